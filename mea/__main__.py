@@ -1,0 +1,5 @@
+import sys
+
+from mea.cli.main import main
+
+sys.exit(main())

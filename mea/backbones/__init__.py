@@ -1,0 +1,34 @@
+"""The language models behind the agents."""
+
+from pathlib import Path
+
+from mea.backbones.protocol import Backbone
+from mea.errors import MeaError
+
+DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+def choose_backbone(llm: "str | Path | Backbone", base_url: str | None = None) -> Backbone | None:
+    """The backbone that `llm=` names, or None for "none". Nothing is loaded or contacted yet."""
+    if isinstance(llm, Backbone):
+        return llm
+    name, folder = str(llm).strip(), Path(llm).expanduser()
+    is_local = name == "local" or name.startswith("hf/") or _holds_a_model(folder)
+    if base_url and (is_local or name == "none"):
+        raise MeaError(
+            f"llm_base_url is for a served model, but llm is {name!r}. "
+            "Name one that LiteLLM knows, such as 'openai/<model>'."
+        )
+    if name.casefold() == "none":
+        return None
+    if is_local:
+        from mea.backbones.local import local_backbone
+
+        return local_backbone(DEFAULT_LOCAL if name == "local" else name.removeprefix("hf/"))
+    from mea.backbones.remote import Remote
+
+    return Remote(name, base_url)
+
+
+def _holds_a_model(folder: Path) -> bool:
+    return any((folder / file).is_file() for file in ("config.json", "adapter_config.json"))

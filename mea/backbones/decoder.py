@@ -1,0 +1,85 @@
+"""A transformers model that writes under a grammar."""
+
+import copy
+import json
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import llguidance.hf
+import numpy as np
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from mea.backbones.grammar import Guide
+from mea.backbones.protocol import BackboneFailed, Prompt
+
+_SLOT = "\ue000"  # stands for the user's text while the chat template is filled
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+class Decoder:
+    """Greedy, so the same prompt gets the same reply. One reply at a time."""
+
+    def __init__(self, source: str) -> None:
+        self.device = best_device()
+        source = str(Path(source).expanduser()) if source.startswith("~") else source
+        adapter = Path(source, "adapter_config.json")
+        base = source
+        if adapter.is_file():
+            base = json.loads(adapter.read_bytes())["base_model_name_or_path"]
+        # On a CPU, bfloat16 reads a prompt more slowly than float32 does.
+        dtype = torch.float32 if self.device == "cpu" else "auto"
+        model = AutoModelForCausalLM.from_pretrained(base, dtype=dtype)
+        if adapter.is_file():
+            from peft import PeftModel
+
+            model = PeftModel.from_pretrained(model, source).merge_and_unload()
+        self.model = model.to(self.device).eval()
+        self.tokenizer = AutoTokenizer.from_pretrained(base)
+        self._vocabulary = llguidance.hf.from_tokenizer(self.tokenizer)
+        self._after_prefix = lru_cache(maxsize=8)(lambda tokens: self._read(list(tokens), None)[1])
+
+    def write(self, prompt: Prompt, checkpoint: Callable[[], None]) -> str:
+        prefix, pending = self._tokens(prompt)
+        window = getattr(self.model.config, "max_position_embeddings", None)
+        if window and len(prefix) + len(pending) > window:
+            raise BackboneFailed(f"the prompt is longer than its window of {window} tokens")
+        cache = copy.deepcopy(self._after_prefix(tuple(prefix)))
+        guide = Guide(self._vocabulary, prompt.schema)
+        pending += guide.forced()
+        while not guide.done:
+            checkpoint()
+            logits, cache = self._read(pending, cache)
+            allowed = np.flatnonzero(guide.allowed()[: len(logits)])
+            token = int(allowed[logits[allowed].argmax()])
+            guide.take([token])
+            pending = [token, *guide.forced()]
+        return guide.text
+
+    def _tokens(self, prompt: Prompt) -> tuple[list[int], list[int]]:
+        """The fixed start of the prompt, and the rest."""
+        messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": _SLOT}]
+        text = f"{prompt.system}\n\n{_SLOT}\n\n"
+        if self.tokenizer.chat_template:
+            text = self.tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
+        head, tail = (self.tokenizer.encode(t, add_special_tokens=False) for t in text.split(_SLOT))
+        # A cell that spells out a control token must not end the turn.
+        user = self.tokenizer.encode(
+            prompt.user, add_special_tokens=False, split_special_tokens=True
+        )
+        return head, user + tail
+
+    @torch.inference_mode()
+    def _read(self, tokens: list[int], cache: Any) -> tuple[np.ndarray, Any]:
+        ids = torch.tensor([tokens], device=self.device)
+        result = self.model(ids, past_key_values=cache, use_cache=True, logits_to_keep=1)
+        return result.logits[0, -1].float().cpu().numpy(), result.past_key_values

@@ -1,0 +1,76 @@
+"""All that the agents know of a language model: a prompt and a schema in, valid JSON out."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mea.progress import Progress
+
+Schema = dict[str, Any]
+"""A JSON Schema for an object whose properties are all required."""
+
+
+class BackboneFailed(Exception):
+    """No usable reply. The message says why, and what to do where there is something."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    """The same for every question, so that a backbone can cache it."""
+    user: str
+    schema: Schema
+
+
+class Backbone(ABC):
+    name: str
+    writes: bool = True
+    """Whether it is good and quick enough at prose to be asked for any."""
+
+    @abstractmethod
+    def reply(self, prompt: Prompt, seconds: float, progress: Progress) -> dict[str, Any]:
+        """A reply that fits `prompt.schema`, or `BackboneFailed`."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Start any slow set-up in the background."""
+
+    def wait_until_ready(self, progress: Progress) -> None:  # noqa: B027
+        """Finish that set-up, as a step of its own."""
+
+
+def form(**fields: Schema) -> Schema:
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+def choices(options: Sequence[str], most: int, least: int = 1) -> Schema:
+    """A list of options. A local backbone never repeats one; others may."""
+    items = {"type": "string", "enum": list(options)}
+    return {"type": "array", "items": items, "minItems": least, "maxItems": most}
+
+
+def prose(most: int) -> Schema:
+    return {"type": "string", "maxLength": most}
+
+
+def parse(text: str | None, schema: Schema) -> dict[str, Any]:
+    """Validate a reply, since many servers ignore some or all of a schema."""
+    import jsonschema
+
+    if not text or not text.strip():
+        raise BackboneFailed("its reply was empty")
+    try:
+        reply = json.loads(text.strip().removeprefix("```json").strip("`"))
+        jsonschema.validate(reply, schema)
+    except (json.JSONDecodeError, RecursionError):
+        raise BackboneFailed("its reply was not valid JSON") from None
+    except jsonschema.ValidationError as error:
+        # Not the message, which quotes the reply: unchecked words must not reach the person.
+        raise BackboneFailed(f"its reply broke the schema's {error.validator!r} rule") from None
+    return reply

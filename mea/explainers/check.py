@@ -1,0 +1,116 @@
+"""Testing a claim against the classifier."""
+
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from mea.explainers.kinds import Kind, is_real
+from mea.metrics import faithfulness
+from mea.models.case import Case, Parts
+from mea.models.decision import Floats
+from mea.results import Check, Claim, Verdict
+
+_RANDOM_CLAIMS = 16
+_RANDOM_DRAWS = 24
+_ABOVE_RANDOM = 1.1  # any claim is a hair above the random ones half of the time
+_TIE = 0.1  # effects within this share of each other are not ranked
+
+
+def check(case: Case, kind: Kind, parts: Parts) -> Claim:
+    """Mask the parts together and one by one, and say what became of the claim."""
+    fills = case.fills.check
+    masks = case.masks([parts, *((part,) for part in parts)])
+    runs = case.run(masks, fills)
+    # A mask that leaves the input as it was is no evidence, for or against.
+    altered = np.array([case.alters(masks, fill) for fill in fills])
+    counts = altered[:, 0]
+    scores = np.array([kind.score(case, run) for run in runs])
+    changes = np.array([kind.change(case, run) for run in runs])
+    flips = np.array([kind.flips(case, run)[0] for run in runs])
+
+    random = None
+    if not counts.any() or not case.allows(parts):
+        score, verdict = 0.0, "not found"
+    elif kind.seeks_effect:
+        score = float(faithfulness.strict(scores[:, 0], counts))
+        chance, outputs = _at_random(case, kind, parts)
+        random = None if outputs is None else float(outputs[counts].mean())
+        verdict = _judge_effect(case, changes[counts, 0], chance[counts], flips[counts])
+    elif len(parts) < case.most_parts:  # One idle part is always easy to find.
+        score, verdict = 0.0, "not found"
+    else:
+        score = float(faithfulness.strict(scores.min(1), counts))
+        verdict = _judge_stillness(case, changes[counts].max(), flips.any())
+
+    effects = _effects(case, kind, runs, altered)
+    named = [
+        case.parts[part].model_copy(update={"effect": effect})
+        for part, effect in zip(parts, effects[1:].tolist(), strict=True)
+    ]
+    after = [float(run[0, :, case.decided].mean()) for run in runs]
+    names = [fill.mask for fill in fills]
+    return Claim(
+        parts=sorted(named, key=lambda part: part.effect or 0, reverse=kind.seeks_effect),
+        check=Check(
+            before=case.before[case.decided],
+            after=after[0],
+            after_second=after[1] if len(after) > 1 else None,
+            effect=effects[0],
+            rests_on=list(compress(names, counts)),
+            flips=list(compress(names, flips)),
+            random=random,
+            score=score,
+            paper_score=scores[0, 0] if case.allows(parts) else 0,
+            verdict=verdict,
+        ),
+    )
+
+
+def find_ties(case: Case, kind: Kind, parts: Parts) -> list[list[str]]:
+    """Parts, named or not, that are level with the claim's strongest or with its weakest."""
+    others = np.argsort(-kind.merit(case, case.singles, case.fills.search), kind="stable")
+    field = [*parts, *[part for part in others.tolist() if part not in parts][:2]]
+    masks = case.singles[field]
+    altered = np.array([case.alters(masks, fill) for fill in case.fills.check])
+    effects = _effects(case, kind, case.run(masks, case.fills.check), altered)
+    order = np.argsort(-effects, kind="stable")
+    best, worst = effects[: len(parts)].max(), effects[: len(parts)].min()
+    at_top, at_cut = (
+        [index for index in order if effect > 0 and abs(effects[index] - effect) <= _TIE * effect]
+        for effect in (best, worst)
+    )
+    ties = [at_top] if len(at_top) > 1 else []
+    if worst >= best / 4 and max(at_cut, default=0) >= len(parts) and not {*at_cut} & {*at_top}:
+        ties.append(at_cut)
+    return [[case.parts[field[index]].label for index in tie] for tie in ties]
+
+
+def _effects(case: Case, kind: Kind, runs: list[Floats], altered: np.ndarray) -> Floats:
+    effects = np.array([kind.effect(case, run) for run in runs])
+    return (effects * altered).sum(0) / np.maximum(altered.sum(0), 1)
+
+
+def _at_random(case: Case, kind: Kind, parts: Parts) -> tuple[Floats, Floats | None]:
+    """For each mask, the mean change and the mean output when random parts are hidden."""
+    fills = [replace(fill, draws=fill.draws[:_RANDOM_DRAWS]) for fill in case.fills.check]
+    calls_each = sum(len(fill.draws) for fill in fills)
+    count = int(np.clip(case.affordable // (12 * calls_each), 3, _RANDOM_CLAIMS))
+    if not (claims := case.at_random(parts, count)):
+        return np.zeros(len(fills)), None
+    runs = case.run(case.masks(claims), fills)
+    changes = [kind.change(case, run).mean() for run in runs]
+    return np.array(changes), np.array([run[..., case.decided].mean() for run in runs])
+
+
+def _judge_effect(case: Case, changes: Floats, chance: Floats, flips: np.ndarray) -> Verdict:
+    real = is_real(case, changes) | flips
+    if (real & (changes > _ABOVE_RANDOM * chance)).all():
+        return "confirmed"
+    return "weak" if real.any() else "not found"
+
+
+def _judge_stillness(case: Case, swing: Floats, flips: np.bool_) -> Verdict:
+    if not is_real(case, swing) and not flips:
+        return "confirmed"
+    return "not found" if is_real(case, swing / 3) else "weak"

@@ -1,0 +1,135 @@
+"""Looking for a better claim than the agents', within the budget.
+
+A beam search on a few draws finds candidates, and more draws choose among them. The check's draws
+are used by neither, so the search cannot fit them.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mea.explainers.kinds import KINDS, Kind, is_real
+from mea.models.case import Case, Fill, Parts
+from mea.models.decision import Floats
+
+_BEAM = 2
+_ROUNDS = 7  # on wide tables, each round adds several parts
+_SPARE = 8  # candidates kept beyond the places left to fill
+_FINALISTS = 6
+_NOTHING = 0.005  # parts that add less than this share of the effect are left out
+
+
+def with_something_to_find(case: Case) -> Case:
+    """The case itself, unless no mask lowers its decision: then the case against other rows."""
+    if _lowers(case, np.vstack([case.singles, case.singles.any(0)])):
+        return case
+    return case.against_others() or case
+
+
+class Search:
+    """`best` is valid at every moment, so the budget may end the search anywhere."""
+
+    def __init__(self, case: Case, kind: Kind, seeds: Sequence[Parts]) -> None:
+        self.case, self.kind = case, kind
+        self.size = case.most_parts
+        self.seeds = list(seeds)
+        self.best = self.seeds[0]
+        self.anchor: Parts = ()
+        self.tried: dict[Parts, float] = {}
+
+    def run(self) -> Parts:
+        ranking = self._rank_parts()
+        if self.kind.seeks_effect:
+            self.anchor = self._strongest_under_real_values()
+        self.seeds = [self._completed(seed) for seed in (*self.seeds, ranking)]
+        self._try(self.seeds)
+        self._grow(ranking)
+        self._choose()
+        if self.kind.seeks_effect:
+            self.best = self._pruned(self.best)
+        return self.best
+
+    def accepts(self, parts: Parts) -> bool:
+        """Whether a claim from elsewhere is as complete and as lean as the search's must be."""
+        if not self.kind.seeks_effect:
+            return len(parts) == self.size
+        return {*self.anchor} <= {*parts} and len(self._pruned(parts)) == len(parts)
+
+    def _merit(self, claims: Sequence[Parts], fills: Sequence[Fill]) -> Floats:
+        return self.kind.merit(self.case, self.case.masks(claims), fills)
+
+    def _rank_parts(self) -> Parts:
+        case = self.case
+        merit = self.kind.merit(case, case.singles, case.fills.search)
+        if self.kind.seeks_effect and not _lowers(case, case.singles):
+            # Parts that stand in for each other do nothing alone. Each shows when only it is left.
+            self.seeds.append(_order(-self.kind.merit(case, ~case.singles, case.fills.search)))
+        return _order(np.where(case.changes.any(0), merit, -np.inf))
+
+    def _strongest_under_real_values(self) -> Parts:
+        """Always named, since the paper's mask is blind to a part that holds the typical value."""
+        case, kind = self.case, self.kind
+        rough = kind.change(case, case.run(case.singles, case.fills.search[-1:])[0])
+        few = list(_order(rough)[:4])
+        fine = kind.change(case, case.run(case.singles[few], case.fills.finalists[-1:])[0])
+        return (few[fine.argmax()],) if fine.max() > 1e-12 else ()
+
+    def _completed(self, parts: Parts) -> Parts:
+        return tuple(dict.fromkeys(self.anchor + parts))[: self.size]
+
+    def _try(self, claims: Sequence[Parts]) -> Floats:
+        merit = self._merit(claims, self.case.fills.search)
+        for claim, value in zip(claims, merit.tolist(), strict=True):
+            if self.kind.seeks_effect or len(claim) == self.size:
+                self.tried[tuple(sorted(claim))] = value
+        self.best = max(self.tried, key=self.tried.__getitem__, default=self.best)
+        return merit
+
+    def _grow(self, ranking: Parts) -> None:
+        """Add the best parts round by round, keeping the few best sets and the likely parts."""
+        suggested = [part for seed in self.seeds for part in seed]
+        pool = list(dict.fromkeys([*ranking[: 2 * self.size + _SPARE], *suggested]))
+        pool = [part for part in pool if part in self.case.maskable] or pool
+        stride = math.ceil((self.size - len(self.anchor)) / _ROUNDS)
+        beam = [self.anchor]
+        while (room := self.size - len(beam[0])) > 0:
+            pairs = [(claim, part) for claim in beam for part in pool if part not in claim]
+            if not pairs:
+                break
+            order = _order(self._try([(*claim, part) for claim, part in pairs]))
+            pool = list(dict.fromkeys(pairs[index][1] for index in order))[: 2 * room + _SPARE // 2]
+            if stride > 1:
+                beam = [(*beam[0], *pool[: min(stride, room)])]
+            else:
+                grown = (tuple(sorted((*pairs[index][0], pairs[index][1]))) for index in order)
+                beam = list(dict.fromkeys(grown))[:_BEAM]
+        self._try(beam)
+
+    def _choose(self) -> None:
+        leaders = sorted(self.tried, key=self.tried.__getitem__, reverse=True)[:_FINALISTS]
+        seeds = [seed for seed in self.seeds if tuple(sorted(seed)) in self.tried]
+        finalists = [*leaders, *seeds]
+        self.best = finalists[self._merit(finalists, self.case.fills.finalists).argmax()]
+
+    def _pruned(self, parts: Parts) -> Parts:
+        """Order the parts by what each adds to the rest, and cut the tail that adds nothing."""
+        fills = self.case.fills.finalists
+        rest = [part for part in parts if part not in self.anchor]
+        if not rest:
+            return parts
+        without = self._merit([tuple(p for p in parts if p != part) for part in rest], fills)
+        order = (*self.anchor, *(rest[index] for index in _order(-without)))
+        starts = [order[:size] for size in range(1, len(order) + 1)]
+        merit = self._merit(starts, fills)
+        return starts[(merit >= merit.max() - _NOTHING * abs(merit.max())).argmax()]
+
+
+def _lowers(case: Case, masks: np.ndarray) -> bool:
+    change = KINDS["most_responsible"].change
+    runs = case.run(masks, case.fills.search)
+    return any(is_real(case, change(case, run)).any() for run in runs)
+
+
+def _order(merit: Floats) -> Parts:
+    return tuple(np.argsort(-merit, kind="stable").tolist())

@@ -1,0 +1,90 @@
+"""The explainers that the Proposer chooses from. A new one is a file here and a line in `TOOLS`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mea.errors import MeaError, cause
+from mea.explainers.tools import (
+    guided_backprop,
+    integrated_gradients,
+    lime,
+    sensitivity,
+    shap,
+    smoothgrad,
+)
+from mea.models.case import Case
+from mea.models.decision import Floats
+
+
+class ToolFailed(MeaError):
+    """One tool gave nothing usable. Others may still."""
+
+
+@dataclass(frozen=True)
+class Attribution:
+    tool: str
+    weights: Floats
+    """One for each part. Positive pushes towards the decided class."""
+    unit: str
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    purpose: str
+    """What the Proposer is told."""
+    weigh: Callable[[Case], Floats]
+    applies: Callable[[Case], bool] = lambda case: True
+    unit: str | None = None
+    """By default the case's `effect_unit`."""
+
+    def run(self, case: Case) -> Attribution:
+        try:
+            weights = np.asarray(self.weigh(case), dtype=float)
+        except (RuntimeError, ArithmeticError, AssertionError, np.linalg.LinAlgError) as error:
+            raise ToolFailed(f"{self.name} failed on this model ({cause(error)}).") from error
+        if not np.isfinite(weights).all():
+            raise ToolFailed(f"{self.name} returned NaN on this model.")
+        return Attribution(self.name, weights, self.unit or case.effect_unit)
+
+
+def _has_gradients(case: Case) -> bool:
+    return case.gradients() is not None
+
+
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        Tool("sensitivity", "hides one part at a time; fastest", sensitivity.weigh),
+        Tool("shap", "shares the result fairly among parts", shap.weigh, shap.applies),
+        Tool("lime", "fits a simple model near this input", lime.weigh, lime.applies),
+        Tool(
+            "integrated_gradients",
+            "adds up gradients from a blank input to this one",
+            integrated_gradients.weigh,
+            _has_gradients,
+            "log-odds",
+        ),
+        Tool(
+            "smoothgrad",
+            "averages gradients over noisy copies",
+            smoothgrad.weigh,
+            _has_gradients,
+            "log-odds",
+        ),
+        Tool(
+            "guided_backprop",
+            "follows only the positive gradients",
+            guided_backprop.weigh,
+            guided_backprop.applies,
+            "relative weight",
+        ),
+    )
+}
+
+
+def usable_tools(case: Case) -> list[Tool]:
+    """The tools that suit this model and fit its budget, cheapest first."""
+    return [tool for tool in TOOLS.values() if tool.applies(case)]

@@ -1,0 +1,14 @@
+"""Integrated Gradients, from the paper's mask to the input."""
+
+from mea.models.case import Case
+from mea.models.decision import Floats
+
+
+def weigh(case: Case) -> Floats:
+    from captum.attr import IntegratedGradients
+
+    view = case.gradients()
+    assert view is not None
+    with view.running(case.budget, view.steps):
+        cells = IntegratedGradients(view).attribute(view.inputs, view.baseline, n_steps=view.steps)
+    return view.by_part(cells)

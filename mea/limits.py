@@ -1,0 +1,28 @@
+"""The sizes past which MEA refuses."""
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
+
+from mea.errors import MeaError
+
+
+class Limits(BaseModel):
+    """The first group bounds the input. The rest bound the work done for one finding."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    question_characters: PositiveInt = 10_000
+    columns: PositiveInt = 5_000
+
+    model_calls: PositiveInt = 200_000
+    """Inputs given to the classifier. A batch of 500 rows counts as 500."""
+    model_seconds: PositiveFloat = 60
+    """Time spent inside the classifier."""
+    llm_seconds: PositiveFloat = 60
+    """Time allowed for one reply of the language model."""
+
+    def enforce(self, name: str, found: float, subject: str) -> None:
+        """Refuse if `found` is past the limit called `name`. `subject` has a {} for the size."""
+        if found > (limit := getattr(self, name)):
+            raise MeaError(
+                f"{subject.format(f'{found:,.0f}')}, and the limit is {limit:,} (limits.{name})."
+            )

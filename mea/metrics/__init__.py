@@ -1,0 +1,1 @@
+"""Scores, as small pure functions."""

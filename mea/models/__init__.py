@@ -1,0 +1,1 @@
+"""The user's classifier and data, and an input as parts that can be masked."""

@@ -1,0 +1,151 @@
+"""The user's model, whatever it is, as one function from inputs to outputs by class."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mea.errors import MeaError, cause
+from mea.models.adapters import MULTI_LABEL, Adapter, Output
+from mea.models.budget import Budget
+from mea.models.classes import ClassNames, find_class, guess_classes, name_classes
+from mea.models.decision import Floats, Rule
+from mea.models.outputs import as_array, detect, normalise
+
+_LARGEST_BATCH = 8192
+_SECONDS_A_BATCH = 0.5  # so that Stop is felt at once
+
+
+class ModelFailed(MeaError):
+    """The user's model raised an exception."""
+
+
+class Classifier:
+    """Tries the model on `sample`, a batch of real inputs, to learn its outputs and its speed.
+
+    `labels` are the distinct true labels, where there are any.
+    """
+
+    def __init__(
+        self,
+        adapter: Adapter,
+        sample: Any,
+        *,
+        labels: list[Any] | None = None,
+        class_names: ClassNames | None = None,
+        threshold: float | None = None,
+        output: Output | None = None,
+    ) -> None:
+        self.adapter = adapter
+        self.notes: list[str] = []
+        """Caveats that hold for every answer about this model."""
+        sample, raw = self._time(sample)
+        values = as_array(raw, len(sample))
+        known = _known_labels(labels, class_names)
+        self.output = output or adapter.output or detect(values, known, bool(adapter.network))
+        listed = adapter.classes or list(getattr(raw, "columns", ()))
+        self.classes = (
+            listed if len(listed) > 1 else guess_classes(values, self.output == "label", known)
+        )
+        if len(self.classes) < 2:
+            raise MeaError("The model shows only one class. Name them all in class_names.")
+        self.names = name_classes(self.classes, class_names)
+        self.rule = self._find_rule(sample, values, threshold)
+        self.is_coarse = bool(np.isin(self._run(sample[:64]), (0, 1)).all()) and (
+            adapter.output != "probability"
+        )
+
+    def predict(self, inputs: Any, budget: Budget) -> Floats:
+        """Rows by classes, in `rule.unit`, for one batch of at most `batch_size` inputs."""
+        with budget.spending(len(inputs)):
+            return self._run(inputs)
+
+    def _run(self, inputs: Any) -> Floats:
+        values = as_array(_attempt(self.adapter.call, inputs), len(inputs))
+        return normalise(values, self.output, self.classes)
+
+    def _time(self, sample: Any) -> tuple[Any, Any]:
+        """Try growing batches until one is slow. Returns the last, and the model's result."""
+        _attempt(self.adapter.call, sample[:1])  # the first call may load or compile
+        seconds = []
+        for size in (1, 3, 8, 64, len(sample)):
+            batch, start = sample[:size], time.perf_counter()
+            raw = _attempt(self.adapter.call, batch)
+            seconds.append(time.perf_counter() - start)
+            if seconds[-1] - seconds[0] > 0.1 or len(batch) == len(sample):
+                break
+        overhead = min(seconds)
+        self.seconds_each = max((seconds[-1] - overhead) / max(len(batch) - 1, 1), 1e-9)
+        fits = max(_SECONDS_A_BATCH, 2 * overhead) / self.seconds_each
+        self.batch_size = int(np.clip(fits, 4, _LARGEST_BATCH))
+        return batch, raw
+
+    def _find_rule(self, sample: Any, values: np.ndarray, threshold: float | None) -> Rule:
+        """The user's threshold, or else the rule that reproduces the model's own labels."""
+        adapter = self.adapter
+        own = as_array(_attempt(adapter.decide, sample), len(sample)) if adapter.decide else None
+        if own is not None and own.ndim > 1:
+            raise MeaError(MULTI_LABEL)
+        outputs = normalise(values, self.output, self.classes)
+        rule = Rule(
+            "probability" if self.output == "logit" else self.output,
+            adapter.threshold,
+            adapter.positive,
+            spread=float(outputs.std()) or 1.0,
+        )
+        if threshold is not None:
+            return self._with_threshold(rule, threshold)
+        if own is None:
+            return rule
+        found = {label: find_class(label, self.classes) for label in set(own.tolist())}
+        decided = np.array([found[label] for label in own.tolist()])
+        if None in found.values() or (rule.decide(outputs) == decided).all():
+            return rule
+        if len(self.classes) == 2 and len(found) == 2:
+            below, above = outputs[decided == 0, 1].max(), outputs[decided == 1, 1].min()
+            if below < above:
+                self.notes.append(
+                    f"The model's own predict() does not pick the likelier class. Its cut-off lies "
+                    f"between {below:.3g} and {above:.3g}; pass threshold to give it exactly."
+                )
+                return replace(rule, threshold=float(below + above) / 2, positive=1)
+        assert adapter.plainer is not None  # predict() itself is always the last resort
+        self.adapter, self.output = adapter.plainer, adapter.plainer.output or "label"
+        values = as_array(_attempt(self.adapter.call, sample), len(sample))
+        return self._find_rule(sample, values, None)
+
+    def _with_threshold(self, rule: Rule, threshold: float) -> Rule:
+        if len(self.classes) != 2:
+            raise MeaError(f"A threshold needs two classes, and the model has {len(self.classes)}.")
+        if rule.unit == "label":
+            raise MeaError("A threshold needs probabilities or scores; this model gives labels.")
+        if not np.isfinite(threshold) or (rule.unit == "probability" and not 0 < threshold < 1):
+            raise MeaError(
+                f"The threshold is {threshold}, but should lie between 0 and 1: for 3%, 0.03."
+            )
+        return replace(rule, threshold=threshold, positive=1)
+
+
+def _known_labels(labels: list[Any] | None, class_names: ClassNames | None) -> list[Any] | None:
+    if not class_names:
+        return labels
+    if not isinstance(class_names, Mapping):
+        return list(class_names)
+    if labels and all(find_class(key, labels) is not None for key in class_names):
+        return labels if len(labels) >= len(class_names) else None
+    keys = [int(key) if str(key).lstrip("-").isdecimal() else key for key in class_names]
+    return sorted(keys, key=lambda key: (isinstance(key, str), key))
+
+
+def _attempt(call: Callable[[Any], Any], inputs: Any) -> Any:
+    try:
+        return call(inputs)
+    except MeaError:
+        raise
+    except Exception as error:
+        raise ModelFailed(
+            f"The model raised an error ({cause(error)}). Check that the data has the columns "
+            "and types that it was fitted on, and that it accepts any mix of their values."
+        ) from error

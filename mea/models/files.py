@@ -1,0 +1,68 @@
+"""Reading the models and tables that an operator names."""
+
+import importlib
+import os
+import re
+import sys
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+
+from mea.errors import MeaError, cause, unknown
+
+IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
+    file = existing(path, "data file")
+    try:
+        if file.suffix.lower() == ".parquet":
+            return pd.read_parquet(file)
+        frame = pd.read_csv(file, sep=None, engine="python", encoding="utf-8-sig")
+    except Exception as error:
+        raise MeaError(
+            f"{file} could not be read ({cause(error)}). Save it as Parquet, or as CSV in UTF-8 "
+            "with the column names on the first line."
+        ) from error
+    return frame.dropna(how="all")
+
+
+def load_model(source: str | os.PathLike[str], folder: Path = Path()) -> Any:
+    """A joblib file or `module:attribute`, looked for in `folder`. Either one runs code."""
+    if IMPORT_PATH.fullmatch(str(source)):
+        return _import(str(source), folder)
+    file = existing(folder / Path(source).expanduser(), "model file")
+    try:
+        return joblib.load(file)
+    except Exception as error:
+        raise MeaError(
+            f"{file} could not be loaded ({cause(error)}). Save the model with joblib.dump, with "
+            "the same packages installed as here, or name it as module:attribute."
+        ) from error
+
+
+def existing(path: str | os.PathLike[str], what: str) -> Path:
+    file = Path(path).expanduser()
+    if file.is_file():
+        return file
+    beside = file.parent.glob(f"*{file.suffix}") if file.suffix.isascii() else ()
+    if names := [other for other in beside if other.is_file()]:
+        raise unknown(what, file, sorted(names))
+    raise MeaError(f"There is no {what} {str(file)!r}. Check the path: it means {file.resolve()}.")
+
+
+def _import(source: str, folder: Path) -> Any:
+    module, _, attribute = source.partition(":")
+    sys.path.insert(0, place := str(folder.resolve()))
+    try:
+        return reduce(getattr, attribute.split("."), importlib.import_module(module))
+    except Exception as error:
+        raise MeaError(
+            f"{source} could not be imported ({cause(error)}). It should name a module in "
+            f"{place} or an installed one, and a model or function in it."
+        ) from error
+    finally:
+        sys.path.remove(place)

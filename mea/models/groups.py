@@ -1,0 +1,64 @@
+"""Which columns of a table are masked together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from mea.errors import MeaError
+from mea.models.schema import find_column
+
+_SEPARATOR = r"[_=: .-]"
+
+
+@dataclass(frozen=True)
+class Group:
+    """One part of a row. Usually a single column, under its own name."""
+
+    name: str
+    columns: tuple[Any, ...]
+    one_hot: bool = False
+
+    def level(self, column: Any) -> str:
+        """The category that one of the dummy columns stands for."""
+        return re.sub(f"^{re.escape(self.name)}{_SEPARATOR}+", "", str(column))
+
+
+def group_columns(frame: pd.DataFrame, named: Mapping[str, Sequence[str]]) -> list[Group]:
+    """The user's groups, any sets of dummies among the rest, and every other column alone."""
+    found: dict[Any, Group] = {}
+    for name, members in named.items():
+        columns = tuple(find_column(member, frame.columns) for member in members)
+        group = Group(name, columns, _is_one_hot(frame[list(columns)]))
+        for column in columns:
+            if found.setdefault(column, group) is not group:
+                raise MeaError(f"Column {column!r} is in two groups. Keep it in one.")
+    by_prefix = defaultdict(list)
+    for column in frame:
+        for separator in re.finditer(_SEPARATOR, str(column)):
+            by_prefix[str(column)[: separator.start()]].append(column)
+    # The largest sets first, and of equal ones the longest name: marital_status, not marital.
+    for prefix in sorted(by_prefix, key=lambda name: (-len(by_prefix[name]), -len(name))):
+        dummies = [c for c in by_prefix[prefix] if c not in found and _is_flag(frame[c])]
+        if prefix and prefix not in frame and prefix not in named and _is_one_hot(frame[dummies]):
+            found |= dict.fromkeys(dummies, Group(prefix, tuple(dummies), one_hot=True))
+    return list(dict.fromkeys(found.get(c, Group(str(c), (c,))) for c in frame))
+
+
+def _is_flag(column: pd.Series) -> bool:
+    return is_numeric_dtype(column) and column.iloc[0] in (0, 1) and column.isin((0, 1)).all()
+
+
+def _is_one_hot(frame: pd.DataFrame) -> bool:
+    if frame.shape[1] < 2 or not all(_is_flag(frame[name]) for name in frame):
+        return False
+    on = frame.sum(axis=1)
+    # With a dropped level some rows have none on, but so do flags that are merely rare. Those
+    # would have met by now if they were independent.
+    shares = frame.mean()
+    meetings = len(frame) * (shares.sum() ** 2 - (shares**2).sum()) / 2
+    return bool(on.max() == 1 and (on.min() == 1 or meetings > 5))

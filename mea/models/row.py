@@ -1,0 +1,173 @@
+"""One row of a table, as a `Case` whose parts are its columns."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mea import words
+from mea.models.background import Background, is_quantity
+from mea.models.budget import Budget
+from mea.models.case import Case, Fill, Fills, Masks
+from mea.models.decision import Floats
+from mea.models.groups import Group
+from mea.results import Part
+
+if TYPE_CHECKING:
+    from mea.models.gradients import Gradients
+    from mea.models.table import Table
+
+# Real rows for each stage. The search needs only enough to find candidates.
+_SEARCH, _FINALISTS, _CHECK = 24, 160, 200
+MOST_DONORS = _FINALISTS + _CHECK
+
+
+class Row(Case):
+    """Draw 0 is the typical row, and the draws after it are real rows."""
+
+    noun = "column"
+    fill_words = {  # noqa: RUF012
+        "paper": "typical values in place of {}",
+        "second": "other rows' values in place of {}",
+    }
+
+    def __init__(
+        self,
+        table: "Table",
+        row: pd.DataFrame,
+        background: Background,
+        budget: Budget,
+        position: int | None = None,
+    ) -> None:
+        row_id = None if position is None else table.ids.values[position]
+        super().__init__(table.classifier, budget, row_id)
+        self.table, self.row, self.background, self.position = table, row, background, position
+        # Masked rows are taken from this, cell by cell, so they keep its dtypes and levels.
+        self._pool = pd.concat([background.typical, background.donors, row], ignore_index=True)
+        self._arrays = {name: column.array for name, column in self._pool.items()}
+        self._part_of = {c: part for part, group in enumerate(table.groups) for c in group.columns}
+        codes = np.column_stack([self._encode(group) for group in table.groups])
+        self._codes = codes[:-1] + np.arange(len(table.groups)) * len(codes)
+        self.changes = codes[:-1] != codes[-1]
+        self.parts = [self._part(group) for group in table.groups]
+        self.fills = self._plan(len(background.donors))
+
+    def render(self, masks: Masks, draws: NDArray[np.intp]) -> Any:
+        own = np.full(len(masks), len(self._pool) - 1)
+        sources = np.where(masks.T, draws, own)
+        columns = {
+            name: pd.Series(
+                array.take(sources[self._part_of[name]] if name in self._part_of else own),
+                dtype=array.dtype,
+                copy=False,
+            )
+            for name, array in self._arrays.items()
+        }
+        return self.table.for_model(pd.DataFrame(columns, copy=False))
+
+    def against_others(self) -> "Row | None":
+        if self.background.others_only:
+            return None
+        background = self.table.against(self.decided, self.budget)
+        if background is None:
+            return None
+        row = Row(self.table, self.row, background, self.budget, self.position)
+        names = self.classifier.names
+        others = names[1 - self.decided] if len(names) == 2 else "something else"
+        why = (
+            "the model has its own cut-off"
+            if self.rule.is_custom
+            else "against all rows, no column counts towards this decision"
+        )
+        row.notes.append(
+            f"Typical and other rows here are those that the model classes as {others}, "
+            f"since {why}."
+        )
+        return row
+
+    def standing_out(self) -> Floats:
+        rarity = self.changes[1:].mean(0)
+        for part, group in enumerate(self.table.groups):
+            column = self._pool[group.columns[0]].iloc[1:]
+            if len(group.columns) == 1 and is_quantity(column) and pd.notna(column.iloc[-1]):
+                rarity[part] = abs(2 * column.rank(pct=True).iloc[-1] - 1)
+        return rarity
+
+    def neighbour(self) -> dict[int, str]:
+        others = self if self.background.others_only else self.against_others()
+        if others is None:
+            return {}
+        distance = others.changes[1:].astype(float)
+        for part, group in enumerate(self.table.groups):
+            if is_quantity(column := others._pool[group.columns[0]]) and not group.one_hot:
+                ranks = column.rank(pct=True).fillna(-1).to_numpy(float)
+                distance[:, part] = np.abs(ranks[1:-1] - ranks[-1]).clip(0, 1)
+        nearest = 1 + int(distance.sum(1).argmin())
+        differing = np.flatnonzero(others.changes[nearest]).tolist()
+        return {part: others._show(self.table.groups[part], nearest) for part in differing}
+
+    def gradients(self) -> "Gradients | None":
+        if (network := self.classifier.adapter.network) is None:
+            return None
+        from mea.models.gradients import Gradients
+
+        values = self._pool.to_numpy(float)
+        scale = np.nan_to_num(np.nanstd(values, axis=0), nan=1.0) + 1e-12
+        parts = [self._part_of[name] for name in self._pool]
+        return Gradients(
+            self.classifier,
+            self.decided,
+            inputs=network.tensor(values[-1:] / scale),
+            baseline=network.tensor(values[:1] / scale),
+            restore=lambda scaled: scaled * network.tensor(scale),
+            to_parts=lambda cells: np.bincount(parts, cells.ravel()).astype(float),
+        )
+
+    def _plan(self, donors: int) -> Fills:
+        """Share out the real rows, taking fewer where the budget or the table's width demands."""
+        parts = len(self.table.groups)
+        search = int(np.clip(self.affordable // (16 * parts) - 1, 1, _SEARCH))
+        check = int(np.clip(self.affordable // (2 * parts + 40), 2, _CHECK))
+        self.rough = search < min(_SEARCH // 3, donors) or check < min(_CHECK // 4, donors)
+        finalists = max(search, min(check, _FINALISTS))
+        if donors >= 2 * _SEARCH + _CHECK // 2:
+            check = min(check, max(donors // 2, donors - finalists))
+            finalists = min(finalists, donors - check)
+        # Otherwise there are so few that the check takes them all, and has no sampling error.
+        rows, typical = range(1, donors + 1), Fill("paper", range(1))
+        return Fills(
+            search=(typical, Fill("second", rows[:search])),
+            finalists=(typical, Fill("second", rows[:finalists])),
+            check=(typical, Fill("second", rows[-check:])),
+        )
+
+    def _encode(self, group: Group) -> NDArray[np.intp]:
+        """For each row of the pool, a number that is equal where the group's values are."""
+        codes = np.column_stack([pd.factorize(self._arrays[name])[0] for name in group.columns])
+        if len(group.columns) == 1:
+            return codes[:, 0] + 1  # missing is -1
+        return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+
+    def _part(self, group: Group) -> Part:
+        return Part(
+            label=self.table.labels[group.name],
+            feature=group.name,
+            columns=[str(name) for name in group.columns],
+            value=self._show(group, -1),
+            typical=self._show(group, 0),
+        )
+
+    def _show(self, group: Group, position: int) -> str:
+        cells = {name: _plain(self._arrays[name][position]) for name in group.columns}
+        if group.one_hot:
+            return next((group.level(name) for name, on in cells.items() if on), "none of those listed")
+        if len(cells) == 1:
+            return words.cell(*cells.values())
+        return ", ".join(f"{name} {words.cell(value)}" for name, value in cells.items())
+
+
+def _plain(value: Any) -> object:
+    if pd.isna(value) is True or pd.isna(value) is np.True_:
+        return None
+    return value.item() if isinstance(value, np.generic) else value

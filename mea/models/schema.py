@@ -1,0 +1,160 @@
+"""The columns and types that a tabular model was fitted on, and bringing data into line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from mea.errors import MeaError, some, unknown
+from mea.models.adapters import is_a
+
+
+@dataclass
+class Schema:
+    """Whatever the model remembers of its input. Any of it may be unknown."""
+
+    columns: list[str] | None = None
+    width: int | None = None
+    dropped: set[str] = field(default_factory=set)
+    """Columns that it demands but never reads."""
+    encoded: set[str] = field(default_factory=set)
+    """Columns that it treats as categories, even if they hold numbers."""
+    levels: dict[str, list[Any] | None] = field(default_factory=dict)
+    """Columns that must have the `category` dtype, with their levels."""
+
+
+def schema_of(model: Any) -> Schema:
+    while hasattr(model, "best_estimator_"):
+        model = model.best_estimator_
+    if is_a(model, "xgboost", "XGBModel"):
+        model = model.get_booster()
+    if is_a(model, "xgboost", "Booster"):
+        return _xgboost(model)
+    if is_a(model, "lightgbm", "LGBMModel"):
+        model = model.booster_
+    if is_a(model, "lightgbm", "Booster"):
+        return _lightgbm(model)
+    names = getattr(model, "feature_names_in_", None)
+    schema = Schema(None if names is None else list(names), getattr(model, "n_features_in_", None))
+    if schema.columns:
+        _read_preprocessing(model, schema)
+    return schema
+
+
+def find_column(name: object, columns: Sequence[Any]) -> Any:
+    """The column called `name`, give or take case, spaces and underscores."""
+    if name in columns:
+        return name
+    matches = [column for column in columns if _plain(column) == _plain(name)]
+    if len(matches) != 1:
+        raise unknown("column", name, columns)
+    return matches[0]
+
+
+def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """The model's columns from `frame`, under its names, in its order and with its levels."""
+    assert schema.columns is not None
+    present = {*frame.columns, *map(_plain, frame.columns)}
+    absent = [name for name in schema.columns if not {name, _plain(name)} & present]
+    if absent:
+        raise MeaError(
+            f"The model was fitted on columns that the data lacks: {some(absent)}. "
+            f"{unknown('column', absent[0], frame.columns)}"
+        )
+    inputs = frame[[find_column(name, frame.columns) for name in schema.columns]]
+    inputs = inputs.set_axis(schema.columns, axis=1)
+    for name, levels in schema.levels.items():
+        column = inputs[name]
+        if isinstance(column.dtype, pd.CategoricalDtype) and levels in (
+            None,
+            list(column.cat.categories),
+        ):
+            continue
+        if levels and (strange := set(column.dropna()) - set(levels)):
+            raise MeaError(
+                f"Column {name!r} holds {some(sorted(map(str, strange)), 3)}, which the model has "
+                f"never seen. It knows {some(levels)}. Correct or leave out those rows."
+            )
+        inputs[name] = column.astype(object).astype(pd.CategoricalDtype(levels))
+    return inputs
+
+
+def numbers_only(frame: pd.DataFrame, width: int | None) -> pd.DataFrame:
+    """The columns for a model that knows them by position alone."""
+    if width == frame.shape[1]:
+        return frame
+    numeric = frame[[name for name in frame if is_numeric_dtype(frame[name])]]
+    if width not in (None, numeric.shape[1]):
+        raise MeaError(
+            f"The model takes {width} columns, but the data has {frame.shape[1]} "
+            f"({some(frame.columns)}). Name the labels with target and the ids with id_column, "
+            "or list the model's columns in order with features."
+        )
+    return numeric
+
+
+def _plain(name: object) -> str:
+    return re.sub(r"[\s_]+", "", str(name)).casefold()
+
+
+def _steps(estimator: Any) -> Iterator[Any]:
+    """A pipeline's steps in order, looking through the wrappers that pass their input on."""
+    if is_a(estimator, "sklearn.pipeline", "Pipeline"):
+        for _, step in estimator.steps:
+            yield from _steps(step)
+    elif hasattr(estimator, "calibrated_classifiers_"):
+        yield from _steps(estimator.calibrated_classifiers_[0].estimator)
+    elif hasattr(estimator, "response_method") or is_a(
+        estimator, "sklearn.frozen", "FrozenEstimator"
+    ):
+        yield from _steps(vars(estimator).get("estimator_", estimator.estimator))
+    else:
+        yield estimator
+
+
+def _read_preprocessing(model: Any, schema: Schema) -> None:
+    assert schema.columns is not None
+    first = next(_steps(model))
+    branches = [(model, schema.columns)]
+    if is_a(first, "sklearn.compose", "ColumnTransformer"):
+        # Selectors may be names, positions, slices or functions; only this holds them resolved.
+        positions = first._transformer_to_input_indices
+        branches = [
+            (branch, [schema.columns[position] for position in positions[name]])
+            for name, branch, _ in first.transformers_
+            if branch != "drop"
+        ]
+        schema.dropped = set(schema.columns).difference(*(names for _, names in branches))
+    for branch, names in branches:
+        if any(len(getattr(step, "categories_", ())) == len(names) for step in _steps(branch)):
+            schema.encoded.update(names)
+
+
+def _xgboost(booster: Any) -> Schema:
+    schema = Schema(booster.feature_names, booster.num_features())
+    kinds = zip(booster.feature_names or (), booster.feature_types or (), strict=False)
+    schema.levels = {name: None for name, kind in kinds if kind == "c"}
+    if schema.levels and hasattr(booster, "get_categories"):  # XGBoost 3.1 and later
+        stored = booster.get_categories(export_to_arrow=True)
+        for name, levels in [] if stored.empty() else stored.to_arrow():
+            if levels is not None:
+                schema.levels[name] = levels.to_pylist()
+    return schema
+
+
+def _lightgbm(booster: Any) -> Schema:
+    names = booster.feature_name()
+    if names == [f"Column_{position}" for position in range(len(names))]:
+        return Schema(width=len(names))
+    positions = booster.params.get("categorical_column") or booster.params.get(
+        "categorical_feature", []
+    )
+    encoded = [names[position] for position in positions if isinstance(position, int)]
+    schema = Schema(names, len(names), encoded=set(encoded))
+    # Levels are stored for each `category` column in turn, without the column's name.
+    if len(encoded) == len(booster.pandas_categorical or ()):
+        schema.levels = dict(zip(encoded, booster.pandas_categorical or (), strict=True))
+    return schema

@@ -1,0 +1,71 @@
+"""Reporting the steps of an answer while they run, and stopping them."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+from uuid import uuid4
+
+T = TypeVar("T")
+
+
+class Cancelled(Exception):
+    """The person who asked no longer wants the answer."""
+
+
+@dataclass
+class Step:
+    """Reported twice under one `id`: as it starts, and `done`, with its Markdown `output`."""
+
+    name: str
+    output: str = ""
+    done: bool = False
+    id: str = field(default_factory=lambda: str(uuid4()))
+
+
+class Progress:
+    """The link between the work on one question and whoever waits for it, in any thread."""
+
+    def __init__(self, on_step: Callable[[Step], object] = lambda step: None) -> None:
+        self._on_step = on_step
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def checkpoint(self) -> None:
+        """Raise `Cancelled` if the work should stop. Call it between slow operations."""
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[Step]:
+        self.checkpoint()
+        step = Step(name)
+        self._on_step(replace(step))
+        try:
+            yield step
+        finally:
+            self._on_step(replace(step, output=step.output or "Did not finish.", done=True))
+
+    def wait_for(self, future: Future[T]) -> T:
+        """The result of work that cannot be interrupted, though the wait for it can."""
+        while not wait([future], timeout=0.05).done:
+            self.checkpoint()
+        return future.result()
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Start `work` in a thread that, unlike an executor's, never keeps the program from exiting."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

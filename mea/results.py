@@ -1,0 +1,137 @@
+"""What a question was read as, and what was found. Everything here round-trips through JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+RowId = int | str
+Value = bool | int | float | str | None
+Unit = Literal["probability", "score", "label"]
+Verdict = Literal["confirmed", "weak", "not found"]
+Source = Literal["agent", "tool", "search"]
+Strategy = Literal["tools", "autonomous", "hybrid"]
+
+
+class Filter(BaseModel):
+    """A condition on rows. `join` combines it with the result of the filters before it."""
+
+    on: Literal["feature", "label", "prediction"]
+    feature: str | None = None
+    op: str
+    value: Value
+    join: Literal["and", "or"] = "and"
+
+
+class Change(BaseModel):
+    """A what-if edit, made after filtering."""
+
+    feature: str
+    action: Literal["set", "increase", "decrease"]
+    value: Value
+
+
+class Request(BaseModel):
+    """A question as it was understood."""
+
+    operations: list[str] = []
+    row_ids: list[RowId] = []
+    filters: list[Filter] = []
+    changes: list[Change] = []
+    assumed: str | None = None
+    """The class that the question takes the row to have: "why was it declined?"."""
+    against: str | None = None
+    """The class that it was expected to have instead: "why not approved?"."""
+
+
+class Part(BaseModel):
+    """A piece of the input: a column, or a group of columns that are masked together."""
+
+    label: str
+    """What the answer calls it."""
+    feature: str | None = None
+    columns: list[str] = []
+    value: str | None = None
+    typical: str | None = None
+    """What the paper's mask puts in its place."""
+    effect: float | None = None
+    """As in `Check`, with this part alone masked."""
+
+
+class Check(BaseModel):
+    """What the classifier did when a claim's parts were masked.
+
+    Outputs are the decided class's, in the finding's `unit`.
+    """
+
+    before: float
+    after: float
+    """Under the paper's mask: on a table, typical values."""
+    after_second: float | None
+    """Under the second mask: on a table, the mean over real rows that the search never saw."""
+    effect: float
+    """In the finding's `effect_unit`, averaged over `rests_on`: how far the decided class falls.
+
+    For `least_responsible`, how far it moves either way. For `distinctive` among more than two
+    classes, how far its lead over the rival falls.
+    """
+    rests_on: list[Literal["paper", "second"]]
+    """The masks that changed the input, and so count towards `score` and `verdict`."""
+    flips: list[Literal["paper", "second"]]
+    """The masks under which the decision changes; for `distinctive`, to the rival class."""
+    random: float | None = None
+    """The output when as many parts, chosen at random, are masked; the mean over `rests_on`."""
+    score: float
+    """The strict score, from 0 to 1."""
+    paper_score: float
+    verdict: Verdict
+
+
+class Claim(BaseModel):
+    """Parts that were put forward, and how they stood up."""
+
+    parts: list[Part]
+    check: Check
+
+
+class Finding(BaseModel):
+    """The result of one operation on one row."""
+
+    kind: str
+    row_id: RowId | None = None
+    predicted: str | None = None
+    rival: str | None = None
+    """The class that the decided one is compared with: by default the runner-up."""
+    outputs: dict[str, float] = {}
+    """The model's output for each class."""
+    unit: Unit | None = None
+    """With "label", an output is the share of tries that got the class."""
+    effect_unit: Literal[Unit, "log-odds"] | None = None
+    """As `unit`, but log-odds where the probability is too near 1 to show a change."""
+    parts: list[Part] = []
+    check: Check | None = None
+    source: Source | None = None
+    """Whose claim this is."""
+    own_claim: Claim | None = None
+    """The claim before any search: the Actor's or, with no language model, the tool's."""
+    strategy: Strategy | None = None
+    tools: list[str] = []
+    tasks: list[str] = []
+    ties: list[list[str]] = []
+    """Labels of parts whose effects are too close to rank."""
+    rough: bool = False
+    """The budget cut the work short."""
+    model_calls: int = 0
+    fallback: str | None = None
+    """Why the language model was not used, if it failed."""
+    notes: list[str] = []
+
+
+class Answer(BaseModel):
+    """The reply to one question."""
+
+    text: str
+    """Markdown."""
+    request: Request
+    findings: list[Finding] = []
+    error: str | None = None
+    """Set, in plain text, when the question could not be answered. `text` says the same."""

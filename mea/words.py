@@ -1,0 +1,68 @@
+"""Values and names as a person reads them."""
+
+import datetime
+import math
+import re
+from collections.abc import Sequence
+from numbers import Integral, Real
+
+MISSING = "not recorded"
+
+# An underscore inside a word is inert, and stays bare so that `credit_amount` reads well raw.
+_MARKUP = re.compile(
+    r"[\\`*\[\]|~]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=[^\W\d])"
+)
+_AUTOLINK = re.compile(r"://|www\.|\w@\w", re.IGNORECASE)
+
+
+def escape(text: str) -> str:
+    """`text` as one line of Markdown in which no link, image or tag comes alive."""
+    text = " ".join(text.split())
+    if _AUTOLINK.search(text):  # Backslashes do not stop these; only a code span does.
+        return "`" + text.replace("`", "'").replace("|", "¦") + "`"
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def cell(value: object) -> str:
+    """A cell of a table, with None for a missing one."""
+    if value is None:
+        return MISSING
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return number(value)
+    return shorten(str(value), 80)
+
+
+def number(value: Real | float) -> str:
+    """Whole numbers in full, and others to four significant digits or two decimals."""
+    if isinstance(value, Integral) or float(value).is_integer():
+        whole = int(float(value)) if not isinstance(value, Integral) else int(value)
+        return f"{whole:,}" if abs(whole) >= 10_000 else str(whole)  # 2019 may be a year
+    if abs(float(value)) < 100 or not math.isfinite(value):
+        return f"{float(value):.4g}"
+    return f"{float(value):,.2f}".rstrip("0").rstrip(".")
+
+
+def percent(probability: float) -> str:
+    """With the digits needed so that near-certainty is never shown as certainty."""
+    tail = min(probability, 1 - probability)
+    if tail <= 0:
+        return f"{probability:.0%}"
+    if tail < 1e-6:
+        return "over 99.9999%" if probability > 0.5 else "under 0.0001%"
+    return f"{probability:.{max(1, math.ceil(-math.log10(tail * 100) - 1e-6))}%}"
+
+
+def listing(items: Sequence[str], last: str = "and") -> str:
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {last} {items[-1]}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
