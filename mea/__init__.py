@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from mea.errors import MeaError
 from mea.limits import Limits
-from mea.results import Answer, Check, Finding, Part, Request
+from mea.request import Request
+from mea.results import Answer, Check, Finding, Part
 
 if TYPE_CHECKING:
     from mea.agents.agent import Agent

@@ -1,46 +1,15 @@
-"""What a question was read as, and what was found. Everything here round-trips through JSON."""
+"""What was found. Everything here round-trips through JSON."""
 
 from typing import Literal
 
 from pydantic import BaseModel
 
-RowId = int | str
-Value = bool | int | float | str | None
+from mea.request import Request, RowId
+
 Unit = Literal["probability", "score", "label"]
 Verdict = Literal["confirmed", "weak", "not found"]
 Source = Literal["agent", "tool", "search"]
 Strategy = Literal["tools", "autonomous", "hybrid"]
-
-
-class Filter(BaseModel):
-    """A condition on rows. `join` combines it with the result of the filters before it."""
-
-    on: Literal["feature", "label", "prediction"]
-    feature: str | None = None
-    op: str
-    value: Value
-    join: Literal["and", "or"] = "and"
-
-
-class Change(BaseModel):
-    """A what-if edit, made after filtering."""
-
-    feature: str
-    action: Literal["set", "increase", "decrease"]
-    value: Value
-
-
-class Request(BaseModel):
-    """A question as it was understood."""
-
-    operations: list[str] = []
-    row_ids: list[RowId] = []
-    filters: list[Filter] = []
-    changes: list[Change] = []
-    assumed: str | None = None
-    """The class that the question takes the row to have: "why was it declined?"."""
-    against: str | None = None
-    """The class that it was expected to have instead: "why not approved?"."""
 
 
 class Part(BaseModel):

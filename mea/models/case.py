@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from mea.models.budget import Budget
 from mea.models.classifier import Classifier
 from mea.models.decision import Floats, log_odds
-from mea.results import Part, RowId, Unit
+from mea.request import RowId
+from mea.results import Part, Unit
 
 if TYPE_CHECKING:
     from mea.models.gradients import Gradients

@@ -1,7 +1,7 @@
 """A classifier together with the rows that people ask about."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from mea.models.schema import find_column
 class Dataset(ABC):
     """What tables, texts and images share. Safe to use from several threads."""
 
+    input_kind: Literal["table", "text", "image"]
     classifier: Classifier
 
     def __init__(
@@ -39,6 +40,9 @@ class Dataset(ABC):
         self.id_column = None if id_column is None else find_column(id_column, frame.columns)
         self.ids = RowIds(frame.index if self.id_column is None else frame[self.id_column])
         self.frame = frame.reset_index(drop=True)
+        self.descriptions: dict[str, str] = {}
+        self.input_columns: list[str] = []
+        """The columns of `frame` that hold the texts or the images' paths."""
         self.shuffled = np.random.default_rng(0).permutation(len(frame))
         """Every sample of rows is a start of this order."""
 

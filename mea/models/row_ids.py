@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mea.errors import MeaError
-from mea.results import RowId
+from mea.request import RowId
 
 
 class RowIds:

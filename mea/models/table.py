@@ -27,6 +27,8 @@ _SURVEY = 5000  # rows among which those with another decision are looked for
 class Table(Dataset):
     """`features` holds exactly what the model is given; `groups` are the parts of a row."""
 
+    input_kind = "table"
+
     def __init__(
         self,
         model: Any,

@@ -1,0 +1,1 @@
+"""The Chainlit chat and the server round it."""
