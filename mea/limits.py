@@ -11,6 +11,9 @@ class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     question_characters: PositiveInt = 10_000
+    text_characters: PositiveInt = 200_000
+    upload_bytes: PositiveInt = 20_000_000
+    image_pixels: PositiveInt = 50_000_000
     columns: PositiveInt = 5_000
 
     model_calls: PositiveInt = 200_000

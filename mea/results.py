@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from mea.request import Request, RowId
+from mea.request import Request, RowId, Value
 
 Unit = Literal["probability", "score", "label"]
 Verdict = Literal["confirmed", "weak", "not found"]
@@ -13,7 +13,7 @@ Strategy = Literal["tools", "autonomous", "hybrid"]
 
 
 class Part(BaseModel):
-    """A piece of the input: a column, or a group of columns that are masked together."""
+    """A piece of the input: a column or group of columns, a span of text, or a box."""
 
     label: str
     """What the answer calls it."""
@@ -22,6 +22,12 @@ class Part(BaseModel):
     value: str | None = None
     typical: str | None = None
     """What the paper's mask puts in its place."""
+    text: str | None = None
+    start: int | None = None
+    end: int | None = None
+    """In characters of the original text. In a pair, `feature` says of which."""
+    box: tuple[int, int, int, int] | None = None
+    """Left, top, right and bottom, in pixels of the picture as it is shown."""
     effect: float | None = None
     """As in `Check`, with this part alone masked."""
 
@@ -71,7 +77,9 @@ class Finding(BaseModel):
     rival: str | None = None
     """The class that the decided one is compared with: by default the runner-up."""
     outputs: dict[str, float] = {}
-    """The model's output for each class."""
+    """The model's output for each class, or for the likeliest twenty."""
+    threshold: tuple[str, float] | None = None
+    """With a custom cut-off: the class that is decided from this output up."""
     unit: Unit | None = None
     """With "label", an output is the share of tries that got the class."""
     effect_unit: Literal[Unit, "log-odds"] | None = None
@@ -87,6 +95,10 @@ class Finding(BaseModel):
     tasks: list[str] = []
     ties: list[list[str]] = []
     """Labels of parts whose effects are too close to rank."""
+    table: list[dict[str, Value]] = []
+    """Rows of figures. For a narrative: feature, shap_value, value and average, largest first."""
+    sentence: str | None = None
+    """The language model's wording, kept only if all that it says matches this finding."""
     rough: bool = False
     """The budget cut the work short."""
     model_calls: int = 0

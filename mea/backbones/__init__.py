@@ -1,5 +1,6 @@
 """The language models behind the agents."""
 
+import os
 from pathlib import Path
 
 from mea.backbones.protocol import Backbone
@@ -8,7 +9,9 @@ from mea.errors import MeaError
 DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
-def choose_backbone(llm: "str | Path | Backbone", base_url: str | None = None) -> Backbone | None:
+def choose_backbone(
+    llm: str | os.PathLike[str] | Backbone, base_url: str | None = None
+) -> Backbone | None:
     """The backbone that `llm=` names, or None for "none". Nothing is loaded or contacted yet."""
     if isinstance(llm, Backbone):
         return llm

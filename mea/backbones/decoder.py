@@ -65,7 +65,10 @@ class Decoder:
 
     def _tokens(self, prompt: Prompt) -> tuple[list[int], list[int]]:
         """The fixed start of the prompt, and the rest."""
-        messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": _SLOT}]
+        messages = [
+            {"role": "system", "content": prompt.system},
+            {"role": "user", "content": _SLOT},
+        ]
         text = f"{prompt.system}\n\n{_SLOT}\n\n"
         if self.tokenizer.chat_template:
             text = self.tokenizer.apply_chat_template(

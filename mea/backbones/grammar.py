@@ -53,7 +53,9 @@ class Guide:
                 self.done = True
 
     def _start(self, grammar: str) -> None:
-        self._matcher = LLMatcher(self._tokenizer, LLMatcher.grammar_from_lark(grammar), log_level=0)
+        self._matcher = LLMatcher(
+            self._tokenizer, LLMatcher.grammar_from_lark(grammar), log_level=0
+        )
         self._written = []
         self._raise_any_error()
 

@@ -18,7 +18,8 @@ from mea.models.budget import Budget
 from mea.models.classifier import Classifier
 from mea.models.decision import Floats, log_odds
 from mea.request import RowId
-from mea.results import Part, Unit
+from mea.results import Finding, Part, Unit
+from mea.words import count
 
 if TYPE_CHECKING:
     from mea.models.gradients import Gradients
@@ -54,8 +55,6 @@ class Case(ABC):
 
     noun: str
     """What a part is called."""
-    fill_words: dict[str, str]
-    """Each mask in words, with {} for the parts."""
 
     parts: list[Part]
     fills: Fills
@@ -91,6 +90,24 @@ class Case(ABC):
     def gradients(self) -> "Gradients | None":
         """The model as a differentiable function of this input, if it is one."""
         return None
+
+    @property
+    def summary(self) -> str:
+        """The input in a few words, for the Proposer."""
+        return count(len(self.parts), self.noun)
+
+    def finding(self, kind: str, **found: Any) -> Finding:
+        """What was `found`, with the decision, its cost and its caveats."""
+        return Finding(
+            kind=kind,
+            row_id=self.row_id,
+            **self.classifier.describe(self.before, self.rival),
+            effect_unit=self.effect_unit,
+            rough=self.rough or self.budget.cut_short,
+            model_calls=self.budget.calls,
+            notes=[*self.notes, *self.classifier.notes],
+            **found,
+        )
 
     @property
     def most_parts(self) -> int:
@@ -140,11 +157,11 @@ class Case(ABC):
         """The parts that some mask changes. Nothing can be learnt about the others."""
         return np.flatnonzero(self.changes.any(0))
 
-    def at_random(self, like: Parts, count: int) -> list[Parts]:
-        """Up to `count` seeded claims of the same size as `like`, but not the same."""
+    def at_random(self, like: Parts, most: int) -> list[Parts]:
+        """Up to `most` seeded claims of the same size as `like`, but not the same."""
         random = np.random.default_rng(0)
-        drawn = (random.choice(len(self.parts), len(like), replace=False) for _ in range(4 * count))
-        return [tuple(parts.tolist()) for parts in drawn if set(parts) != set(like)][:count]
+        drawn = (random.choice(len(self.parts), len(like), replace=False) for _ in range(4 * most))
+        return [tuple(parts.tolist()) for parts in drawn if set(parts) != set(like)][:most]
 
     def masks(self, claims: Iterable[Parts]) -> Masks:
         claims = list(claims)

@@ -15,6 +15,7 @@ from mea.models.decision import Floats, Rule
 from mea.models.outputs import as_array, detect, normalise
 
 _LARGEST_BATCH = 8192
+_MOST_LISTED = 20  # classes in a finding
 _SECONDS_A_BATCH = 0.5  # so that Stop is felt at once
 
 
@@ -53,14 +54,30 @@ class Classifier:
             raise MeaError("The model shows only one class. Name them all in class_names.")
         self.names = name_classes(self.classes, class_names)
         self.rule = self._find_rule(sample, values, threshold)
-        self.is_coarse = bool(np.isin(self._run(sample[:64]), (0, 1)).all()) and (
-            adapter.output != "probability"
-        )
+        if adapter.output != "probability" and np.isin(self._run(sample[:64]), (0, 1)).all():
+            self.rule = replace(self.rule, unit="label")
+        if self.rule.unit == "label":
+            self.notes.append("The model gives only labels, so the evidence is coarse.")
 
     def predict(self, inputs: Any, budget: Budget) -> Floats:
         """Rows by classes, in `rule.unit`, for one batch of at most `batch_size` inputs."""
         with budget.spending(len(inputs)):
             return self._run(inputs)
+
+    def describe(self, outputs: Floats, rival: int | None = None) -> dict[str, Any]:
+        """The fields of a `Finding` that tell of one input's decision."""
+        rule, names = self.rule, self.names
+        decided = int(rule.decide(outputs))
+        likeliest = np.argsort(-outputs, kind="stable")[:_MOST_LISTED].tolist()
+        if rival is None:
+            rival = next(position for position in likeliest if position != decided)
+        return {
+            "predicted": names[decided],
+            "rival": names[rival],
+            "outputs": {names[c]: outputs[c] for c in sorted({decided, rival, *likeliest})},
+            "unit": rule.unit,
+            "threshold": (names[rule.positive], rule.threshold) if rule.is_custom else None,
+        }
 
     def _run(self, inputs: Any) -> Floats:
         values = as_array(_attempt(self.adapter.call, inputs), len(inputs))

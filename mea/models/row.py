@@ -27,10 +27,6 @@ class Row(Case):
     """Draw 0 is the typical row, and the draws after it are real rows."""
 
     noun = "column"
-    fill_words = {  # noqa: RUF012
-        "paper": "typical values in place of {}",
-        "second": "other rows' values in place of {}",
-    }
 
     def __init__(
         self,
@@ -161,7 +157,9 @@ class Row(Case):
     def _show(self, group: Group, position: int) -> str:
         cells = {name: _plain(self._arrays[name][position]) for name in group.columns}
         if group.one_hot:
-            return next((group.level(name) for name, on in cells.items() if on), "none of those listed")
+            return next(
+                (group.level(name) for name, on in cells.items() if on), "none of those listed"
+            )
         if len(cells) == 1:
             return words.cell(*cells.values())
         return ", ".join(f"{name} {words.cell(value)}" for name, value in cells.items())

@@ -94,7 +94,9 @@ class Table(Dataset):
             self._against[decided] = self._background(rows, others, True) if len(rows) else None
         return self._against[decided]
 
-    def _background(self, rows: pd.DataFrame, order: np.ndarray, others: bool = False) -> Background:
+    def _background(
+        self, rows: pd.DataFrame, order: np.ndarray, others: bool = False
+    ) -> Background:
         typical = typical_row(rows, self.groups, self.schema.encoded)
         return Background(typical, self.features.iloc[order[:MOST_DONORS]], others)
 

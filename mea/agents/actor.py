@@ -1,0 +1,67 @@
+"""The Actor carries out a plan, reads what it turned up, and makes a claim."""
+
+from collections.abc import Sequence
+
+from mea.agents import steps
+from mea.agents.inquiry import Inquiry
+from mea.agents.options import shortlist
+from mea.agents.prompts import quoted
+from mea.agents.tasks import TASKS, Observation, unusual_first
+from mea.backbones.protocol import form
+from mea.explainers.tools import TOOLS, Attribution, ToolFailed
+from mea.models.case import Case, Parts
+
+_TOOLS_SHARE = 0.3  # of the budget; the search and the check need the rest
+
+
+def run_tools(case: Case, names: Sequence[str]) -> list[Attribution]:
+    """A tool that fails or runs out of budget is reported and left out."""
+    attributions = []
+    for name in names:
+        with case.budget.progress.step(name) as step, case.budget.up_to(_TOOLS_SHARE):
+            try:
+                attributions.append(TOOLS[name].run(case))
+                step.output = steps.attribution(case, attributions[-1])
+            except ToolFailed as failure:
+                case.notes.append(str(failure))
+    return attributions
+
+
+def run_tasks(inquiry: Inquiry, names: Sequence[str]) -> list[Observation]:
+    observations = []
+    for name in names:
+        with inquiry.case.budget.progress.step(name) as step:
+            observations.append(seen := TASKS[name].run(inquiry))
+            step.output = steps.observation(inquiry.case, seen.parts, bool(seen.thought))
+    return observations
+
+
+def claim(
+    inquiry: Inquiry,
+    attributions: Sequence[Attribution],
+    observations: Sequence[Observation],
+    feedback: str = "",
+) -> Parts:
+    case, kind = inquiry.case, inquiry.kind
+    rankings = [kind.rank(case, each.weights) for each in attributions]
+    rankings += [seen.parts for seen in observations]
+    options = shortlist(case, rankings if attributions else [*rankings, unusual_first(case)])
+
+    def evidence(parts: Parts) -> str:
+        weights = [f"{each.tool} {each.weights[list(parts)].sum():+.2g}" for each in attributions]
+        noted = [f"noted in {seen.task}" for seen in observations if {*parts} & {*seen.parts}]
+        return ", ".join(weights + noted)
+
+    least = 1 if kind.seeks_effect else options.picks
+    reply = inquiry.ask(
+        "actor.txt",
+        form(parts=options.schema(least)),
+        units="; ".join(f"{each.tool} is in {each.unit}" for each in attributions),
+        evidence=options.lines(evidence),
+        thoughts=" ".join(
+            f"Your notes: {quoted(s.thought, 200)}" for s in observations if s.thought
+        ),
+        feedback=feedback,
+        amount=f"{'up to' if kind.seeks_effect else 'exactly'} {options.picks}",
+    )
+    return options.claim(reply["parts"])

@@ -1,0 +1,46 @@
+"""The Proposer chooses how a question is looked into."""
+
+from dataclasses import dataclass
+
+from mea.agents.inquiry import Inquiry
+from mea.agents.tasks import TASKS
+from mea.backbones.protocol import choices, form
+from mea.explainers.tools import TOOLS, usable_tools
+from mea.results import Strategy
+
+_MOST_STEPS = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    tools: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+
+    @property
+    def strategy(self) -> Strategy:
+        """Read off the steps and not asked for, so that the two cannot disagree."""
+        return "hybrid" if self.tools and self.tasks else "tools" if self.tools else "autonomous"
+
+
+def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = "") -> Plan:
+    """Only steps that suit the model are offered, and only those that `strategy` allows."""
+    tools = [] if strategy == "autonomous" else [tool.name for tool in usable_tools(inquiry.case)]
+    tasks = [] if strategy == "tools" else list(TASKS)
+    if strategy == "hybrid":
+        schema = form(tools=choices(tools, _MOST_STEPS - 1), tasks=choices(tasks, 1))
+    else:
+        schema = form(plan=choices([*tools, *tasks], _MOST_STEPS))
+    steps = [f"Tool {name}: {TOOLS[name].purpose}" for name in tools]
+    steps += [f"Task {name}: {TASKS[name].purpose}" for name in tasks]
+    reply = inquiry.ask(
+        "proposer.txt",
+        schema,
+        steps="\n".join(steps),
+        summary=inquiry.case.summary,
+        feedback=feedback,
+    )
+    chosen = dict.fromkeys(name for names in reply.values() for name in names)
+    return Plan(
+        tools=tuple(name for name in chosen if name in TOOLS),
+        tasks=tuple(name for name in chosen if name in TASKS),
+    )

@@ -1,0 +1,44 @@
+"""What each step shows of itself, in Markdown. A language model's own words never appear."""
+
+import numpy as np
+
+from mea.explainers.tools import Attribution
+from mea.models.case import Case, Parts
+from mea.results import Claim
+from mea.words import escape, listing
+
+_MOST_SHOWN = 8
+
+
+def attribution(case: Case, found: Attribution) -> str:
+    decided = escape(case.classifier.names[case.decided])
+    largest = np.argsort(-np.abs(found.weights), kind="stable")[:5]
+    lines = [f"- {escape(case.parts[p].label)}: {found.weights[p]:+.3g}" for p in largest]
+    return f"Weights towards {decided}, in {found.unit}, not yet checked:\n\n" + "\n".join(lines)
+
+
+def observation(case: Case, parts: Parts, has_thought: bool) -> str:
+    if has_thought:
+        return "Wrote a note for the Actor. It is not shown, since it cannot be checked."
+    return f"Noted, not yet checked: {names(case, parts)}." if parts else "Found nothing to note."
+
+
+def names(case: Case, parts: Parts) -> str:
+    return _listed([case.parts[part].label for part in parts])
+
+
+def claims(**by_author: Claim) -> str:
+    """Checked claims side by side."""
+    rows = [
+        f"| {author} | {_listed([part.label for part in claim.parts])} | {claim.check.score:.3f} "
+        f"| {claim.check.paper_score:.3f} | {claim.check.verdict} |"
+        for author, claim in by_author.items()
+    ]
+    return "\n".join(
+        ["| Claim of | Names | Score | Paper score | Verdict |", "|---" * 5 + "|", *rows]
+    )
+
+
+def _listed(labels: list[str]) -> str:
+    rest = [f"{len(labels) - _MOST_SHOWN} more"] if len(labels) > _MOST_SHOWN else []
+    return listing([*map(escape, labels[:_MOST_SHOWN]), *rest])

@@ -1,0 +1,49 @@
+"""A finding's names and numbers, each in its own unit."""
+
+from collections.abc import Iterable, Sequence
+
+from mea.results import Finding
+from mea.words import escape, number, percent
+
+
+def subject(finding: Finding) -> str:
+    """Plain text."""
+    return "this input" if finding.row_id is None else f"row {finding.row_id}"
+
+
+def class_name(name: str | None) -> str:
+    """A bare number or truth value would read as a figure."""
+    text = str(name)
+    is_bare = text.lstrip("-").replace(".", "", 1).isdecimal() or text in ("True", "False")
+    return f"class {text}" if is_bare else escape(text)
+
+
+def output(finding: Finding, value: float) -> str:
+    return number(round(value, 3)) if finding.unit == "score" else percent(value)
+
+
+def measure(finding: Finding, name: str | None = None) -> str:
+    """What `output` is a figure of, for the decided class unless another is named."""
+    named = class_name(name or finding.predicted)
+    if finding.unit == "label":
+        return f"share of tries that get {named}"
+    return f"score for {named}" if finding.unit == "score" else f"probability of {named}"
+
+
+def effect_scale(finding: Finding) -> tuple[float, str]:
+    """What effects are multiplied by for reading, and the unit that they are then in."""
+    if finding.effect_unit in ("probability", "label"):
+        return 100, "percentage points"
+    return 1, "log-odds" if finding.effect_unit == "log-odds" else "units of score"
+
+
+def effect(finding: Finding, value: float | None, sign: str = "") -> str:
+    factor, _ = effect_scale(finding)
+    text = f"{factor * (value or 0):{sign}.{1 if factor > 1 else 2}f}"
+    return text.lstrip("+-") if float(text) == 0 else text.replace("-", "−")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Cells are Markdown already."""
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
