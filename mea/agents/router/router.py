@@ -2,41 +2,45 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
+from mea.agents.router import media
+from mea.agents.router.parser import parse
+from mea.agents.router.reading import read_out
+from mea.agents.router.replies import REFUSALS
+from mea.agents.router.vocabulary import Vocabulary
 from mea.models.dataset import Dataset
 from mea.request import Request
 
-_CUES = {
-    "help": r"\bhelp\b|what can",
-    "least_responsible": r"\bleast\b",
-    "distinctive": r"why.*(\bnot\b|n't|rather than|instead of)",
-    "most_responsible": r"\bwhy\b|explain|reason",
-    "predict": r"predict|likely|chance|probab",
-}
-
 
 class Router:
+    """Reads questions about one dataset. It keeps no conversation, so threads may share it."""
+
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
 
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.dataset)
+
     def understand(self, question: str, earlier: Sequence[Request] = ()) -> Request:
-        limits = self.dataset.limits
+        """A request that stands alone. `earlier` are those already answered, oldest first.
+
+        Raises `MeaError` only past a limit. Any other trouble is put in `unclear`.
+        """
+        limits, request = self.dataset.limits, Request()
+        question = media.lift(re.sub("[\ue000-\ue002]", " ", question), request, self.dataset)
         limits.enforce("question_characters", len(question), "The question has {} characters")
-        text = question.casefold()
-        found = [name for name, cue in _CUES.items() if re.search(cue, text)]
-        request = Request(operations=found[:1], row_ids=[int(n) for n in re.findall(r"\d+", text)])
-        if not found:
-            request.unclear = "I did not understand that. Ask 'help' to see what I can answer."
-        elif not request.row_ids and earlier and found[0] != "help":
-            request.row_ids = list(earlier[-1].row_ids)
-        for name in self.dataset.classifier.names:
-            if re.search(rf"(not|n't)( \w+)? {re.escape(name.casefold())}", text):
-                request.against = name
-            elif not name.isdecimal() and name.casefold() in text:
-                request.assumed = name
-        return request
+        for text in request.texts:
+            limits.enforce("text_characters", len(text), "The text has {} characters")
+        if not all(text.strip() for text in request.texts):
+            request.unclear = REFUSALS["empty_text"]
+        elif not request.texts and not re.search(r"[^\W_]", question):
+            request.unclear = REFUSALS["empty"]
+        else:
+            parse(question, request, earlier, self._vocabulary)
+        return request.model_copy(deep=True)  # It may share parts with `earlier`.
 
     def reading(self, request: Request) -> str:
-        asked = ", ".join(request.operations).replace("_", " ").capitalize()
-        rows = ", ".join(map(str, request.row_ids))
-        return f"{asked}, for row {rows}" if rows else asked
+        """How the question was read, as one line of plain text in the data's own names."""
+        return read_out(request, self._vocabulary)

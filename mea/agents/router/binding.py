@@ -1,0 +1,150 @@
+"""Deciding which column a quantity is about."""
+
+from collections.abc import Iterator
+
+from mea.agents.router.columns import Column
+from mea.agents.router.english import UNITS
+from mea.agents.router.numbers import Period
+from mea.agents.router.quantities import Quantity
+from mea.agents.router.tokens import PERSON, Token, Tokens
+from mea.agents.router.values import unit_of
+from mea.agents.router.vocabulary import Vocabulary
+
+_BEFORE = ("", "little", "be", "were", "have", "would", "to", "up", "down", "set", "==", "row")
+_BEFORE += ("it", "they", "id", "not", "each")
+_AFTER = ("little", "for", "to", "they", "it", "up", "down")
+_SUBJECT = (*PERSON, "level", "flag", "who", "and", "or", "for", "they", "it", "i", "row", "stop")
+_SUBJECT += ("versus", "comma", "class", "with")
+_OLDEST = 120
+
+
+class Binder:
+    """Tries, in order: the words next to the quantity, the condition before, then what is implied.
+
+    `recent` is the column of the turn before, for "what if it were 30 instead?".
+    """
+
+    def __init__(self, tokens: Tokens, vocabulary: Vocabulary, recent: Column | None) -> None:
+        self.tokens, self.vocabulary, self.recent = tokens, vocabulary, recent
+        self.bound: dict[Token, Column] = {}
+
+    def bind(self, at: int) -> tuple[list[Column], Token | None]:
+        """The columns that fit equally well, and the token that named them, if one did."""
+        quantity = self.tokens[at].value
+        for columns, token in self._candidates(at, quantity):
+            if fitting := _narrow(columns, quantity):
+                self.bound[self.tokens[at]] = fitting[0]
+                return fitting, token
+        return [], None
+
+    def _candidates(
+        self, at: int, quantity: Quantity
+    ) -> Iterator[tuple[list[Column], Token | None]]:
+        tokens, age = self.tokens, [self.vocabulary.age] if self.vocabulary.age else []
+        behind, ahead = self._behind(at), self._ahead(at)
+        if quantity.of_age and age:
+            named = [t for t in (*behind, *ahead) if t.tag == "column" and t.value.columns == age]
+            yield age, named[0] if named else None
+        adjacent = ahead[:1] if ahead and ahead[0] is tokens.at(at + 1) else []
+        for token in (*adjacent, *behind, *ahead):
+            if token.tag in ("column", "flag") and not token.role:
+                if token.tag == "column" or quantity.bounds in ([("==", 0)], [("==", 1)]):
+                    yield token.value.columns, token
+        if quantity.lead in ("by", "to", "from"):  # "raise the age of the men by 5"
+            for token in reversed(tokens[:at]):
+                if token.tag == "column" and not token.role:
+                    yield token.value.columns, token
+        if continued := self._continued(at, quantity):
+            yield [continued], None
+        for token in (*adjacent, *behind, *ahead):
+            if token.hint and not token.role and not _names_a_row(tokens, token, at):
+                yield [m.column for m in token.hint.meanings if m.column and not m.level], token
+        subject = tokens.at(tokens.seek(at, -1, ("little", "be", "were", "not", "if")))
+        about_people = subject.tag in _SUBJECT or tokens.at(at + 1).tag in PERSON
+        follows_up = subject.tag in ("it", "and", "stop", "asks", "for", "to", "set")
+        if self.recent and follows_up and (not quantity.is_bare or subject.tag == "it"):
+            yield [self.recent], None
+        if about_people and _could_be_age(quantity, subject, tokens.at(at + 1)):
+            yield age, None
+        if hint := tokens[at].hint:  # The unit alone: "over 24 months"
+            yield [m.column for m in hint.meanings if m.column and not m.level], None
+        if isinstance(quantity.bounds[0][1], Period) or _is_year(quantity, tokens.at(at - 1)):
+            yield [column for column in self.vocabulary.columns if column.kind == "date"], None
+
+    def _behind(self, at: int) -> list[Token]:
+        found = []
+        for index in range(at - 1, max(at - 9, -1), -1):
+            token = self.tokens[index]
+            near = token.text == ":" or (token.tag == "for" and self._links(index, at))
+            relative = token.tag == "who" and self.tokens.at(index - 1).tag in ("column", "")
+            if token.tag in ("column", "flag") or token.hint:
+                found.append(token)
+            if token.tag not in _BEFORE and not near and not relative:
+                break
+        return found
+
+    def _links(self, index: int, at: int) -> bool:
+        """Whether "for" or "in" ties the column before it to the quantity."""
+        shifts = self.tokens[at].value.lead or self.tokens.at(index + 1).tag == "row"
+        return bool(shifts) or index == at - 1 and not self._ahead(at)
+
+    def _ahead(self, at: int) -> list[Token]:
+        """Those that no quantity of their own follows, as in "age 30 glucose 140"."""
+        found = []
+        for index in range(at + 1, min(at + 6, len(self.tokens))):
+            token = self.tokens[index]
+            if token.tag == "column" or token.hint:
+                own = self.tokens.at(self.tokens.seek(index, 1, ("little", "be"), most=2))
+                if own.tag != "quantity" or own.value.of_age:
+                    found.append(token)
+            if token.tag not in _AFTER and (token.tag or index > at + 2):
+                break
+        return found
+
+    def _continued(self, at: int, quantity: Quantity) -> Column | None:
+        """The column of "over 20" again, in "over 20 and under 30"."""
+        joint = self.tokens.seek(at, -1, ("little", "for", "they", "people", "with"), most=4)
+        before = self.tokens.seek(joint, -1, ("column", "comma"), most=2)
+        earlier, word = self.tokens.at(before), self.tokens.at(joint)
+        if earlier not in self.bound or word.tag not in ("and", "or", "comma", "versus", "instead"):
+            return None
+        same_way = (
+            not quantity.is_exact and earlier.value.bounds[0][0][0] == quantity.bounds[0][0][0]
+        )
+        return None if same_way and len(quantity.bounds) == 1 else self.bound[earlier]
+
+
+def _narrow(columns: list[Column], quantity: Quantity) -> list[Column]:
+    """Of several columns, those whose kind, unit and range suit the quantity."""
+    value = quantity.bounds[0][1]
+    columns = list(dict.fromkeys(columns))
+    if isinstance(value, Period):
+        return [column for column in columns if column.kind == "date"]
+    shift = quantity.direction or quantity.lead == "by"
+    numeric = [column for column in columns if column.kind == "number"]
+    if len(columns) == 1:
+        return columns if numeric or columns[0].kind != "flag" or value in (0, 1) else []
+    same_unit = [column for column in numeric if unit_of(column) == quantity.unit != ""]
+    numeric = same_unit or numeric
+    in_range = [c for c in numeric if (0 if shift else c.low) <= value <= c.high]
+    return in_range or numeric or [column for column in columns if column.kind == "date"]
+
+
+def _names_a_row(tokens: Tokens, token: Token, at: int) -> bool:
+    """As in "why was loan 12 declined"."""
+    plain = tokens[at].value.is_bare and not tokens[at].value.lead
+    return token is tokens.at(at - 1) and plain and not token.hint.whole and token.text not in UNITS
+
+
+def _could_be_age(quantity: Quantity, subject: Token, following: Token) -> bool:
+    plausible = all(not isinstance(v, Period) and 0 <= v <= _OLDEST for _, v in quantity.bounds)
+    counts_something = not following.tag and following.text.endswith("s") and not following.concept
+    said_of_someone = subject.tag in ("who", "i", "row") or subject.text in ("he", "she", "they")
+    exact = quantity.is_exact and not quantity.unit and not said_of_someone
+    return plausible and quantity.unit in ("", "year") and not exact and not counts_something
+
+
+def _is_year(quantity: Quantity, before: Token) -> bool:
+    year = quantity.bounds[0][1]
+    dated = not quantity.is_exact or before.text == "in"
+    return dated and isinstance(year, int) and 1900 <= year <= 2100

@@ -1,0 +1,156 @@
+"""Which operations a question asks for: a linear classifier, trained on phrases.txt at first use.
+
+It sees a question's skeleton, in which rows, columns, classes and conditions are placeholders,
+so one classifier serves every dataset.
+"""
+
+import random
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from mea.agents.router import english
+from mea.agents.router.english import stem
+from mea.agents.router.tokens import tokenize
+
+NOT_ABOUT_THE_MODEL = ("off_topic", "causal")
+_VARIANTS = 8
+_STEPS = 40
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+_SKIPPED = {"a", "an", "the", "please", "me", "us", "some", "of", ",", ":", "exactly", "also"}
+_TRAINING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Guess:
+    operation: str
+    chance: float
+    second: str
+    second_chance: float
+
+
+def classify(skeleton: Sequence[str]) -> Guess:
+    with _TRAINING:
+        operations, index, weights = _model()
+    rows = [index[feature] for feature in _features(skeleton) if feature in index]
+    chances = _softmax(weights[rows].sum(axis=0, keepdims=True) / len(rows) ** 0.25)[0]
+    first, second = np.argsort(-chances)[:2]
+    return Guess(
+        operations[first], float(chances[first]), operations[second], float(chances[second])
+    )
+
+
+def is_everyday(word: str) -> bool:
+    """Whether a word belongs to questions about models in general, and not to some dataset."""
+    return stem(word) in _everyday()
+
+
+@cache
+def _everyday() -> frozenset[str]:
+    sections = (lines for name, lines in _phrases().items() if name not in NOT_ABOUT_THE_MODEL)
+    text = " ".join(
+        [*(line for lines in sections for line in lines), *english.TAGS, *english.UNITS]
+    )
+    found = {stem(word) for word in re.findall(r"\b[a-z][a-z0-9]*", text)}
+    return frozenset(
+        found | english.HARMLESS | english.CONCEPTS.keys() | set(map(stem, english.VAGUE))
+    )
+
+
+@cache
+def _phrases() -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {}
+    for line in files(__package__).joinpath("phrases.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            lines = sections[line.strip("[]")] = []
+        elif line and not line.startswith("#"):
+            lines.append(line)
+    return sections
+
+
+@cache
+def _split(text: str) -> list[str]:
+    """A stretch of a phrase as the router would have split it."""
+    return [text] if text.isupper() else [token.text for token in tokenize(text)]
+
+
+def _examples() -> Iterator[tuple[list[str], str]]:
+    """Variants of each phrase, some with words around them that must make no difference."""
+    draw, phrases = random.Random(0), _phrases()
+    for operation, lines in phrases.items():
+        for line in lines if operation not in ("before", "around") else ():
+            for variant in range(
+                min(_VARIANTS + 2 * line.count("|") // 3, 4 + 2 * line.count("|"))
+            ):
+                text = line
+                if variant % 2 and operation not in NOT_ABOUT_THE_MODEL:
+                    extra = draw.choice(phrases["around"])
+                    text = f"{text} {extra}" if draw.random() < 0.7 else f"{extra} {text}"
+                if variant % 4 == 2:
+                    text = f"{draw.choice(phrases['before'])} {text}"
+                while "{" in text:
+                    text = _CHOICE.sub(lambda choice: draw.choice(choice[1].split("|")), text)
+                words = [w for part in re.split(r"\b([A-Z]{3,})\b", text) for w in _split(part)]
+                if variant % 5 == 3 and len(words) > 4:
+                    words.insert(draw.randrange(len(words)), "xyzzy")
+                yield words, operation
+
+
+@cache
+def _gist(word: str) -> str:
+    if word.isupper():
+        return word
+    tag = english.TAGS.get(word, "")
+    if tag in ("person", "people", "it", "they", "set", "instead", "versus"):
+        return tag
+    return english.CONCEPTS.get(stem(word)) or (stem(word) if is_everyday(word) else "unknown")
+
+
+def _features(skeleton: Sequence[str]) -> list[str]:
+    words = [word for word in skeleton if word not in _SKIPPED and word not in ".?!;"]
+    gists = [_gist(word) for word in words]
+    pairs = [f"{left} {right}" for left, right in pairwise(["^", *gists, "$"])]
+    # The telling words in pairs, however far apart: "why" and "not", "least" and "important".
+    telling = sorted({gist for gist in gists if gist in _telling()})
+    apart = [f"{left}+{right}" for at, left in enumerate(telling) for right in telling[at + 1 :]]
+    return list(dict.fromkeys(["", *(f"={stem(word)}" for word in words), *gists, *pairs, *apart]))
+
+
+@cache
+def _telling() -> frozenset[str]:
+    others = "why how not least most mean ROW ROWS COL CLASS CHANGE WORDS AREA set it would mani"
+    return frozenset([*english.CONCEPTS.values(), *others.split()])
+
+
+@cache
+def _model() -> tuple[list[str], dict[str, int], np.ndarray]:
+    """Multinomial logistic regression. By hand, as importing a library would take longer."""
+    examples = [(_features(words), operation) for words, operation in _examples()]
+    operations = sorted({operation for _, operation in examples})
+    index: dict[str, int] = {}
+    columns = [index.setdefault(f, len(index)) for features, _ in examples for f in features]
+    sizes = np.array([len(features) for features, _ in examples])
+    cells = np.repeat(sizes**-0.25, sizes).astype(np.float32)
+    inputs = sparse.csr_array((cells, columns, np.r_[0, sizes.cumsum()]))
+    targets = np.eye(len(operations), dtype=np.float32)[[operations.index(o) for _, o in examples]]
+    weights = np.zeros((len(index), len(operations)), np.float32)
+    speed = np.zeros_like(weights)
+    # Common features take smaller steps, and so rare ones are learnt in few.
+    rates = (1.6 / (np.asarray(inputs.sum(axis=0)) + 6))[:, None].astype(np.float32)
+    for _ in range(_STEPS):
+        speed *= 0.85
+        speed += rates * (inputs.T @ (targets - _softmax(inputs @ weights)))
+        weights += speed
+    return operations, index, weights
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return raised / raised.sum(axis=1, keepdims=True)

@@ -1,0 +1,178 @@
+"""Completing a follow-up from the turns before it."""
+
+from collections.abc import Sequence
+
+from mea.agents.router.arguments import NEED_COLUMNS
+from mea.agents.router.columns import Column
+from mea.agents.router.tokens import Tokens
+from mea.request import Filter, Request
+
+ABOUT_ROWS = {
+    "most_responsible",
+    "least_responsible",
+    "distinctive",
+    "contrast",
+    "mask_effect",
+    "change_effect",
+    "flip",
+    "concept",
+    "narrative",
+}
+"""Operations that, with no rows named, are about those of the turn before."""
+_WITHOUT_ROWS = {"help", "describe"}
+_UNDER_CHANGES = {"predict", "score", "count", "statistic", "importance", "mistakes"}
+_ARGUMENTS = ("features", "words", "replacement", "box", "top", "metric", "reader", "length", "by")
+_GROUPS = ("group", "subset", "subgroup", "segment", "population", "particular", "specific")
+
+
+def recent_column(earlier: Sequence[Request], columns: dict[str, Column]) -> Column | None:
+    """The column that "it" means in "what if it were 30?"."""
+    for last in earlier[-1:]:
+        names = [*last.features[:1], *(f.feature for f in last.filters)]
+        for name in reversed([*names, *(change.feature for change in last.changes)]):
+            if (column := columns.get(str(name))) and column.kind in ("number", "date"):
+                return column
+    return None
+
+
+def complete(
+    request: Request, tokens: Tokens, earlier: Sequence[Request], columns: dict[str, Column]
+) -> None:
+    """Fill in whatever `request` leaves to the conversation, so that it stands alone."""
+    follows = request.operations == ["previous"]
+    if follows and request.changes and (_has_rows(request) or earlier or not _points_back(tokens)):
+        request.operations = ["predict"]
+    turns = [turn for turn in earlier if not set(turn.operations) <= _WITHOUT_ROWS]
+    if follows and earlier:
+        last = earlier[-1] if request.features or not turns else turns[-1]
+        _repeat(request, last, _has_rows(request))
+    if not turns or set(request.operations) <= _WITHOUT_ROWS or request.new_case:
+        return
+    last = turns[-1]
+    if "contrast" in request.operations and len(request.row_ids) + len(request.texts) < 2:
+        _pair(request, turns)
+    elif _has_rows(request):
+        if request.filters and not request.row_ids:
+            _regroup(request, tokens, last, follows, columns)
+        if follows and not request.changes and not last.new_case:
+            request.changes = list(last.changes)
+    elif not _means_all(tokens) and (follows or _leans_back(request, tokens, last)):
+        _inherit(request, tokens, last)
+    if NEED_COLUMNS & set(request.operations) and not (request.words or request.box):
+        if tokens.tagged("it") and not request.features:
+            request.features = list(last.features)
+
+
+def _repeat(request: Request, last: Request, new_rows: bool) -> None:
+    """Do the last thing again, with whatever was said anew."""
+    if request.reader or (request.length and "most_responsible" in last.operations):
+        request.operations = ["narrative"]
+    elif request.metric:
+        request.operations = ["score"]
+    elif request.changes and not set(last.operations) <= _UNDER_CHANGES:
+        return
+    elif not (request.changes and new_rows):
+        request.operations = list(last.operations)
+    for name in _ARGUMENTS:
+        if not getattr(request, name):
+            setattr(request, name, getattr(last, name))
+    if not new_rows:
+        request.against = request.against or last.against
+
+
+def _inherit(request: Request, tokens: Tokens, last: Request) -> None:
+    request.row_ids, request.texts = list(last.row_ids), list(last.texts)
+    request.filters, request.new_case = list(last.filters), last.new_case
+    if not request.by:
+        request.versus = list(last.versus)
+    # A new what-if takes the place of the last, unless it adds to it or the case is made of it.
+    keeps = last.new_case or tokens.says("also", "too", "well", "additionally")
+    undone = {"flip", "show", "labels", "misleading"} & set(
+        request.operations
+    ) and not last.new_case
+    changed = {change.feature for change in request.changes if change.action == "set"}
+    if keeps or not (request.changes or undone):
+        request.changes = [c for c in last.changes if c.feature not in changed] + request.changes
+
+
+def _regroup(
+    request: Request, tokens: Tokens, last: Request, follows: bool, columns: dict[str, Column]
+) -> None:
+    """ "And for women?" swaps one condition of the last group; "of those" narrows it."""
+
+    def subject(each: Filter) -> object:
+        return columns.get(str(each.feature), each.on)
+
+    fresh = {subject(each) for each in request.filters}
+    kept = [each for each in last.filters if subject(each) not in fresh]
+    narrows = _narrows(tokens) or (follows and tokens.says("only", "just", "also"))
+    if not (narrows or (follows and len(kept) < len(last.filters))) or not kept:
+        return
+    chosen = [group for group in (kept, request.filters) if any(f.join == "or" for f in group)]
+    broken = len(kept) < len(last.filters) and any(f.join == "or" for f in last.filters)
+    if len(chosen) > 1 or (broken and len({subject(f) for f in _choice(last.filters)}) > 1):
+        request.unclear = "I cannot join that to the last group. Please give the whole condition."
+    elif any(each.join == "or" for each in request.filters):
+        request.filters = [*request.filters, *kept]
+    else:
+        request.filters = [*kept, *request.filters]
+
+
+def _choice(filters: list[Filter]) -> list[Filter]:
+    """The filters up to the last "or"."""
+    return filters[: max(at for at, each in enumerate(filters) if each.join == "or") + 1]
+
+
+def _pair(request: Request, turns: Sequence[Request]) -> None:
+    rows = [row for turn in reversed(turns) for row in reversed(turn.row_ids)]
+    others = [row for row in dict.fromkeys(rows) if row not in request.row_ids]
+    if turns[-1].texts:
+        request.texts = [*turns[-1].texts, *request.texts]
+    elif not request.filters:
+        missing = 2 - len(request.row_ids) - len(request.texts)
+        request.row_ids = [*reversed(others[:missing]), *request.row_ids]
+
+
+def _has_rows(request: Request) -> bool:
+    return bool(request.row_ids or request.filters or request.texts or request.new_case)
+
+
+def _leans_back(request: Request, tokens: Tokens, last: Request) -> bool:
+    operations, one_row = set(request.operations), bool(last.row_ids or last.texts or last.new_case)
+    if request.changes or operations & ABOUT_ROWS or _points_back(tokens):
+        return True
+    # "It" is often the model: "how accurate is it?"
+    about_one = operations & {"predict", "show", "labels", "misleading", "sweep"}
+    singled = tokens.says("he", "she", "his", "her", "him", "that", "here", "this one", "that one")
+    opens = tokens.at(0).tag == "and" and not one_row
+    return opens or (one_row and bool(about_one or singled or tokens.says("this row", "that row")))
+
+
+def _points_back(tokens: Tokens) -> bool:
+    for at, token in enumerate(tokens):
+        nouns = (tokens.at(at + 1).text, tokens.at(at + 2).text)
+        if token.tag == "they" or (token.text in ("this", "that") and set(nouns) & set(_GROUPS)):
+            return True
+    return tokens.says("he", "she", "his", "her")
+
+
+def _narrows(tokens: Tokens) -> bool:
+    return any(
+        (
+            token.tag == "they"
+            and token.text != "their"
+            and tokens.at(at - 1).text in ("of", "among")
+        )
+        and tokens.at(at + 1).tag not in ("who", "with", "quantity")
+        or (token.text in ("this", "that") and tokens.at(at + 1).text in _GROUPS[:3])
+        for at, token in enumerate(tokens)
+    )
+
+
+def _means_all(tokens: Tokens) -> bool:
+    whole = tokens.says("everyone", "everybody", "overall", "whole", "entire", "general", "dataset")
+    every = any(
+        token.text in ("all", "every") and tokens.at(at + 1).tag in ("people", "person")
+        for at, token in enumerate(tokens)
+    )
+    return (whole or every or tokens.says("data")) and not _points_back(tokens)

@@ -1,0 +1,94 @@
+"""From a question's tokens to the operations that it asks for, in order."""
+
+from itertools import groupby
+
+from mea.agents.router.intents import NOT_ABOUT_THE_MODEL, Guess, classify
+from mea.agents.router.tokens import Token, Tokens
+
+_PLACEHOLDERS = {
+    "column": "COL",
+    "flag": "COL",
+    "level": "GROUP",
+    "class": "CLASS",
+    "quantity": "NUM",
+    "pasted": "ROW",
+    "words": "WORDS",
+    "area": "AREA",
+}
+_SURE = 0.5  # What a clause needs, to count as a question of its own.
+_MOST_CLAUSES = 12
+# These are asked in two clauses: "why was row 3 approved and row 4 declined?".
+_TWO_PART = {"contrast", "similar_but_different", "distinctive", "misleading", "shared_mistake"}
+_ONE_IDEA = [
+    {"mistakes", "mistake_patterns"},
+    {"mask_effect", "predict"},
+    {"change_effect", "predict"},
+]
+
+
+def find_operations(tokens: Tokens) -> list[Guess]:
+    """One guess for each thing that is asked. There is always at least one."""
+    whole = classify(skeleton(tokens))
+    clauses = _clauses(tokens)[:_MOST_CLAUSES]
+    if len(clauses) < 2:
+        return [whole]
+    guesses = [classify(skeleton(clause)) for clause in clauses]
+    sure = [g for g in guesses if g.chance >= _SURE and g.operation != "previous"]
+    sure = [g for g in sure if g.operation not in ("help", *NOT_ABOUT_THE_MODEL)] or sure[:1]
+    asked = list({guess.operation: guess for guess in sure}.values())
+    names = {guess.operation for guess in asked}
+    if whole.operation in _TWO_PART and whole.chance >= _SURE and not _each_asks(clauses):
+        return [whole]
+    if names in _ONE_IDEA:
+        return [next(guess for guess in asked if guess.operation not in ("predict", "mistakes"))]
+    if len(asked) == 1 and whole.chance < _SURE:
+        return asked
+    return asked if len(asked) > 1 else [whole]
+
+
+def skeleton(tokens: list[Token]) -> list[str]:
+    """The question in general terms: "why was ROW CLASS"."""
+    words = [_general(token) for token in tokens]
+    for at in range(1, len(words) - 1):
+        if tokens[at].tag in ("and", "or", "comma") and words[at - 1] == words[at + 1]:
+            if words[at - 1] in ("GROUP", "CHANGE", "ROW"):
+                words[at] = words[at - 1]
+    runs = [(word, len(list(run))) for word, run in groupby(words)]
+    return ["ROWS" if word == "ROW" and length > 1 else word for word, length in runs]
+
+
+def _general(token: Token) -> str:
+    if token.tag == "row":
+        return "ROWS" if len(token.value) > 1 else "ROW"
+    return token.role or _PLACEHOLDERS.get(token.tag, token.text)
+
+
+def _clauses(tokens: Tokens) -> list[list[Token]]:
+    clauses: list[list[Token]] = [[]]
+    for at, token in enumerate(tokens):
+        before, after = tokens.at(at - 1), tokens.at(tokens.seek(at, 1, ("little",), most=2))
+        listed = after.tag in ("column", "flag", "level", "quantity", "row", "class", "not")
+        listed |= bool(after.role) or (before.concept == after.concept == "important")
+        joins = token.text in ("and", "then", "plus") or token.text in ("along", "well")
+        opens = after.tag == "asks" or after.concept in ("show", "reason", "predict", "mistake")
+        pause = token.tag == "comma" and opens and _asks(clauses[-1])
+        if token.tag == "stop" or pause or (joins and not listed and _is_joint(tokens, at)):
+            clauses.append([])
+        else:
+            clauses[-1].append(token)
+    return [clause for clause in clauses if clause]
+
+
+def _is_joint(tokens: Tokens, at: int) -> bool:
+    """False of the "well" in "how well", and of the "and" in "best and important features"."""
+    if tokens[at].text == "well":
+        return tokens.at(at - 1).text == tokens.at(at + 1).text == "as"
+    return tokens.at(at - 1).text not in ("best", "top", "again", "right", "short", "main")
+
+
+def _asks(clause: list[Token]) -> bool:
+    return bool(clause) and (clause[0].tag in ("asks", "would") or bool(clause[0].concept))
+
+
+def _each_asks(clauses: list[list[Token]]) -> bool:
+    return sum(any(t.tag == "asks" or t.concept == "show" for t in c) for c in clauses) > 1

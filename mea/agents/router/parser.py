@@ -1,0 +1,164 @@
+"""One question, read in stages: names, conditions, operations, memory, doubts."""
+
+from collections.abc import Iterator, Sequence
+
+from mea.agents.router import arguments, doubts, logic, memory, outcomes, rows, scopes
+from mea.agents.router.conditions import Conditions
+from mea.agents.router.intents import Guess
+from mea.agents.router.mentions import mark_mentions
+from mea.agents.router.operations import find_operations
+from mea.agents.router.quantities import mark_quantities
+from mea.agents.router.replies import REFUSALS, between, lacking
+from mea.agents.router.tokens import PERSON, Tokens, tokenize
+from mea.agents.router.values import as_change
+from mea.agents.router.vocabulary import Vocabulary
+from mea.errors import MeaError
+from mea.request import Request
+
+_MOST_TOKENS = 300
+_NEW = ("new", "hypothetical", "imaginary", "fictional")
+_TAKE_A_BARE_NUMBER = memory.ABOUT_ROWS | {"predict", "show", "labels", "misleading", "previous"}
+
+
+def parse(
+    question: str, request: Request, earlier: Sequence[Request], vocabulary: Vocabulary
+) -> None:
+    """Fill in `request`, which holds whatever was lifted out of the question."""
+    if len(question.split()) > _MOST_TOKENS or len(tokenize(question)) > _MOST_TOKENS:
+        request.unclear = REFUSALS["rambling"]
+        return
+    tokens = _tag(question, request, vocabulary)
+    conditions = Conditions(
+        tokens, vocabulary, memory.recent_column(earlier, vocabulary.by_feature)
+    )
+    arguments.read_split(tokens, request)
+    loose = _mark_bare_rows(tokens)
+    guesses = find_operations(tokens)
+    request.operations = [guess.operation for guess in guesses]
+    if refused := next((name for name in request.operations if name in REFUSALS), None):
+        request.operations, request.unclear = [], REFUSALS[refused]
+        return
+    if not _TAKE_A_BARE_NUMBER & set(request.operations):
+        for token in loose:
+            token.tag = "quantity"
+    request.row_ids = list(dict.fromkeys(row for t in tokens.tagged("row") for row in t.value))
+    questions = arguments.read_arguments(tokens, request, vocabulary)
+    conditions.read_remaining_levels()
+    outcomes.read_classes(request, conditions, vocabulary.dataset)
+    _select(request, conditions, vocabulary)
+    _settle(request, vocabulary)
+    unused = list(doubts.unused(tokens, question, request, vocabulary))
+    memory.complete(request, tokens, earlier, vocabulary.by_feature)
+    _settle(request, vocabulary)
+    asks = [*conditions.doubts, *questions, *unused, *_torn(guesses)]
+    asks += lacking(request, tokens, vocabulary)
+    request.unclear = request.unclear or next(iter(asks), None)
+
+
+def _tag(question: str, request: Request, vocabulary: Vocabulary) -> Tokens:
+    tokens = tokenize(question, vocabulary.respell)
+    scopes.mark_whether(tokens)
+    rows.mark_named_rows(tokens, question, vocabulary.dataset)
+    rows.mark_numbered_rows(tokens, question, vocabulary.dataset)
+    mark_mentions(tokens, vocabulary)
+    outcomes.mark_labels(tokens, vocabulary.dataset)
+    arguments.read_presentation(tokens, request)
+    mark_quantities(tokens)
+    return tokens
+
+
+def _mark_bare_rows(tokens: Tokens) -> Tokens:
+    """A whole number that no column claims is a row: "why was 12 declined?"."""
+    found = Tokens()
+    for at, token in enumerate(tokens):
+        if token.tag == "quantity" and not token.role and token.value.is_bare:
+            value, after = token.value.bounds[0][1], tokens.at(at + 1)
+            said_of = (
+                tokens.at(at - 1).tag in ("with", "have")
+                or tokens.tagged("if")[:1]
+                and (tokens.at(at - 1).tag in ("were", "be") or bool(tokens.tagged("row")))
+            )
+            counts = not after.tag and after.text.endswith("s") and not after.concept
+            if isinstance(value, int) and not (token.text.isalpha() or said_of or counts):
+                if token.value.lead == "" or tokens.says("compare"):
+                    token.tag, token.value = "row", [value]
+                    found.append(token)
+                    if not (noun := tokens.at(at - 1)).tag and not noun.concept and noun.hint:
+                        noun.role = "ROW"
+    return found
+
+
+def _select(request: Request, conditions: Conditions, vocabulary: Vocabulary) -> None:
+    """Turn the conditions into filters, or into the values of a case that is not in the data."""
+    tokens, columns = conditions.tokens, vocabulary.by_feature
+    request.changes = conditions.changes
+    try:
+        if _is_new_case(request, conditions):
+            request.new_case = True
+            given = [as_change(columns[c.subject], c.options) for c in conditions.found]
+            request.changes = [*given, *request.changes]
+            return
+        compares = bool(arguments.COMPARE_GROUPS & set(request.operations))
+        first, second = logic.split(tokens, conditions.found, compares)
+        request.filters = logic.flatten(tokens, first, columns)
+        request.versus = logic.flatten(tokens, second, columns)
+        if not second and len(first) > 1 and tokens.tagged("versus"):
+            raise MeaError(REFUSALS["two_groups"])
+    except MeaError as doubt:
+        conditions.doubts.append(str(doubt))
+
+
+def _is_new_case(request: Request, conditions: Conditions) -> bool:
+    tokens, found = conditions.tokens, conditions.found
+    exact = all(
+        len(c.options) == len(c.options[0]) == 1 and c.options[0][0].op == "==" for c in found
+    )
+    asked = set(request.operations) <= memory.ABOUT_ROWS | {"predict", "previous"}
+    features = all(condition.options[0][0].on == "feature" for condition in found)
+    if request.row_ids or not (exact and asked and features and (found or conditions.changes)):
+        return False
+    called_new = any(
+        token.text in _NEW
+        and tokens.at(tokens.seek(at, 1, ("", "level", "quantity"))).tag in PERSON
+        for at, token in enumerate(tokens)
+    )
+    first = tokens.index(min((c.token for c in found), key=lambda t: t.start)) if found else 0
+    one = any(t.text in ("a", "an", "someone", "somebody") for t in tokens[:first])
+    one &= not any(token.tag == "people" for token in tokens[: first + 2])
+    mine = any(
+        t.text == "my" or (t.text == "i" and tokens.at(at + 1).text in ("am", "have"))
+        for at, t in enumerate(tokens)
+    )
+    return called_new or (mine and bool(found)) or (one and len(found) > 1)
+
+
+def _settle(request: Request, vocabulary: Vocabulary) -> None:
+    """Choose between neighbouring operations by what the question turned out to be about."""
+    rows_named, table = len(request.row_ids), vocabulary.dataset.input_kind == "table"
+    one = rows_named == 1 or bool(request.texts) or request.new_case
+    swaps = {
+        "importance": "most_responsible" if one and not request.features else None,
+        "misleading": "shared_mistake" if rows_named > 1 else None,
+        "shared_mistake": "misleading" if rows_named == 1 else None,
+        "statistic": "show" if rows_named == 1 else None,
+        "describe": "show" if rows_named else None,
+        "change_effect": "predict" if table else None,
+        "mask_effect": "change_effect" if request.replacement else None,
+        "predict": "change_effect" if request.replacement else None,
+        "distinctive": "contrast" if rows_named == 2 and not request.against else None,
+        "previous": "most_responsible" if request.texts and not request.words else None,
+    }
+    request.operations = list(dict.fromkeys(swaps.get(name) or name for name in request.operations))
+    if request.words or request.box:
+        if not {"mask_effect", "change_effect", "previous"} & set(request.operations):
+            edit = "mask_effect"
+            request.operations = [
+                edit if name in ("predict", "importance", "flip", "most_responsible") else name
+                for name in request.operations
+            ]
+
+
+def _torn(guesses: list[Guess]) -> Iterator[str]:
+    for guess in guesses:
+        if guess.chance < 0.3 or guess.chance - guess.second_chance < 0.1:
+            yield between(guess.operation, guess.second)

@@ -1,0 +1,70 @@
+"""What to say when a question cannot be acted on."""
+
+from collections.abc import Iterator
+
+from mea.agents.router.arguments import NEED_COLUMNS
+from mea.agents.router.reading import OPERATIONS
+from mea.agents.router.tokens import Tokens
+from mea.agents.router.vocabulary import Vocabulary
+from mea.errors import some
+from mea.request import Request
+
+_HELP = "Ask 'what can I ask?' for examples."
+REFUSALS = {
+    "empty": f"Please type a question about the model or its data. {_HELP}",
+    "empty_text": "That text is empty. Please paste some words for the model to read.",
+    "off_topic": f"I can only answer questions about this model and its data. {_HELP}",
+    "causal": (
+        "I can only show what the model does, not what causes an outcome in real life, so I cannot "
+        "give advice on that. I can show how its prediction changes when a value changes."
+    ),
+    "unsupported": (
+        "That is not something I can do. I can explain and predict rows, try what-ifs, summarise "
+        f"columns, and compare the model's scores between groups. {_HELP}"
+    ),
+    "rambling": "That is more than I can follow at once. Please ask in a sentence or two.",
+    "two_groups": "I can set two groups side by side for scores, counts, predictions and summaries. "
+    "For this question, please ask about one group at a time.",
+}
+_ONE_ROW = {"distinctive", "narrative", "concept", "change_effect"}
+
+
+def between(first: str, second: str) -> str:
+    """For when two readings are close."""
+    options = [
+        OPERATIONS[name] for name in (first, second) if name in OPERATIONS and name != "previous"
+    ]
+    if not options:
+        return f"I did not understand that. {_HELP}"
+    return f"I am not sure what you are asking. Do you want {', or '.join(options)}?"
+
+
+def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterator[str]:
+    """What the operations need, and neither the question nor the conversation gave."""
+    operations, dataset = set(request.operations), vocabulary.dataset
+    named = len(request.row_ids) + len(request.texts) + request.new_case
+    example = f"such as 'row {dataset.ids.values[0]}'"
+    if "previous" in operations:
+        yield f"There is no earlier question to go on. What would you like to know? {_HELP}"
+    if "contrast" in operations and named != 2 and not (named and request.texts):
+        yield f"Which two rows should I compare? Name each, {example}."
+    singular = bool(tokens.tagged("it")) or tokens.says("this", "that") or len(tokens) < 4
+    singular &= not (tokens.tagged("they", "people") or request.changes or tokens.says("someone"))
+    explains = operations & {"most_responsible", "least_responsible", "flip", "mask_effect"}
+    if not (named or request.filters) and (operations & _ONE_ROW or (explains and singular)):
+        yield f"Which row do you mean? Name one, {example}."
+    parts = request.features or request.words or request.box
+    if operations & {*NEED_COLUMNS, "change_effect"} and not parts:
+        if dataset.input_kind == "text" and operations & {"mask_effect", "change_effect"}:
+            yield 'Which words do you mean? Put them in quotes, as in: remove "boring".'
+        elif dataset.input_kind == "image" and operations & {"mask_effect", "change_effect"}:
+            yield "Which area do you mean? For example the top left, the centre or the right half."
+        elif vocabulary.columns:
+            yield f"Which column do you mean? There are {some(c.name for c in vocabulary.columns)}."
+        else:
+            yield f"This data has no columns to do that with. {_HELP}"
+    if "change_effect" in operations and request.words and request.replacement is None:
+        yield 'What should take their place? For example: replace "good" with "bad".'
+    if tokens.says("what") and tokens.tagged("if") and "predict" in operations:
+        if not (request.changes or request.filters):
+            yield "I could not tell what to change. Please name a column and its new value."

@@ -1,0 +1,103 @@
+"""Finding the rows that a question names: "applicant 12", "#12", "rows 3, 5 and 8", "A-1042"."""
+
+import re
+
+from mea.agents.router.english import UNITS
+from mea.agents.router.intents import is_everyday
+from mea.agents.router.tokens import PERSON, Token, Tokens
+from mea.models.dataset import Dataset
+from mea.request import RowId
+
+_LONGEST_RUN = 1000
+_LONGEST_NAME = 5
+_CHUNK = re.compile(r"[^\s,;?!\"“”()#]+")
+_CODE = re.compile(r"[A-Za-z]+[-_]?[0-9][\w-]*")
+
+
+def mark_named_rows(tokens: Tokens, question: str, dataset: Dataset) -> None:
+    """Rows whose ids are text. They are looked for as typed, since an id can hold anything."""
+    ids, chunks = dataset.ids, list(_CHUNK.finditer(question))
+    textual = isinstance(ids.values[0], str) or isinstance(ids.values[-1], str)
+    for at, chunk in enumerate(chunks):
+        first = next((i for i, token in enumerate(tokens) if token.end > chunk.start()), None)
+        if first is None or tokens[first].tag == "row":
+            continue
+        introduced = tokens.at(first - 1).tag in ("person", "id")
+        for last in reversed(chunks[at : at + _LONGEST_NAME] if textual else [chunk]):
+            typed = question[chunk.start() : last.end()]
+            name = typed if typed in ids else re.sub(r"['’]s$", "", typed.strip(".:'‘’"))
+            name = name.strip(".:'‘’") if name not in ids else name
+            ordinary = name.isdecimal() or (is_everyday(name.casefold()) and not introduced)
+            known = textual and name in ids and not ordinary
+            if known or (introduced and _CODE.fullmatch(name)):
+                end = max((i for i, t in enumerate(tokens) if t.start < last.end()), default=-1)
+                if end >= first:
+                    tokens.merge(first - introduced, end, "row", [_as_in_data(name, dataset)])
+                break
+
+
+def _as_in_data(name: str, dataset: Dataset) -> RowId:
+    try:
+        return dataset.ids.values[dataset.ids.position(name)]
+    except ValueError:  # Unknown, or not the only one: reported by whoever looks the row up.
+        return name
+
+
+def mark_numbered_rows(tokens: Tokens, question: str, dataset: Dataset) -> None:
+    own = {word.text for word in tokens if word.text == str(dataset.id_column).casefold()}
+    at = 0
+    while at < len(tokens):
+        token, following = tokens[at], tokens.at(at + 1)
+        if token.text in ("first", "last") and following.tag == "person":
+            tokens.merge(at, at + 1, "row", [dataset.ids.values[-(token.text == "last")]])
+        elif token.tag == "ordinal" and following.tag == "person":
+            tokens.merge(at, at + 1, "row", [token.value])
+        elif token.tag in (*PERSON, "id") or token.text in (*own, "point", "the row", "no"):
+            _mark_list(tokens, at, question)
+        at += 1
+
+
+def _mark_list(tokens: Tokens, first: int, question: str) -> None:
+    at = first + 1
+    # "the data point with an id of 33", "patient no. 12"
+    label = tokens.seek(first, 1, ("with", "little", "who"), most=3)
+    if tokens.at(label).tag == "id" or tokens.at(label).text == "no":
+        at = label + 1
+    labelled = tokens.at(at - 1).tag == "id"
+    while labelled and (tokens.at(at).tag in ("id", "be", "==") or tokens.at(at).text == "of"):
+        if tokens.at(at - 1).text.startswith("number") and tokens.at(at).text == "of":
+            return
+        at += 1
+    if not _is_id(tokens, at) or "_" in question[tokens[at - 1].end : tokens[at].start]:
+        return
+    ids = [tokens[at].value]
+    while (joint := tokens.at(at + 1)).tag in ("comma", "and", "or", "to", "versus"):
+        after = at + 2 + (joint.tag == "comma" and tokens.at(at + 2).tag == "and")
+        if not _is_id(tokens, after) or (joint.tag == "comma" and not _ends_item(tokens, after)):
+            break
+        last = tokens[after].value
+        if joint.tag == "to" and tokens[first].tag == "people":
+            if tokens[first].text not in ("rows", "records") or last - ids[-1] > _LONGEST_RUN:
+                return  # "people 20 to 30" are of an age
+            ids += range(ids[-1] + 1, last)
+        elif joint.tag == "to" and not tokens.says("compare"):
+            break  # "set the age of row 3 to 40"
+        ids.append(last)
+        at = after
+    tokens.merge(first, at, "row", ids)
+
+
+def _is_id(tokens: Tokens, at: int) -> bool:
+    following = tokens.at(at + 1)
+    measured = following.tag in ("or>", "or<") or following.text in (*UNITS, "old")
+    return is_whole(tokens.at(at)) and not measured
+
+
+def _ends_item(tokens: Tokens, at: int) -> bool:
+    """False of the 2 in "row 7, 2 pregnancies"."""
+    following = tokens.at(at + 1)
+    return bool(following.tag) or is_everyday(following.text) or following.text.endswith("ed")
+
+
+def is_whole(token: Token) -> bool:
+    return token.tag == "number" and isinstance(token.value, int)

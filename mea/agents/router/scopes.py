@@ -1,0 +1,82 @@
+"""Which stretch of a question supposes something, and which only says what is predicted."""
+
+from mea.agents.router.tokens import PERSON, Token, Tokens
+
+_SUBJECTS = ("row", "it", "they", "i")
+_DOUBTING = ("tell", "know", "see", "check", "gauge", "assess", "wonder", "say", "out", "ask")
+
+
+def mark_whether(tokens: Tokens) -> None:
+    """Tell the "if" of "predicting if they are ill" from that of "if they were older"."""
+    for at, token in enumerate(tokens):
+        before = tokens.at(at - 1 - (tokens.at(at - 1).text in ("me", "us")))
+        verb = before.concept == "predict" and before.text.endswith(("ing", "ine", "ide", "icts"))
+        if token.text == "if" and (verb or before.text in _DOUBTING):
+            token.tag = "whether"
+        elif token.text == "say" and before.text not in ("let", "lets", "", ","):
+            token.tag = ""
+
+
+def supposed(tokens: Tokens) -> set[Token]:
+    """The tokens that say how rows would be, as against which rows are meant."""
+    found: set[Token] = set()
+    one_row = bool(tokens.tagged("row")) or tokens.says("it", "he", "she")
+    state = ""  # "subject" from an "if" until its verb, and then "supposed"
+    for at, token in enumerate(tokens):
+        before, after = tokens.at(at - 1), tokens.at(at + 1)
+        if token.tag == "if":
+            state = "subject"
+            outright = one_row or token.text != "if" or before.text in ("what", "happens", "and")
+        elif token.tag == "stop" or _opens_question(tokens, at) or token.concept == "hide":
+            state = ""
+        elif state == "subject":
+            verb = token.tag in ("were", "set") or (outright and token.tag in ("be", "have"))
+            subject = token.tag in _SUBJECTS and token.text not in ("these", "those")
+            swallowed = token.tag == "level" and {"were", "was"} & set(token.text.split())
+            if (verb and before.tag != "who") or subject or swallowed:
+                state = "supposed"
+            elif outright and (before.tag in PERSON or before.text == "everyone") and not token.tag:
+                state = "supposed"  # "what if everyone worked 40 hours"
+        elif state == "supposed" and token.tag == "for" and token.text in ("for", "among"):
+            if before.tag in ("quantity", "level", "flag") and after.tag != "row":
+                state = ""
+        elif not state and token.tag in ("row", "it") and _would(tokens, at):
+            state = "supposed"
+        elif not state and token.tag == "set" and _commands(tokens, at):
+            state = "supposed"
+        if state == "supposed":
+            found.add(token)
+    return found
+
+
+def _opens_question(tokens: Tokens, at: int) -> bool:
+    token, before = tokens[at], tokens.at(at - 1)
+    asks = token.tag == "asks" or token.text in ("would", "will", "show", "predict")
+    return asks or (before.tag == "comma" and token.tag in ("would", "be", "for"))
+
+
+def _would(tokens: Tokens, at: int) -> bool:
+    """As in "would row 12 be approved with a guarantor"."""
+    return tokens.says("would", "instead") and not any(t.concept == "hide" for t in tokens[at:])
+
+
+def _commands(tokens: Tokens, at: int) -> bool:
+    """As in "set education to Masters", but not "the data set"."""
+    opens = tokens.at(at - 1).tag in ("stop", "comma", "and") or tokens.at(at - 1).text in (
+        "now",
+        "then",
+        "please",
+        "after",
+    )
+    return opens and tokens.at(at + 1).tag != "stop"
+
+
+def under_whether(tokens: Tokens, at: int) -> bool:
+    """Whether the token is in a clause such as "when predicting whether they are ill"."""
+    for index in range(at - 1, -1, -1):
+        token = tokens[index]
+        if token.tag in ("stop", "comma", "asks"):
+            break
+        if token.tag == "whether" or (token.concept == "predict" and token.text.endswith("ing")):
+            return True
+    return False
