@@ -1,0 +1,8 @@
+"""Narratives: the story of one prediction, refined until it is faithful to its table."""
+
+from mea.agents.narrative.brief import Brief
+from mea.agents.narrative.checking import check_narrative
+from mea.agents.narrative.markdown import word_story
+from mea.agents.narrative.telling import narrate, retell
+
+__all__ = ["Brief", "check_narrative", "narrate", "retell", "word_story"]

@@ -1,0 +1,59 @@
+"""Checking a narrative that was written elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mea.agents.narrative.brief import Brief, clamped, require_text
+from mea.agents.narrative.evaluator import Evaluator
+from mea.agents.narrative.facts import Facts, features_of, is_number
+from mea.agents.narrative.speaker import Speaker
+from mea.backbones import choose_backbone
+from mea.backbones.protocol import Backbone
+from mea.errors import MeaError
+from mea.limits import Limits
+from mea.progress import Progress
+from mea.story import Report
+
+
+def check_narrative(
+    text: str,
+    table: Any,
+    features: int = 4,
+    descriptions: Mapping[str, str] | None = None,
+    positive_class: str = "the positive class",
+    predicted: str | int | None = None,
+    probability: float | None = None,
+    llm: str | Backbone | Sequence[str | Backbone] = "none",
+    llm_base_url: str | None = None,
+) -> Report:
+    """Whether `text` tells the `features` largest effects in `table` truly.
+
+    `table` is a list of dicts, or a DataFrame, of feature, shap_value, value and average. Its
+    signs point towards `positive_class`, and `probability` is of that class, whichever was
+    predicted. `predicted` is a class's name, or 1 for the positive class and 0 for the other.
+    The rule-based reader always runs; each language model in `llm` adds a vote.
+    """
+    require_text(text, "narrative")
+    count, positive = Brief(features=features).features, str(positive_class)
+    if probability is not None and not (is_number(probability) and 0 <= probability <= 1):
+        raise MeaError(f"probability is {probability!r}, but should lie between 0 and 1.")
+    decided, others = _decided(predicted, positive)
+    rows = features_of(table, descriptions)
+    facts = Facts(rows, count, positive, others, decided, probability)
+    names = llm if isinstance(llm, list | tuple) else [llm]
+    backbones = [choose_backbone(name, llm_base_url) for name in names]  # type: ignore[arg-type]
+    readers = [Speaker(backbone, Progress(), Limits()) for backbone in backbones if backbone]
+    report = Evaluator(facts, readers).check(text)
+    report.notes += clamped(facts)
+    return report
+
+
+def _decided(predicted: object, positive: str) -> tuple[str | None, list[str]]:
+    """The decided class's name, and the names of the other classes that this gives away."""
+    if predicted is None:
+        return None, []
+    if str(predicted).casefold() == positive.casefold():
+        return positive, []
+    if not isinstance(predicted, str) and predicted in (0, 1) and positive not in ("0", "1"):
+        return (positive if predicted else f"not {positive}"), []
+    return str(predicted), [str(predicted)]

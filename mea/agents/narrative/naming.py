@@ -1,0 +1,69 @@
+"""What a column is called in a story, with its unit and categories, read from its description."""
+
+import re
+from dataclasses import dataclass, field
+
+from mea.words import shorten
+
+UNITS = (
+    "years|months|weeks|days|hours|minutes|seconds|kilomet(?:er|re)s|kms?|miles|met(?:er|re)s|"
+    "mm hg|mmhg|mm|cm|kg per square metre|kg|grams|mg/dl|mmol/l|mu u/ml|micro-units per ml|"
+    "dm|dollars|euros|pounds|usd|eur|gbp|percent|%"
+)
+_UNIT = re.compile(rf"(?:\bin |\(|, )({UNITS})(?=\)|[,;]| \(|$)", re.IGNORECASE)
+_UNIT_IN_NAME = re.compile(rf"(?:_in_|_| \()({UNITS})\)?$", re.IGNORECASE)
+_CODE = re.compile(r"(?:^|(?<=[(,;:] )|(?<=\()|(?<= or ))(\d+) ?[:=] ?")
+_FLAG = re.compile(r"one.hot|^[01] if\b|^whether\b", re.IGNORECASE)
+_NOT_A_NAME = re.compile(r"\d+ ?(if|=|:)|(one.hot|if|is|are|does|has)\b", re.IGNORECASE)
+_CONDITION = re.compile(r"\b1 if ([^,;(]*[^,;( ])")
+_LONGEST = 64
+
+
+@dataclass(frozen=True)
+class Naming:
+    label: str
+    unit: str = ""
+    codes: dict[float, str] = field(default_factory=dict)
+    """The category that each number stands for."""
+
+
+def name_column(name: str, description: str) -> Naming:
+    text = " ".join(description.split()).rstrip(".").removeprefix(f"{name}: ")
+    codes = _codes(text)
+    found = None if codes else _UNIT.search(text) or _UNIT_IN_NAME.search(name)
+    unit = found[1] if found else "%" if name.endswith("%") else ""
+    head = re.split(r"[:;,(]", text[: found.start()] if found and found.string is text else text)[0]
+    head = re.sub(r"^(the|an?) ", "", head.strip(), flags=re.IGNORECASE)
+    if condition := _CONDITION.search(text):
+        head = f"whether {condition[1]}"
+    if not head or len(head) > _LONGEST or _NOT_A_NAME.match(head):
+        head = spaced(_UNIT_IN_NAME.sub("", name).rstrip(" %") if unit else name) or name
+    # A one-word name may be a code, such as Mjob, that is known only as it is spelt.
+    label = tidy(head) if head == name and " " not in name and not text else _lower(tidy(head))
+    return Naming(label, "%" if unit.lower() == "percent" else unit, codes)
+
+
+def tidy(text: object) -> str:
+    """Someone's words on one short line, unable to close the quotation marks around them."""
+    return shorten(" ".join(re.sub(r'[“”"]', "'", str(text)).split()), 80) or "blank"
+
+
+def spaced(name: str) -> str:
+    return re.sub(r"_+|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).strip()
+
+
+def _lower(label: str) -> str:
+    """Capitals that only start a word are dropped; those of BMI are kept."""
+    return re.sub(r"\b[A-Z](?=[a-z]+\b)", lambda letter: letter[0].lower(), label)
+
+
+def _codes(text: str) -> dict[float, str]:
+    if _FLAG.search(text):
+        return {0: "no", 1: "yes"}
+    before, *pieces = _CODE.split(text)
+    if len(pieces) < 4 or re.search(r"\bfrom $", before):  # the two ends of a scale
+        return {}
+    names = [re.sub(r"([,;.]| or)*$", "", piece.strip()).strip() for piece in pieces[1::2]]
+    if names[-1].count(")") > names[-1].count("("):
+        names[-1] = names[-1].rpartition(")")[0]
+    return {float(code): _lower(tidy(name)) for code, name in zip(pieces[::2], names, strict=True)}

@@ -1,0 +1,185 @@
+"""What a narrative says that a feature's value, its average and the size of its effect are."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from mea import words
+from mea.agents.narrative.advice import fault
+from mea.agents.narrative.facts import Facts, Feature, is_number
+from mea.agents.narrative.reader.lexicon import NEGATION, words_of
+from mea.agents.narrative.reader.mentions import Mention
+from mea.agents.narrative.reader.numbers import Number, numbers
+from mea.agents.narrative.reader.text import Span, Text
+from mea.request import Value
+from mea.story import Fault, FaultKind
+
+_USUAL = r"(?:average|typical|mean|norm|usual|most common|commonest)"
+_AVERAGE_NEXT = re.compile(
+    rf"(?:(?:against (?:an|the) )?(?<!-)\b{_USUAL}(?: (?:value|level|one|■+))?(?: of| is| was| being|:)? \(?|"
+    rf"\b(?:vs\.?|versus|compared (?:to|with)) (?:[a-z']+ ){{0,5}})$"
+)
+_AVERAGE_BEFORE = re.compile(r" (?:[a-z]+ )?(?:on average|is (?:usual|typical))")
+_VERSUS = re.compile(r" ?(?:[a-z/]+ )?(?:vs|versus|compared)\b")
+_SIZE_NEXT = re.compile(r"(?:shap(?: value)?(?: of| is|:)?|\bby) $")
+_COMPARISON = re.compile(
+    r"\b(?:(?P<above>above|(?:higher|more|greater|larger|longer|older)(?=[- a-z]{0,25}than))|"
+    r"(?P<below>below|(?:lower|less|fewer|smaller|shorter|younger)(?=[- a-z]{0,25}than))|"
+    r"(?P<level>same as|equal to|close to))"
+    rf"(?:(?: [a-z]+){{0,2}}[- ]than)?[- ](?:the |an? )?(?:dataset(?:'s)? )?(?P<word>{_USUAL})"
+)
+_SPELT = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_TIMES = {"year", "month", "week", "day", "hour", "minute", "second"}
+
+
+class Values:
+    """Reads the clauses about one feature. `stated` is the value, if they give one."""
+
+    def __init__(self, facts: Facts, text: Text, mention: Mention, clauses: Sequence[Span]) -> None:
+        self.facts, self.text, self.mention = facts, text, mention
+        self.feature = mention.feature
+        self.stated: Value = None
+        self.faults: list[Fault] = []
+        self.doubts: list[Fault] = []
+        for clause in clauses:
+            self._quotations(clause)
+            self._comparisons(clause)
+            for number in numbers(text, clause):
+                self._number(number)
+        if self.stated is None and self.feature.has_value:
+            self._in_words(clauses)
+
+    def _number(self, number: Number) -> None:
+        feature, plain, (start, end) = self.feature, self.text.plain, number.span
+        before = Span(max(0, start - 90), start)
+        if number.unit.startswith("point") or _SIZE_NEXT.search(plain, *before):
+            self._size(number)
+        elif not _VERSUS.match(plain, end) and self._is_average(number.span):
+            if is_number(feature.average) and self._agrees(number, feature.average):
+                self.text.mark(number.span)
+            elif feature.average is None:
+                self.doubts.append(self._fault("average", number.span))
+            else:
+                self.faults.append(self._fault("average", number.span))
+        elif is_number(feature.value) and not number.bound and self._agrees(number, feature.value):
+            self._state(number.value, number.span, right=True)
+        elif re.search(r"(?:out of |\d/)$", plain[slice(*before)]) or self._names_it(number):
+            return
+        elif number.bound and not feature.naming.codes and is_number(feature.value):
+            if not self._agrees(number, feature.value):
+                self.faults.append(self._fault("value", number.span))
+        elif self.stated is None:
+            self._state(number.value, number.span, right=False)
+        else:
+            self.doubts.append(self._fault("value", number.span))
+
+    def _agrees(self, number: Number, true: Value) -> bool:
+        said, own = number.unit.rstrip("s"), self.feature.naming.unit.lower().rstrip("s")
+        if said != own and {said, own} <= _TIMES:
+            return False
+        return isinstance(true, int | float) and number.matches(true)
+
+    def _names_it(self, number: Number) -> bool:
+        """Whether the number is part of the name of the true category: "under 100 DM"."""
+        return str(number.value) in re.findall(r"\d+(?:\.\d+)?", self.feature.category or "")
+
+    def _size(self, number: Number) -> None:
+        size = self.feature.shap * (100 if number.unit else 1)
+        signed = re.search(r"[-+]\d", self.text.plain[slice(*number.span)]) or not number.unit
+        by = self.text.plain[: number.span.start].endswith("by ")
+        if self.facts.additive and number.matches(size if signed and not by else abs(size)):
+            self.text.mark(number.span)
+        else:
+            self.faults.append(self._fault("size", number.span))
+
+    def _is_average(self, span: Span) -> bool:
+        before = Span(max(0, span.start - 90), span.start)
+        after = _AVERAGE_BEFORE.match(self.text.plain, span.end)
+        if found := after or _AVERAGE_NEXT.search(self.text.plain, *before):
+            words = re.compile(f"{_USUAL}|against|■+").finditer(self.text.plain, *found.span())
+            self.text.mark(*(word.span() for word in words))
+        return bool(found)
+
+    def _quotations(self, clause: Span) -> None:
+        feature = self.feature
+        for span, name in self.text.quoted.items():
+            if not clause.start <= span.start < clause.end or self.text.plain[span.start] != "◆":
+                continue
+            if self._is_average(span):
+                if name == (feature.usual or "").casefold():
+                    self.text.mark(span)
+                else:
+                    self.faults.append(self._fault("average", span))
+            elif name == (feature.category or words.cell(feature.value)).casefold():
+                self._state(_as_claimed(feature), span, right=True)
+            elif not re.search(r"(?:of|towards?|against|from|made) $", self.text.plain[: span[0]]):
+                codes = {text.casefold(): int(code) for code, text in feature.naming.codes.items()}
+                self._state(codes.get(name, self.text[span][1:-1]), span, right=False)
+
+    def _comparisons(self, clause: Span) -> None:
+        value, average = self.feature.value, self.feature.average
+        if not isinstance(value, int | float) or not isinstance(average, int | float):
+            return
+        for found in self.text.take(_COMPARISON, clause):
+            level = abs(value - average) <= 0.05 * abs(average)
+            if not (
+                value > average if found["above"] else value < average if found["below"] else level
+            ):
+                self.faults.append(self._fault("average", Span(*found.span())))
+
+    def _in_words(self, clauses: Sequence[Span]) -> None:
+        feature, (start, end) = self.feature, self.mention.span
+        home = next((c for c in clauses if c.start <= start < c.end), self.mention.span)
+        before = " ".join(self.text.plain[home.start : start].split()[-6:])
+        near = f"{before} {self.text.plain[start:end]}"
+        denied = bool(NEGATION.search(near) or re.match(r" \w+ absent", self.text.plain[end:]))
+        here = Span(max(home.start, start - len(before) - 1), end)
+        names = {name: code for code, name in feature.naming.codes.items()}
+        if feature.category and not names:
+            names = {name: name for name in (feature.usual, feature.category) if name}  # type: ignore[misc]
+        if {name.casefold() for name in names} == {"yes", "no"}:
+            if not NEGATION.search(" ".join(words_of(feature.name))):
+                said = "no" if denied else "yes"
+                self._state(names.get(said, said), here, right=said == feature.category)
+        elif found := list(self._categories(names, clauses)):
+            name, span = max(found, key=lambda each: (each[0] == feature.category, len(each[0])))
+            turned = _turned(self.text, span)
+            if not turned:
+                self._state(names[name], span, right=name == feature.category)
+            elif name == feature.category:
+                self.faults.append(self._fault("value", span))
+        elif feature.category and not feature.naming.codes:
+            self.doubts.append(self._fault("value", self.mention.span))
+        elif not feature.naming.codes and is_number(feature.value):
+            spelt = [_SPELT.index(word) for word in before.split()[-3:] if word in _SPELT]
+            if denied or spelt:
+                said_number = spelt[-1] if spelt else 0
+                self._state(said_number, here, right=said_number == feature.value)
+
+    def _categories(
+        self, names: Sequence[str] | dict, clauses: Sequence[Span]
+    ) -> Iterator[tuple[str, Span]]:
+        for name in names:
+            pattern = re.compile(rf"(?<!\w){re.escape(name.lower())}(?!\w)")
+            for clause in clauses:
+                for found in pattern.finditer(self.text.plain, *clause):
+                    if not self._is_average(span := Span(*found.span())):
+                        yield name, span
+
+    def _state(self, value: Value, span: Span, right: bool) -> None:
+        if right:
+            self.text.mark(span)
+            self.stated = value if self.stated is None else self.stated
+        else:
+            self.stated = value
+            self.faults.append(self._fault("value", span))
+
+    def _fault(self, kind: FaultKind, span: Span) -> Fault:
+        return fault(kind, self.feature, self.facts, self.text[span])
+
+
+def _turned(text: Text, span: Span) -> bool:
+    return bool(NEGATION.search(" ".join(text.plain[: span.start].split()[-2:])))
+
+
+def _as_claimed(feature: Feature) -> Value:
+    return words.MISSING if feature.value is None else feature.value

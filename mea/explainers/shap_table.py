@@ -1,0 +1,180 @@
+"""SHAP values for every column of one row, in the model's own output, towards the decided class."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mea.models.adapters import final_step, is_a
+from mea.models.background import is_quantity
+from mea.models.case import Fill
+from mea.models.decision import Floats
+from mea.models.row import Row
+from mea.request import Value
+
+_BACKGROUND = 100  # real rows
+_USUAL_CALLS = 26_000  # enough to try every subset of eight columns
+_BLOCKS = 5  # shares of the background, each with its own orders of the columns
+_TOLERANCE = 1e-5  # trees round their inputs to float32
+_MOST_NODES = 2**15  # shap numbers a tree's nodes with 16 bits, and crashes past that
+_MOST_CELLS = 10**7
+
+
+@dataclass(frozen=True)
+class ShapTable:
+    values: Floats
+    """One for each of the row's parts. With `baseline`, they add up to its output."""
+    baseline: float
+    method: Literal["TreeSHAP", "exact", "sampled"]
+    order: list[int]
+    """The parts, largest absolute value first."""
+    rows: list[dict[str, Value]]
+    """Feature, shap_value, value and average, in that order."""
+
+
+def shap_table(row: Row) -> ShapTable:
+    """Interventional SHAP values against the row's own seeded background."""
+    parts, calls = len(row.parts), row.affordable // 2  # the rest is for the check
+    donors = min(_BACKGROUND, len(row.background.donors))
+    size = int(np.clip(calls // (2 * parts), 1, donors))
+    row.rough |= size < donors
+    draws = range(1, size + 1)
+    baseline = float(_outputs(row, np.ones((1, parts), bool), draws)[0])
+    calls = min(calls, _USUAL_CALLS)
+    method: Literal["TreeSHAP", "exact", "sampled"] = "TreeSHAP"
+    if (values := _from_trees(row, draws, baseline)) is None:
+        method = "exact" if size << parts <= calls else "sampled"
+        values = _exact(row, draws) if method == "exact" else _sampled(row, draws, calls)
+    values[np.abs(values) < 1e-12] = 0  # rounding is no effect, and has no direction
+    order = np.argsort(-np.abs(values), kind="stable").tolist()
+    rows = [_describe(row, part, float(values[part])) for part in order]
+    return ShapTable(values, baseline, method, order, rows)
+
+
+def _outputs(row: Row, masks: np.ndarray, draws: range) -> Floats:
+    fills = [Fill("second", draws)]
+    batches = np.array_split(masks, math.ceil(masks.size / _MOST_CELLS))
+    return np.concatenate([row.run(b, fills)[0][..., row.decided].mean(1) for b in batches])
+
+
+def _exact(row: Row, draws: range) -> Floats:
+    parts = len(row.parts)
+    sets = np.arange(2**parts)
+    kept = (sets[:, None] >> np.arange(parts) & 1).astype(bool)
+    outputs = _outputs(row, ~kept, draws)
+    weights = np.array([1 / (parts * math.comb(parts - 1, size)) for size in range(parts)])
+    values = np.zeros(parts)
+    for part in range(parts):
+        without = sets[~kept[:, part]]
+        values[part] = weights[kept[without].sum(1)] @ (
+            outputs[without | 1 << part] - outputs[without]
+        )
+    return values
+
+
+def _sampled(row: Row, draws: range, calls: int) -> Floats:
+    """Columns are restored in random orders and their reverses. Each order adds up exactly."""
+    parts, random = len(row.parts), np.random.default_rng(0)
+    pairs = max(1, calls // (2 * parts * len(draws)))
+    values = np.zeros(parts)
+    for block in filter(None, (draws[start::_BLOCKS] for start in range(_BLOCKS))):
+        turns = np.array([random.permutation(parts) for _ in range(pairs)])
+        turns = np.concatenate([turns, parts - 1 - turns])
+        masks = turns[:, None, :] >= np.arange(parts + 1)[:, None]
+        outputs = _outputs(row, masks.reshape(-1, parts), block).reshape(len(turns), -1)
+        values += np.take_along_axis(np.diff(outputs), turns, 1).mean(0) * len(block) / len(draws)
+    return values
+
+
+def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
+    """TreeSHAP, if the model ends in trees and the result reproduces its outputs."""
+    model = getattr(row.classifier.adapter.call, "__self__", None)
+    trees = final_step(model)
+    family = type(trees).__module__.split(".")
+    if row.rule.unit != "probability" or not {"tree", "ensemble", "xgboost", "lightgbm"} & {
+        *family
+    }:
+        return None
+    import shap
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            own, background, owners = _as_trees_see(row, model, draws)
+            explainer = shap.TreeExplainer(
+                trees, background, model_output="probability", feature_perturbation="interventional"
+            )
+            if explainer.model.values.shape[1] >= _MOST_NODES:
+                return None
+            _round_down(explainer.model.thresholds)
+            values = np.asarray(explainer.shap_values(own, check_additivity=False))[0]
+    except Exception:  # shap raises plain Exceptions for the many models that it cannot read
+        return None
+    if values.ndim == 2:
+        values = values[:, row.decided]
+    elif not row.decided:  # boosted trees give the second class alone
+        values = -values
+    values = owners @ values
+    return values if abs(baseline + values.sum() - row.before[row.decided]) < _TOLERANCE else None
+
+
+def _round_down(thresholds: Floats) -> None:
+    """shap rounds its copy to the nearest float32, which can send a row down the wrong branch."""
+    nearest = thresholds.astype(np.float32)
+    thresholds[:] = np.where(nearest > thresholds, np.nextafter(nearest, -np.inf), nearest)
+
+
+def _as_trees_see(row: Row, model: Any, draws: range) -> tuple[Floats, Floats, np.ndarray]:
+    """The row and the background after preprocessing, and which part made each of their columns."""
+
+    def transformed(masks: np.ndarray) -> Floats:
+        inputs = row.render(np.repeat(masks, len(draws), 0), np.tile(draws, len(masks)))
+        step = model
+        while step is not final_step(step):
+            if is_a(step, "sklearn.pipeline", "Pipeline"):
+                inputs, step = step[:-1].transform(inputs) if step[:-1] else inputs, step[-1]
+            else:
+                step = step.best_estimator_
+        cells = np.asarray(inputs.toarray() if sparse.issparse(inputs) else inputs, np.float32)
+        return cells.astype(float).reshape(len(masks), len(draws), -1)
+
+    parts = len(row.parts)
+    own, background = transformed(np.array([[False] * parts, [True] * parts]))
+    if parts * background.size > _MOST_CELLS:
+        raise ValueError("too wide to trace")
+    singles = transformed(row.singles)
+    owners = ~((singles == own) | (np.isnan(singles) & np.isnan(own))).all(1)
+    if (owners.sum(0) > 1).any():
+        raise ValueError("the preprocessing mixes columns")
+    return own[:1], background, owners
+
+
+def _describe(row: Row, part: int, shap_value: float) -> dict[str, Value]:
+    """The average of a quantity is its mean, and that of a category its commonest, as text."""
+    group, shown = row.table.groups[part], row.parts[part]
+    column = row.row[group.columns[0]]
+    value: Value = shown.value
+    average: Value = shown.typical if group.one_hot or len(group.columns) == 1 else None
+    if len(group.columns) == 1:
+        cell = column.tolist()[0]
+        value = None if pd.isna(cell) is True else cell if _fits_json(cell) else value
+        if is_quantity(column) and column.name not in row.table.schema.encoded:
+            average = _mean(row, column.name)
+        elif column.dtype.kind in "mM":
+            average = None
+        elif isinstance(cell, bool):
+            average = "yes" if shown.typical == "True" else "no"
+    return {"feature": group.name, "shap_value": shap_value, "value": value, "average": average}
+
+
+def _mean(row: Row, name: Any) -> float | None:
+    rows = row.background.donors if row.background.others_only else row.table.features
+    cells = rows[name].to_numpy(float, na_value=np.nan)
+    return float(cells[np.isfinite(cells)].mean()) if np.isfinite(cells).any() else None
+
+
+def _fits_json(cell: object) -> bool:
+    return isinstance(cell, int | str) or (isinstance(cell, float) and math.isfinite(cell))
