@@ -12,6 +12,7 @@ MISSING = "not recorded"
 _MARKUP = re.compile(
     r"[\\`*\[\]|~]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=[^\W\d])"
 )
+_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>]|[-+](?!\w)))(.)")  # at the start of a line
 _AUTOLINK = re.compile(r"://|www\.|\w@\w", re.IGNORECASE)
 
 
@@ -20,7 +21,7 @@ def escape(text: str) -> str:
     text = " ".join(text.split())
     if _AUTOLINK.search(text):  # Backslashes do not stop these; only a code span does.
         return "`" + text.replace("`", "'").replace("|", "¦") + "`"
-    return _MARKUP.sub(r"\\\g<0>", text)
+    return _BLOCK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text))
 
 
 def shorten(text: str, most: int) -> str:

@@ -10,6 +10,7 @@ from mea.agents.tasks import TASKS, Observation, unusual_first
 from mea.backbones.protocol import form
 from mea.explainers.tools import TOOLS, Attribution, ToolFailed
 from mea.models.case import Case, Parts
+from mea.words import listing
 
 _TOOLS_SHARE = 0.3  # of the budget; the search and the check need the rest
 
@@ -48,16 +49,17 @@ def claim(
     options = shortlist(case, rankings if attributions else [*rankings, unusual_first(case)])
 
     def evidence(parts: Parts) -> str:
-        weights = [f"{each.tool} {each.weights[list(parts)].sum():+.2g}" for each in attributions]
+        weights = [f"{each.weights[list(parts)].sum():+.2g}" for each in attributions]
         noted = [f"noted in {seen.task}" for seen in observations if {*parts} & {*seen.parts}]
         return ", ".join(weights + noted)
 
+    units = [f"{each.tool} (in {each.unit})" for each in attributions]
     least = 1 if kind.seeks_effect else options.picks
     reply = inquiry.ask(
         "actor.txt",
         form(parts=options.schema(least)),
-        units="; ".join(f"{each.tool} is in {each.unit}" for each in attributions),
-        evidence=options.lines(evidence),
+        units=f"Weights from {listing(units)}:" if units else "",
+        evidence=options.lines(evidence, values=not attributions),
         thoughts=" ".join(
             f"Your notes: {quoted(s.thought, 200)}" for s in observations if s.thought
         ),

@@ -21,11 +21,11 @@ class Options:
     picks: int
     """How many of them make a full claim."""
 
-    def lines(self, remark: Callable[[Parts], str]) -> str:
+    def lines(self, remark: Callable[[Parts], str], values: bool = True) -> str:
         """One line an option: its name, its value if it has one, and the remark."""
         lines = []
         for name, parts in self.named.items():
-            value = self.case.parts[parts[0]].value if len(parts) == 1 else None
+            value = self.case.parts[parts[0]].value if values and len(parts) == 1 else None
             shown = "" if value is None else f" = {quoted(value, 30)}"
             lines.append(f"{quoted(name)}{shown} {remark(parts)}".strip())
         return "\n".join(lines)

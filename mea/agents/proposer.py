@@ -1,11 +1,13 @@
 """The Proposer chooses how a question is looked into."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mea.agents.inquiry import Inquiry
-from mea.agents.tasks import TASKS
+from mea.agents.tasks import TASKS, Task
 from mea.backbones.protocol import choices, form
-from mea.explainers.tools import TOOLS, usable_tools
+from mea.explainers.tools import TOOLS, Tool, usable_tools
 from mea.results import Strategy
 
 _MOST_STEPS = 3
@@ -28,14 +30,16 @@ def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = 
     tasks = [] if strategy == "tools" else list(TASKS)
     if strategy == "hybrid":
         schema = form(tools=choices(tools, _MOST_STEPS - 1), tasks=choices(tasks, 1))
+        example = {"tools": tools[:1], "tasks": tasks[:1]}
     else:
         schema = form(plan=choices([*tools, *tasks], _MOST_STEPS))
-    steps = [f"Tool {name}: {TOOLS[name].purpose}" for name in tools]
-    steps += [f"Task {name}: {TASKS[name].purpose}" for name in tasks]
+        example = {"plan": tools[:2] or tasks[:1]}
     reply = inquiry.ask(
         "proposer.txt",
         schema,
-        steps="\n".join(steps),
+        tools=_menu("Tools measure the classifier and give the best evidence:", tools, TOOLS),
+        tasks=_menu("Tasks are your own study of the input:", tasks, TASKS),
+        example=json.dumps(example),
         summary=inquiry.case.summary,
         feedback=feedback,
     )
@@ -44,3 +48,8 @@ def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = 
         tools=tuple(name for name in chosen if name in TOOLS),
         tasks=tuple(name for name in chosen if name in TASKS),
     )
+
+
+def _menu(heading: str, names: list[str], steps: Mapping[str, Tool | Task]) -> str:
+    lines = [f"- {name}: {steps[name].purpose}" for name in names]
+    return "\n".join([heading, *lines]) if names else ""

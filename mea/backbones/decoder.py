@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from mea.backbones.grammar import Guide
 from mea.backbones.protocol import BackboneFailed, Prompt
 
+_LONGEST_GUESS = 32
 _SLOT = "\ue000"  # stands for the user's text while the chat template is filled
 
 
@@ -44,6 +45,11 @@ class Decoder:
         self.model = model.to(self.device).eval()
         self.tokenizer = AutoTokenizer.from_pretrained(base)
         self._vocabulary = llguidance.hf.from_tokenizer(self.tokenizer)
+        # Only full attention can take back what it has read.
+        config = model.config.get_text_config()
+        layers = getattr(config, "layer_types", None) or ["full_attention"]
+        forgets = set(layers) != {"full_attention"} or getattr(config, "sliding_window", None)
+        self._longest_guess = 0 if forgets else _LONGEST_GUESS
         self._after_prefix = lru_cache(maxsize=8)(lambda tokens: self._read(list(tokens), None)[1])
 
     def write(self, prompt: Prompt, checkpoint: Callable[[], None]) -> str:
@@ -56,11 +62,20 @@ class Decoder:
         pending += guide.forced()
         while not guide.done:
             checkpoint()
-            logits, cache = self._read(pending, cache)
-            allowed = np.flatnonzero(guide.allowed()[: len(logits)])
-            token = int(allowed[logits[allowed].argmax()])
-            guide.take([token])
-            pending = [token, *guide.forced()]
+            # Reading thirty tokens costs little more than writing one. So a guess is read ahead,
+            # and kept as far as the model would have written it: the reply is the same.
+            guess = guide.guess()[: self._longest_guess]
+            logits, cache = self._read(pending + guess, cache, len(guess) + 1)
+            kept = 0
+            while not guide.done:
+                allowed = np.flatnonzero(guide.allowed()[: logits.shape[1]])
+                guide.take(pending := [int(allowed[logits[kept, allowed].argmax()])])
+                pending += guide.forced()
+                if pending != guess[kept : kept + len(pending)]:
+                    break
+                kept += len(pending)
+            if kept < len(guess):
+                cache.crop(kept - len(guess))
         return guide.text
 
     def _tokens(self, prompt: Prompt) -> tuple[list[int], list[int]]:
@@ -82,7 +97,8 @@ class Decoder:
         return head, user + tail
 
     @torch.inference_mode()
-    def _read(self, tokens: list[int], cache: Any) -> tuple[np.ndarray, Any]:
+    def _read(self, tokens: list[int], cache: Any, last: int = 1) -> tuple[np.ndarray, Any]:
+        """The logits after each of the `last` tokens, and the cache with them all in it."""
         ids = torch.tensor([tokens], device=self.device)
-        result = self.model(ids, past_key_values=cache, use_cache=True, logits_to_keep=1)
-        return result.logits[0, -1].float().cpu().numpy(), result.past_key_values
+        result = self.model(ids, cache=cache, use_cache=True, logits_to_keep=last)
+        return result.logits[0].float().cpu().numpy(), result.cache

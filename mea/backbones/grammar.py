@@ -1,7 +1,8 @@
 """Holding a local model to a schema, token by token."""
 
 import json
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from llguidance import LLMatcher, LLTokenizer
@@ -9,8 +10,16 @@ from numpy.typing import NDArray
 
 from mea.backbones.protocol import BackboneFailed, Schema
 
-Pieces = Generator[str, str, None]
-"""Yields the grammar of a reply's next piece, and is sent the text written under it."""
+
+@dataclass(frozen=True)
+class Piece:
+    grammar: str
+    guesses: Sequence[str] = ()
+    """Ways in which the reply may run from here, the likeliest first."""
+
+
+Pieces = Generator[Piece, str, None]
+"""Yields a reply's next piece, and is sent the text written for it."""
 
 
 class Guide:
@@ -36,6 +45,12 @@ class Guide:
             tokens += ahead
         return tokens
 
+    def guess(self) -> list[int]:
+        """Tokens that may well come next, on the bet that options are taken in their order."""
+        written = self._tokenizer.decode_str(self._written)
+        rest = next((text for text in self._guesses if text.startswith(written)), written)
+        return self._tokenizer.tokenize_str(rest[len(written) :])
+
     def allowed(self) -> NDArray[np.bool_]:
         bits = np.frombuffer(self._matcher.compute_bitmask(), dtype=np.uint8)
         return np.unpackbits(bits, bitorder="little")[: self._tokenizer.vocab_size].astype(bool)
@@ -52,10 +67,10 @@ class Guide:
             except StopIteration:
                 self.done = True
 
-    def _start(self, grammar: str) -> None:
-        self._matcher = LLMatcher(
-            self._tokenizer, LLMatcher.grammar_from_lark(grammar), log_level=0
-        )
+    def _start(self, piece: Piece) -> None:
+        grammar = LLMatcher.grammar_from_lark(piece.grammar)
+        self._matcher = LLMatcher(self._tokenizer, grammar, log_level=0)
+        self._guesses = piece.guesses
         self._written = []
         self._raise_any_error()
 
@@ -72,17 +87,24 @@ def _pieces(schema: Schema) -> Pieces:
     lead = "{" + openings[0]
     for (_, field), closing in zip(fields, closings, strict=True):
         if not (left := _options(field)):
-            yield f"start: {_quote(lead)} value {_quote(closing)}\nvalue: %json {json.dumps(field)}"
+            value = f"value: %json {json.dumps(field)}"
+            yield Piece(f"start: {_quote(lead)} value {_quote(closing)}\n{value}")
             lead = ""
         for count in range(1, len(left) + 1):
             more = ['", "'] if count < field["maxItems"] and len(left) > 1 else []
             stop = [f'"]{closing}'] if count >= field["minItems"] or not more else []
             texts = {
-                f"{lead}{json.dumps(option, ensure_ascii=False)[1:-1]}{end}": (option, end in stop)
+                f"{lead}{option}{end}": (option, end in stop)
                 for option in left
                 for end in more + stop
             }
-            option, last = texts[(yield f"start: TEXT\nTEXT: {' | '.join(map(_quote, texts))}")]
+            room = field["maxItems"] - count
+            guesses = [
+                lead + '", "'.join([option, *[each for each in left if each != option][:room]])
+                for option in left
+            ]
+            grammar = f"start: TEXT\nTEXT: {' | '.join(map(_quote, texts))}"
+            option, last = texts[(yield Piece(grammar, guesses))]
             left.remove(option)
             lead = ""
             if last:
@@ -90,7 +112,9 @@ def _pieces(schema: Schema) -> Pieces:
 
 
 def _options(field: Schema) -> list[str]:
-    return list(field.get("items", {}).get("enum", ())) if field.get("minItems") else []
+    """Those of a list that may not be empty, as they are written between quotes."""
+    options = field.get("items", {}).get("enum", ()) if field.get("minItems") else ()
+    return [_quote(option)[1:-1] for option in options]
 
 
 def _quote(text: str) -> str:

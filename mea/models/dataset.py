@@ -54,6 +54,10 @@ class Dataset(ABC):
     def inputs(self, positions: np.ndarray) -> Any:
         """These rows as a batch for the model."""
 
+    def facts(self) -> dict[str, str]:
+        """How the data was read, for `mea inspect`."""
+        return {"Input": f"{self.input_kind}, from {some(self.input_columns)}"}
+
     def predict(self, positions: np.ndarray, budget: Budget) -> Floats:
         size = self.classifier.batch_size
         batches = (positions[start : start + size] for start in range(0, len(positions), size))

@@ -48,7 +48,7 @@ def find_column(name: object, columns: Sequence[Any]) -> Any:
     """The column called `name`, give or take case, spaces and underscores."""
     if name in columns:
         return name
-    matches = [column for column in columns if _plain(column) == _plain(name)]
+    matches = [column for column in columns if plain_name(column) == plain_name(name)]
     if len(matches) != 1:
         raise unknown("column", name, columns)
     return matches[0]
@@ -57,8 +57,8 @@ def find_column(name: object, columns: Sequence[Any]) -> Any:
 def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """The model's columns from `frame`, under its names, in its order and with its levels."""
     assert schema.columns is not None
-    present = {*frame.columns, *map(_plain, frame.columns)}
-    absent = [name for name in schema.columns if not {name, _plain(name)} & present]
+    present = {*frame.columns, *map(plain_name, frame.columns)}
+    absent = [name for name in schema.columns if not {name, plain_name(name)} & present]
     if absent:
         raise MeaError(
             f"The model was fitted on columns that the data lacks: {some(absent)}. "
@@ -96,7 +96,7 @@ def numbers_only(frame: pd.DataFrame, width: int | None) -> pd.DataFrame:
     return numeric
 
 
-def _plain(name: object) -> str:
+def plain_name(name: object) -> str:
     return re.sub(r"[\s_]+", "", str(name)).casefold()
 
 

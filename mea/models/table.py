@@ -18,7 +18,7 @@ from mea.models.classifier import Classifier, ModelFailed
 from mea.models.dataset import Dataset
 from mea.models.groups import group_columns
 from mea.models.row import MOST_DONORS, Row
-from mea.models.schema import Schema, conform, find_column, numbers_only, schema_of
+from mea.models.schema import Schema, conform, find_column, numbers_only, plain_name, schema_of
 
 _SAMPLE = 512  # rows on which the model is first tried
 _SURVEY = 5000  # rows among which those with another decision are looked for
@@ -67,6 +67,17 @@ class Table(Dataset):
 
     def for_model(self, rows: pd.DataFrame) -> Any:
         return rows.to_numpy() if self.as_array else rows
+
+    def facts(self) -> dict[str, str]:
+        read = {plain_name(column) for group in self.groups for column in group.columns}
+        unread = [name for name in self.frame if plain_name(name) not in read]
+        merged = [group.name for group in self.groups if len(group.columns) > 1]
+        facts = {
+            "Columns": f"{len(self.groups)}: {some(group.name for group in self.groups)}",
+            "Grouped": some(merged),
+            "Not read": some(name for name in unread if name != self.target),
+        }
+        return {name: text for name, text in facts.items() if text}
 
     def case(self, position: int, budget: Budget) -> Row:
         row = Row(self, self.features.iloc[[position]], self.background, budget, position)

@@ -9,10 +9,13 @@ from mea.words import shorten
 
 
 def prompt(file: str | Path, schema: Schema, **values: object) -> Prompt:
-    """`file` is a path, or the name of one here. Only its user's half has {fields}."""
-    system, user = _halves(file if isinstance(file, Path) else Path(__file__).parent / file)
-    lines = user.format(**values).splitlines()
-    return Prompt(system, "\n".join(filter(None, lines)), schema)
+    """`file` is a path, or the name of one here. Lines left empty by `values` are dropped.
+
+    The system half is cached, so its {fields} should seldom change, and never hold users' text.
+    """
+    halves = _halves(file if isinstance(file, Path) else Path(__file__).parent / file)
+    system, user = ("\n".join(filter(None, half.format(**values).split("\n"))) for half in halves)
+    return Prompt(system, user, schema)
 
 
 def quoted(text: object, most: int = 60) -> str:

@@ -1,0 +1,61 @@
+"""Reading mea.toml, whose keys are the arguments of `Agent`."""
+
+import os
+import tomllib
+from collections.abc import Collection
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from mea.agents.agent import Agent
+from mea.errors import MeaError, unknown
+from mea.limits import Limits
+from mea.models.files import existing, load_model
+
+VERSION = 1
+# What TOML can hold of the arguments that also take Python objects.
+_AS_TEXT = ("model", "data", "llm")
+
+
+def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) -> dict[str, Any]:
+    """Paths in the file are relative to the file."""
+    file = existing(path, "settings file")
+    try:
+        raw = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise MeaError(f"{file} is not in UTF-8. Save it in that encoding.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise MeaError(
+            f"{file} is not valid TOML: {error}. Text goes in straight quotes, and a Windows "
+            r"path in single ones: data = 'C:\loans.csv'."
+        ) from None
+    if (version := raw.pop("version", VERSION)) != VERSION:
+        raise MeaError(f"{file} has version {version!r}, and this MEA reads {VERSION}. Upgrade it.")
+    found = {key: _checked(key, value, file) for key, value in raw.items() if key not in overridden}
+    if "model" in found:
+        found["model"] = load_model(found["model"], file.parent)
+    if "data" in found:
+        found["data"] = file.parent / Path(found["data"]).expanduser()
+    if found.get("llm") not in (None, "local", "none") and (file.parent / found["llm"]).is_dir():
+        found["llm"] = file.parent / found["llm"]
+    return found
+
+
+def _checked(key: str, value: Any, file: Path) -> Any:
+    arguments = signature(Agent).parameters
+    if key not in arguments:
+        raise MeaError(f"{file}: {unknown('setting', key, arguments)}")
+    if isinstance(value, str) and any(character < " " for character in value):
+        raise MeaError(f"{file}: {key} has a backslash in double quotes. Use single quotes.")
+    try:
+        annotation = str if key in _AS_TEXT else arguments[key].annotation
+        return TypeAdapter(annotation).validate_python(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["type"] == "extra_forbidden":
+            raise MeaError(
+                f"{file}: {unknown('limit', first['loc'][0], Limits.model_fields)}"
+            ) from None
+        raise MeaError(f"{file}: {key} = {value!r} is not valid. {first['msg']}.") from None

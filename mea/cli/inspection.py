@@ -1,0 +1,39 @@
+"""What `mea inspect` prints: the things to look over before trusting an answer."""
+
+from mea.agents.agent import Agent
+from mea.errors import some
+from mea.explainers.tools import usable_tools
+from mea.models.budget import Budget
+from mea.words import count, number
+
+
+def inspection(agent: Agent) -> str:
+    dataset, classifier = agent.dataset, agent.dataset.classifier
+    rule, names = classifier.rule, classifier.names
+    case = dataset.case(0, Budget(dataset.limits))
+    first = case.finding("predict")
+    assert first.predicted is not None
+    classes = [
+        name if name == str(label) else f"{name} (label {label})"
+        for label, name in zip(classifier.classes, names, strict=True)
+    ]
+    threshold = f"none: the class with the highest {rule.unit} wins"
+    if rule.unit == "label":
+        threshold = "none: the model gives labels"
+    elif rule.threshold is not None:
+        threshold = f"{names[rule.positive]} from a {rule.unit} of {number(rule.threshold)} up"
+    facts = {
+        "Model": classifier.adapter.name,
+        "Data": count(len(dataset.frame), "row"),
+        **dataset.facts(),
+        "Target": dataset.target or "none",
+        "Classes": some(classes),
+        "Output": rule.unit,
+        "Threshold": threshold,
+        "Tools": ", ".join(tool.name for tool in usable_tools(case)),
+        "Language model": agent.team.backbone.name if agent.team.backbone else "none",
+        f"Row {first.row_id}": f"{first.predicted} ({rule.unit} "
+        f"{number(first.outputs[first.predicted])})",
+    }
+    lines = [f"{name + ':':<16}{value}" for name, value in facts.items()]
+    return "\n".join([*lines, *(f"Note: {note}" for note in classifier.notes)])

@@ -1,0 +1,65 @@
+"""The options that name a model and its data, which every command takes."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mea.errors import MeaError
+from mea.models.demos import DEMOS
+
+if TYPE_CHECKING:
+    from mea.agents.agent import Agent
+
+_DEFAULT_CONFIG = Path("mea.toml")
+_OPTIONS = ("model", "data", "target", "id_column", "llm", "llm_base_url", "improve")
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_argument_group("model and data")
+    start = source.add_mutually_exclusive_group()
+    start.add_argument("--demo", choices=DEMOS, help="a ready-made model")
+    start.add_argument(
+        "--config",
+        metavar="FILE",
+        help="settings, which other options override (default: ./mea.toml, unless --model is given)",
+    )
+    source.add_argument("--model", help="a joblib file or module:attribute; either runs code")
+    source.add_argument("--data", metavar="PATH", help="a table")
+    source.add_argument("--target", metavar="COLUMN", help="the true labels")
+    source.add_argument("--id-column", metavar="COLUMN", help="what 'row 12' means")
+    agents = parser.add_argument_group("agents")
+    agents.add_argument(
+        "--llm", help="local (the default), none, hf/<name or folder>, or a LiteLLM name"
+    )
+    agents.add_argument("--llm-base-url", metavar="URL", help="where a LiteLLM model is served")
+    agents.add_argument(
+        "--no-improve",
+        dest="improve",
+        action="store_const",
+        const=False,
+        help="report the agents' own claim, checked but not improved",
+    )
+
+
+def open_agent(options: argparse.Namespace) -> "Agent":
+    from mea.agents.agent import Agent
+
+    return Agent(**settings(options))
+
+
+def settings(options: argparse.Namespace) -> dict[str, Any]:
+    """The arguments for an `Agent`."""
+    from mea.cli.config import read_config
+
+    given = {name: value for name in _OPTIONS if (value := getattr(options, name)) is not None}
+    found: dict[str, Any] = {}
+    if options.demo:
+        found = DEMOS[options.demo]()
+    elif options.config or (not options.model and _DEFAULT_CONFIG.is_file()):
+        found = read_config(options.config or _DEFAULT_CONFIG, overridden=given)
+    found |= given
+    if absent := [f"--{name}" for name in ("model", "data") if name not in found]:
+        raise MeaError(
+            f"Give {' and '.join(absent)}, or a mea.toml with --config, or try --demo cancer."
+        )
+    return found

@@ -1,0 +1,87 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from mea.agents.sentence import matches
+from mea.backbones.scripted import Scripted
+from mea.words import escape, percent
+from tests.known import agent, loans, risk, why
+
+TRUE = "Row 12 was declined mainly because its debt is 27, above the typical 19.85."
+
+
+@pytest.fixture(scope="module")
+def finding():
+    return why(agent())
+
+
+def test_an_answer_leads_with_the_decision_in_the_datas_words():
+    text = agent(descriptions={"debt": "debt in thousands"}).ask("Why was row 12 declined?").text
+    lead, verdict, *_ = text.split("\n\n")
+    assert "**declined**" in lead
+    assert "**debt in thousands** is 27 (typical: 19.85)" in lead
+    assert verdict.startswith("**Confirmed.**")
+    assert percent(risk(loans())[12]) in verdict
+
+
+def test_a_false_premise_is_corrected_first():
+    assert agent().ask("Why was row 12 approved?").text.startswith("In fact")
+    assert agent().ask("Why was row 12 not declined?").text.startswith("In fact")
+
+
+@pytest.mark.parametrize("sentence", [TRUE, "It was declined due to debt (27, typically 19.85)."])
+def test_a_true_sentence_passes(finding, sentence):
+    assert matches(sentence, finding)
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("declined", "approved"),
+        ("was declined", "was not declined"),
+        ("12", "13"),
+        ("debt", "age"),
+        ("27", "270"),
+        ("27", "27.5"),
+        ("27", "-27"),
+        ("above", "below"),
+        ("27, above the typical 19.85", "19.85, above the typical 27"),
+        ("19.85.", "19.85, and city is York."),
+        ("19.85.", "19.85, so pay it off."),
+        ("mainly because", "although"),
+        (" mainly because its debt is 27, above the typical 19.85", ""),
+    ],
+)
+def test_a_false_sentence_is_caught(finding, true, false):
+    assert not matches(TRUE.replace(true, false), finding)
+
+
+@pytest.mark.parametrize("sentence", [TRUE, TRUE.replace("above", "below")])
+def test_only_a_true_sentence_is_shown(sentence):
+    replies = {"plan": ["shap"]}, {"parts": ["debt"]}, {"sentence": sentence}
+    text = agent(llm=Scripted(*replies, writes=True)).ask("Why row 12?").text
+    assert (sentence in text) == (sentence == TRUE)
+
+
+def test_names_and_cells_stay_text():
+    name = "![x](http://127.0.0.1/a.png) <img src=x> | b"
+    data = loans().rename(columns={"debt": name})
+    text = agent(lambda rows: risk(rows.rename(columns={name: "debt"})), data).ask("why #12").text
+    html = MarkdownIt("commonmark").enable("table").render(text)
+    assert "a.png" in html
+    assert "<img" not in html
+    assert "<a " not in html
+
+
+@given(st.text("ab1 \n!#[]()<>*_`&;:|~\\-.=+", max_size=16))
+def test_escaped_text_renders_as_itself(text):
+    tokens = MarkdownIt("commonmark").enable("table").parse(escape(text))
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {token.type for token in tokens} <= {"paragraph_open", "inline", "paragraph_close"}
+    assert "".join(child.content for child in inline) == " ".join(text.split())
+
+
+@given(st.floats(0, 1, exclude_min=True, exclude_max=True))
+def test_near_certainty_is_never_shown_as_certainty(probability):
+    assert 0 < float(percent(probability).split()[-1].rstrip("%")) < 100

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mea.backbones import choose_backbone
+from mea.backbones.grammar import Guide
+from mea.backbones.protocol import Prompt, choices, form, parse, prose
+from mea.progress import Progress
+from tests.conftest import SMALL_LLM, downloaded
+from tests.known import agent, named, why
+
+
+@pytest.mark.parametrize("kind", ["most_responsible", "least_responsible"])
+def test_a_real_model_plans_and_claims(small_llm, kind):
+    asked = agent(llm=small_llm, improve=False)
+    finding = why(asked, kind=kind)
+    assert (finding.fallback, finding.source) == (None, "agent")
+    assert finding.tools or finding.tasks
+    assert finding == why(asked, kind=kind)
+
+
+def test_a_real_model_does_tasks_and_reflects(small_llm):
+    finding = why(agent(llm=small_llm, strategy="hybrid", critic=True))
+    assert (finding.fallback, finding.strategy) == (None, "hybrid")
+    assert named(finding) == ["debt", "income"]
+
+
+def test_a_real_model_carries_out_every_task(small_llm):
+    from mea.agents.inquiry import Inquiry
+    from mea.agents.tasks import TASKS
+    from mea.explainers.kinds import KINDS
+    from tests.known import case_of
+
+    inquiry = Inquiry(case_of(agent()), KINDS["most_responsible"], choose_backbone(small_llm))
+    assert all((seen := task.run(inquiry)).parts or seen.thought for task in TASKS.values())
+
+
+def test_guessing_ahead_does_not_change_the_reply(small_llm, monkeypatch):
+    backbone = choose_backbone(small_llm)
+    options = ["red apple", "red brick", "blue sky", "green grass", "ripe pear"]
+    prompt = Prompt("Reply in JSON.", "Which can be eaten?", form(food=choices(options, 4, 3)))
+    guessed = backbone.reply(prompt, 60, Progress())
+    monkeypatch.setattr(Guide, "guess", lambda self: [])
+    assert backbone.reply(prompt, 60, Progress()) == guessed
+
+
+@pytest.fixture(scope="module")
+def vocabulary():
+    import llguidance.hf
+    from transformers import AutoTokenizer
+
+    return llguidance.hf.from_tokenizer(AutoTokenizer.from_pretrained(downloaded(SMALL_LLM)))
+
+
+@settings(max_examples=25)
+@given(
+    options=st.lists(st.text('ab é"\\,]漢', min_size=1, max_size=5), min_size=1, unique=True),
+    random=st.randoms(),
+)
+def test_any_path_through_the_grammar_is_valid_and_repeats_nothing(vocabulary, options, random):
+    schema = form(note=prose(5), parts=choices(options, 3))
+    guide = Guide(vocabulary, schema)
+    while not (guide.forced(), guide.done)[1]:
+        guide.take([int(random.choice(guide.allowed().nonzero()[0]))])
+    parts = parse(guide.text, schema)["parts"]
+    assert len(set(parts)) == len(json.loads(guide.text)["parts"])
+
+
+def test_a_model_that_cannot_be_loaded_gives_a_stated_fallback(tmp_path):
+    answer = agent(llm=f"hf/{tmp_path}/absent").ask("Why row 12?")
+    assert named(answer.findings[0]) == ["debt", "income"]
+    assert "could not be downloaded or loaded" in answer.text

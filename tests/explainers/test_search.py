@@ -1,0 +1,45 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.ensemble import RandomForestClassifier
+
+from mea.explainers.kinds import KINDS
+from mea.explainers.search import Search
+from tests.known import agent, case_of, loans, named, why
+
+
+def test_it_reaches_the_exhaustive_optimum_on_a_forest():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 10))).add_prefix("c")
+    labels = data.c0 * data.c1 + data.c2 - data.c3.abs() + 0.5 * data.c4 > -0.5
+    asked = agent(RandomForestClassifier(20, random_state=0).fit(data, labels), data)
+    kind, found, best = KINDS["most_responsible"], 0, 0
+    for row in range(4):
+        case = case_of(asked, row)
+        every = [parts for size in (1, 2, 3) for parts in combinations(range(10), size)]
+        claims = [Search(case, kind, [(9,)]).run(), *every]
+        merit = kind.merit(case, case.masks(claims), case.fills.finalists)
+        found, best = found + merit[0], best + merit.max()
+    assert found >= 0.97 * best
+
+
+def test_it_finds_parts_that_stand_in_for_each_other():
+    data = loans()
+    data.loc[12, ["n1", "n2"]] = 2
+    finding = why(agent(lambda rows: expit(8 * (np.maximum(rows.n1, rows.n2) - 1.5)), data))
+    assert sorted(named(finding)) == ["n1", "n2"]
+    assert finding.check.verdict == "confirmed"
+
+
+def test_parts_that_add_nothing_are_left_out():
+    assert named(why(agent(lambda rows: expit(rows.debt - 24)))) == ["debt"]
+
+
+@pytest.mark.parametrize("row", [12, 13])
+def test_the_three_kinds_find_the_truth(row):
+    asked = agent()
+    assert named(why(asked, row)) == ["debt", "income"]
+    assert named(why(asked, row, "distinctive")) == ["debt", "income"]
+    assert not {*named(why(asked, row, "least_responsible"))} & {"debt", "income", "age"}
