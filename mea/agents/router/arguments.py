@@ -30,7 +30,19 @@ _LENGTHS: dict[Literal["short", "long"], str] = {
     "long": "long longer detailed detail expand fuller",
 }
 _LISTED = ("feature", "reason", "mistake", "interact", "flip", "affect")
-_BETWEEN = ("most", "least", "best", "main", "top", "more", "of", "the", "biggest", "strongest")
+_BETWEEN = (
+    "and",
+    "most",
+    "least",
+    "best",
+    "main",
+    "top",
+    "more",
+    "of",
+    "the",
+    "biggest",
+    "strongest",
+)
 
 
 def read_presentation(tokens: Tokens, request: Request) -> None:
@@ -52,6 +64,8 @@ def _counts_items(tokens: Tokens, at: int) -> bool:
     if tokens.at(at - 1).text in ("top", "first", "bottom"):
         return True
     if tokens.at(at - 1).tag in (">", "<", ">=", "<=", "by", "to", "column", "between"):
+        return False
+    if tokens.at(at + 1).tag == "and":
         return False
     at += 1
     ranked = tokens.at(at).text in ("most", "least") or tokens.at(at).concept == "important"

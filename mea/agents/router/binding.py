@@ -7,7 +7,7 @@ from mea.agents.router.english import UNITS
 from mea.agents.router.numbers import Period
 from mea.agents.router.quantities import Quantity
 from mea.agents.router.tokens import PERSON, Token, Tokens
-from mea.agents.router.values import unit_of
+from mea.agents.router.values import TIMES, unit_of
 from mea.agents.router.vocabulary import Vocabulary
 
 _BEFORE = ("", "little", "be", "were", "have", "would", "to", "up", "down", "set", "==", "row")
@@ -47,9 +47,14 @@ class Binder:
             yield age, named[0] if named else None
         adjacent = ahead[:1] if ahead and ahead[0] is tokens.at(at + 1) else []
         for token in (*adjacent, *behind, *ahead):
-            if token.tag in ("column", "flag") and not token.role:
+            if (
+                token.tag in ("column", "flag")
+                and not token.role
+                and not _names_a_row(tokens, token, at)
+            ):
                 if token.tag == "column" or quantity.bounds in ([("==", 0)], [("==", 1)]):
                     yield token.value.columns, token
+                yield list(token.value.counts), token
         if quantity.lead in ("by", "to", "from"):  # "raise the age of the men by 5"
             for token in reversed(tokens[:at]):
                 if token.tag == "column" and not token.role:
@@ -62,9 +67,10 @@ class Binder:
         subject = tokens.at(tokens.seek(at, -1, ("little", "be", "were", "not", "if")))
         about_people = subject.tag in _SUBJECT or tokens.at(at + 1).tag in PERSON
         follows_up = subject.tag in ("it", "and", "stop", "asks", "for", "to", "set")
+        follows_up &= subject.text not in ("he", "she")
         if self.recent and follows_up and (not quantity.is_bare or subject.tag == "it"):
             yield [self.recent], None
-        if about_people and _could_be_age(quantity, subject, tokens.at(at + 1)):
+        if about_people and age and _could_be_age(tokens, at, subject, age[0]):
             yield age, None
         if hint := tokens[at].hint:  # The unit alone: "over 24 months"
             yield [m.column for m in hint.meanings if m.column and not m.level], None
@@ -93,7 +99,7 @@ class Binder:
         found = []
         for index in range(at + 1, min(at + 6, len(self.tokens))):
             token = self.tokens[index]
-            if token.tag == "column" or token.hint:
+            if token.tag == "column" or token.hint or (token.tag == "flag" and token.value.counts):
                 own = self.tokens.at(self.tokens.seek(index, 1, ("little", "be"), most=2))
                 if own.tag != "quantity" or own.value.of_age:
                     found.append(token)
@@ -125,7 +131,8 @@ def _narrow(columns: list[Column], quantity: Quantity) -> list[Column]:
     if len(columns) == 1:
         return columns if numeric or columns[0].kind != "flag" or value in (0, 1) else []
     same_unit = [column for column in numeric if unit_of(column) == quantity.unit != ""]
-    numeric = same_unit or numeric
+    timed = [column for column in numeric if {unit_of(column), quantity.unit} <= TIMES]
+    numeric = same_unit or timed or [column for column in numeric if not column.levels] or numeric
     in_range = [c for c in numeric if (0 if shift else c.low) <= value <= c.high]
     return in_range or numeric or [column for column in columns if column.kind == "date"]
 
@@ -133,13 +140,19 @@ def _narrow(columns: list[Column], quantity: Quantity) -> list[Column]:
 def _names_a_row(tokens: Tokens, token: Token, at: int) -> bool:
     """As in "why was loan 12 declined"."""
     plain = tokens[at].value.is_bare and not tokens[at].value.lead
-    return token is tokens.at(at - 1) and plain and not token.hint.whole and token.text not in UNITS
+    mention, lead = token.hint or token.value, tokens.at(at - 2)
+    vague = token.hint or len(mention.columns) > 1 or lead.tag in ("be", "were") or lead.concept
+    partial = not mention.whole and token.text not in UNITS and not tokens.tagged("row")
+    return token is tokens.at(at - 1) and plain and partial and bool(vague)
 
 
-def _could_be_age(quantity: Quantity, subject: Token, following: Token) -> bool:
-    plausible = all(not isinstance(v, Period) and 0 <= v <= _OLDEST for _, v in quantity.bounds)
+def _could_be_age(tokens: Tokens, at: int, subject: Token, age: Column) -> bool:
+    quantity, following = tokens[at].value, tokens.at(at + 1)
+    years = [value for _, value in quantity.bounds if not isinstance(value, Period)]
+    plausible = bool(years) and age.low / 3 <= max(years) <= _OLDEST
     counts_something = not following.tag and following.text.endswith("s") and not following.concept
-    said_of_someone = subject.tag in ("who", "i", "row") or subject.text in ("he", "she", "they")
+    someone = subject.tag in ("who", "i", "row") or subject.text in ("he", "she", "they")
+    said_of_someone = someone and tokens.at(at - 1).tag in ("be", "were")
     exact = quantity.is_exact and not quantity.unit and not said_of_someone
     return plausible and quantity.unit in ("", "year") and not exact and not counts_something
 

@@ -8,6 +8,7 @@ from mea import words
 from mea.agents.router import scopes, values
 from mea.agents.router.binding import Binder
 from mea.agents.router.columns import Column
+from mea.agents.router.english import VAGUE
 from mea.agents.router.mentions import Mention
 from mea.agents.router.quantities import Quantity
 from mea.agents.router.tokens import PERSON, Token, Tokens
@@ -17,6 +18,27 @@ from mea.errors import MeaError
 from mea.request import Change
 
 _LINKS = ("", "little", "be", "were", "have", "would", "to", "==", "it", "they", "from")
+_ABOUT_COLUMNS = (
+    "important",
+    "affect",
+    "hide",
+    "sweep",
+    "interact",
+    "describe",
+    "average",
+    "signify",
+)
+_ABOUT_COLUMNS += (
+    "use",
+    "count",
+    "difference",
+    "stand",
+    "feature",
+    "depend",
+    "meaning",
+    "by",
+    "each",
+)
 _VERBS = ("up", "down", "set")
 
 
@@ -118,9 +140,12 @@ class Conditions:
     def _is_replaced(self, at: int) -> bool:
         """The old value, in "30 instead of 40" and "from Private to Federal"."""
         before = self.tokens.at(self.tokens.seek(at, -1, ("little", "for", "be"), most=3))
-        leaves = before.tag == "from" and self.tokens.at(at + 1).tag == "to"
+        leaves = before.tag == "from" or "from" in self.tokens[at].text.split()
+        leaves &= self.tokens.at(at + 1).tag == "to"
         if (before.tag == "instead" or leaves) and self.tokens[at] in self._supposed:
-            self.tokens[at].role = before.role = "CHANGE"
+            self.tokens[at].role = "CHANGE"
+            if before.tag in ("instead", "from"):
+                before.role = "CHANGE"
         return bool(self.tokens[at].role)
 
     def _read_column(self, at: int) -> None:
@@ -153,15 +178,36 @@ class Conditions:
                 self._keep(
                     token, column, [[values.where(column.name, "==", 0)]], token in self._supposed
                 )
+        elif (
+            before.text in VAGUE
+            and not before.text.endswith("est")
+            and self._describes_people(before)
+        ):
+            self.doubts.append(
+                f"What counts as {before.text} for {column.name}? Please give a value."
+            )
+            token.role = before.role = "GROUP"
         elif column.often_zero and self._is_had(at) and token not in self._supposed:
             self.add(token, column.name, [[values.where(column.name, ">", 0)]])
         if token.role:
             self._doubt_between(token.value.columns)
 
+    def _describes_people(self, word: Token) -> bool:
+        before = self.tokens.at(self.tokens.seek(self.tokens.index(word), -1, ("little", "")))
+        return before.tag in ("with", "for") or (
+            before.tag == "have" and not self.tokens.tagged("versus")
+        )
+
     def _is_had(self, at: int) -> bool:
         before = self.tokens.at(self.tokens.seek(at, -1, ("little", "be"), most=3))
         ends = self.tokens.at(at + 1).tag in ("stop", "and", "or", "comma", "be", "would")
-        return ends and (before.tag in ("with", "have") or before.text == "had")
+        whose = self.tokens.at(self.tokens.seek(at, -1, ("little", "be", "with", "have", "were")))
+        had = before.tag in ("with", "have") or before.text == "had"
+        return (
+            ends
+            and had
+            and (whose.tag in (*PERSON, "who", "they", "level") or whose.text == "many")
+        )
 
     def _picks_rows(self, at: int) -> bool:
         """False of "how important is MissedPayments", where the flag is what is asked about."""
@@ -169,6 +215,8 @@ class Conditions:
         before = tokens.at(tokens.seek(at, -1, (*_LINKS, "column")))
         if before.text == "without" and tokens.tagged("row", "it"):
             return False
+        if not tokens.says(*_ABOUT_COLUMNS):
+            return True
         listed = before.tag in ("and", "or", "versus") and bool(self.found or self.changes)
         marked = before.tag in (*PERSON, "for", "with", "who", "not") or bool(before.role) or listed
         follows = tokens.at(at + 1).tag in (*PERSON, "quantity", "who", "with")
@@ -190,6 +238,9 @@ class Conditions:
             self._keep(token, column, options, token in self._supposed)
         for other in self.tokens[max(at - 6, 0) : at + 4]:  # "education changed from … to Masters"
             if other.tag == "column" and column in other.value.columns:
+                other.role = other.role or token.role
+        for other in (self.tokens.at(at - 1), self.tokens.at(at + 1)):  # the "loans" of "car loans"
+            if other.tag == "column" and not other.value.whole:
                 other.role = other.role or token.role
         self._doubt_between([meaning.column for meaning in meanings if meaning.column])
         if meanings[0].guessed:

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator
+from itertools import takewhile
 
 from mea import words
 from mea.agents.router import english
@@ -14,6 +15,7 @@ from mea.errors import some, unknown
 from mea.request import Request
 
 _OPENS = ("for", "with", "who", "from", "not", "if", "by", "each", "versus", "people")
+_NEUTRAL = ("model", "you", "it", "data", "dataset", "right", "apply", "applied")
 _CLOSES = ("stop", "asks", "whether", "comma")
 _ABOUT_MISTAKES = {"mistakes", "mistake_patterns", "misleading", "shared_mistake", "score"}
 _ABOUT_MISTAKES |= {"similar_but_different", "contrast", "most_responsible", "narrative"}
@@ -31,6 +33,9 @@ def unused(
             yield from _loose_column(tokens, at, question, request)
     for token in _strange_words(tokens, request, vocabulary):
         yield _no_such(question[token.start : token.end], vocabulary)
+    for clause in _idle_clauses(tokens):
+        typed = words.shorten(question[clause[0].start : clause[-1].end], 60)
+        yield f"I could not turn '{typed}' into a condition. Please name a column and a value."
     for at, token in enumerate(tokens):
         typed = words.shorten(question[token.start : token.end], 60)
         if token.role:
@@ -52,6 +57,17 @@ def unused(
                 "I cannot narrow that to the model's mistakes. I can show them, find their "
                 "patterns, or take the rows with one label and another prediction."
             )
+
+
+def _idle_clauses(tokens: Tokens) -> Iterator[list[Token]]:
+    """Clauses such as "(people) who live far away", of everyday words that came to nothing."""
+    for at, token in enumerate(tokens):
+        subject = tokens.at(at - 1)
+        opens = token.tag == "with" or token.text in ("who", "whose", "without")
+        if opens and (subject.tag in (*PERSON, "they") or subject.role == "GROUP"):
+            clause = list(takewhile(lambda each: each.tag not in _CLOSES, tokens[at:]))
+            if not any(t.role or t.value or t.concept or t.text in _NEUTRAL for t in clause):
+                yield clause
 
 
 def _loose_column(tokens: Tokens, at: int, question: str, request: Request) -> Iterator[str]:
@@ -108,7 +124,7 @@ def _mention(token: Token) -> Mention | None:
 
 
 def _is_strange(token: Token) -> bool:
-    plain = not token.tag and not token.role and len(token.text) > 1
+    plain = not (token.tag or token.role or token.key in english.THINGS) and len(token.text) > 1
     return plain and not is_everyday(token.text) and not token.text.endswith("ly")
 
 

@@ -10,9 +10,12 @@ import snowballstemmer
 _LISTS = tomllib.loads(files(__package__).joinpath("english.toml").read_text("utf-8"))
 
 
+_UNSTEMMED = {"confusion", "specificity", "precision"}  # Not forms of confuse, specific, precise.
+
+
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    if len(word) < 4 or not word.isalpha() or len(word) > 40:
+    if word in _UNSTEMMED or len(word) < 4 or not word.isalpha() or len(word) > 40:
         return word
     return snowballstemmer.stemmer("english").stemWord(word)  # A stemmer is not thread-safe.
 
@@ -43,6 +46,7 @@ UNITS = _inverted("units")
 CONCEPTS = {stem(word): concept for word, concept in _inverted("concepts").items()}
 SYNONYMS = _synonyms()
 HARMLESS = _stems(_LISTS["harmless"])
+THINGS = _stems(_LISTS["things"])
 MEASURES = _stems(_LISTS["measures"])
 GENERIC = _stems(_LISTS["generic"])
 VAGUE = frozenset(_split(_LISTS["vague"]))

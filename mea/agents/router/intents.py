@@ -18,13 +18,22 @@ from scipy import sparse
 
 from mea.agents.router import english
 from mea.agents.router.english import stem
-from mea.agents.router.tokens import tokenize
 
-NOT_ABOUT_THE_MODEL = ("off_topic", "causal")
-_VARIANTS = 8
-_STEPS = 40
+NOT_ABOUT_THE_MODEL = ("off_topic", "causal", "thanks")
+_TEXT = files(__package__).joinpath("phrases.txt").read_text("utf-8")
+_ANCHORS = {
+    name: cues.split() for name, cues in re.findall(r"^\[(\w+)\] (.+)", _TEXT, re.MULTILINE)
+}
+_MOST_VARIANTS = 24
+_STEPS = 30
+_DECAY = 0.3
 _CHOICE = re.compile(r"\{([^{}]*)\}")
-_SKIPPED = {"a", "an", "the", "please", "me", "us", "some", "of", ",", ":", "exactly", "also"}
+_SKIPPED = {"a", "an", "the", "please", "me", "us", "some", "of", "exactly", "also", *",:.?!;"}
+# However a group, or what the model decides, is spelt out, the operation is the same.
+_WORDY_GROUP = re.compile(
+    r"\b(?:people|those|patients|rows) (?:with|who|that|whose|where)\b[a-z ]{0,25}GROUP"
+)
+_WHETHER = re.compile(r"\bwhether [a-zGROUP ]{0,60}CLASS")
 _TRAINING = threading.Lock()
 
 
@@ -39,8 +48,15 @@ class Guess:
 def classify(skeleton: Sequence[str]) -> Guess:
     with _TRAINING:
         operations, index, weights = _model()
-    rows = [index[feature] for feature in _features(skeleton) if feature in index]
-    chances = _softmax(weights[rows].sum(axis=0, keepdims=True) / len(rows) ** 0.25)[0]
+    features = _features(skeleton)
+    rows = [index[feature] for feature in features if feature in index]
+    scores = weights[rows].sum(axis=0, keepdims=True) / len(rows) ** 0.25
+    if {"ROW", "ROWS", "COL", "GROUP", "CHANGE"} & set(skeleton):
+        scores[0, operations.index("off_topic")] -= 2  # It names something in the data.
+    for name, anchors in _ANCHORS.items():
+        if not any(anchor in features or f"={stem(anchor)}" in features for anchor in anchors):
+            scores[0, operations.index(name)] -= 3
+    chances = _softmax(scores)[0]
     first, second = np.argsort(-chances)[:2]
     return Guess(
         operations[first], float(chances[first]), operations[second], float(chances[second])
@@ -67,18 +83,12 @@ def _everyday() -> frozenset[str]:
 @cache
 def _phrases() -> dict[str, list[str]]:
     sections: dict[str, list[str]] = {}
-    for line in files(__package__).joinpath("phrases.txt").read_text("utf-8").splitlines():
+    for line in _TEXT.splitlines():
         if line.startswith("["):
-            lines = sections[line.strip("[]")] = []
+            lines = sections[line[1 : line.index("]")]] = []
         elif line and not line.startswith("#"):
             lines.append(line)
     return sections
-
-
-@cache
-def _split(text: str) -> list[str]:
-    """A stretch of a phrase as the router would have split it."""
-    return [text] if text.isupper() else [token.text for token in tokenize(text)]
 
 
 def _examples() -> Iterator[tuple[list[str], str]]:
@@ -86,18 +96,16 @@ def _examples() -> Iterator[tuple[list[str], str]]:
     draw, phrases = random.Random(0), _phrases()
     for operation, lines in phrases.items():
         for line in lines if operation not in ("before", "around") else ():
-            for variant in range(
-                min(_VARIANTS + 2 * line.count("|") // 3, 4 + 2 * line.count("|"))
-            ):
+            for variant in range(min(_MOST_VARIANTS, 5 + 3 * line.count("|") // 2)):
                 text = line
-                if variant % 2 and operation not in NOT_ABOUT_THE_MODEL:
+                if variant % 2 and operation not in ("help", *NOT_ABOUT_THE_MODEL):
                     extra = draw.choice(phrases["around"])
                     text = f"{text} {extra}" if draw.random() < 0.7 else f"{extra} {text}"
                 if variant % 4 == 2:
                     text = f"{draw.choice(phrases['before'])} {text}"
                 while "{" in text:
                     text = _CHOICE.sub(lambda choice: draw.choice(choice[1].split("|")), text)
-                words = [w for part in re.split(r"\b([A-Z]{3,})\b", text) for w in _split(part)]
+                words = text.replace("'s", "").split()
                 if variant % 5 == 3 and len(words) > 4:
                     words.insert(draw.randrange(len(words)), "xyzzy")
                 yield words, operation
@@ -114,12 +122,15 @@ def _gist(word: str) -> str:
 
 
 def _features(skeleton: Sequence[str]) -> list[str]:
-    words = [word for word in skeleton if word not in _SKIPPED and word not in ".?!;"]
+    text = " ".join(word for word in " ".join(skeleton).split() if word not in _SKIPPED)
+    if len(re.findall(r"\bROW\b", text)) > 1:
+        text = re.sub(r"\bROW\b", "ROWS", text)
+    words = _WHETHER.sub("whether", _WORDY_GROUP.sub("GROUP", text)).split()
     gists = [_gist(word) for word in words]
     pairs = [f"{left} {right}" for left, right in pairwise(["^", *gists, "$"])]
     # The telling words in pairs, however far apart: "why" and "not", "least" and "important".
     telling = sorted({gist for gist in gists if gist in _telling()})
-    apart = [f"{left}+{right}" for at, left in enumerate(telling) for right in telling[at + 1 :]]
+    apart = [f"{left} … {right}" for at, left in enumerate(telling) for right in telling[at + 1 :]]
     return list(dict.fromkeys(["", *(f"={stem(word)}" for word in words), *gists, *pairs, *apart]))
 
 
@@ -137,18 +148,20 @@ def _model() -> tuple[list[str], dict[str, int], np.ndarray]:
     index: dict[str, int] = {}
     columns = [index.setdefault(f, len(index)) for features, _ in examples for f in features]
     sizes = np.array([len(features) for features, _ in examples])
-    cells = np.repeat(sizes**-0.25, sizes).astype(np.float32)
+    # A few telling words should carry the decision, and not the many pairs that go with them.
+    concepts = set(english.CONCEPTS.values())
+    emphasis = np.array([2.5 if f in concepts else 0.5 if " " in f else 1 for f in index])
+    cells = (np.repeat(sizes**-0.25, sizes) * emphasis[columns]).astype(np.float32)
     inputs = sparse.csr_array((cells, columns, np.r_[0, sizes.cumsum()]))
     targets = np.eye(len(operations), dtype=np.float32)[[operations.index(o) for _, o in examples]]
     weights = np.zeros((len(index), len(operations)), np.float32)
-    speed = np.zeros_like(weights)
-    # Common features take smaller steps, and so rare ones are learnt in few.
-    rates = (1.6 / (np.asarray(inputs.sum(axis=0)) + 6))[:, None].astype(np.float32)
-    for _ in range(_STEPS):
-        speed *= 0.85
-        speed += rates * (inputs.T @ (targets - _softmax(inputs @ weights)))
+    speed, travelled = np.zeros_like(weights), np.full((len(index), 1), 1e-8, np.float32)
+    for _ in range(_STEPS):  # AdaGrad with momentum
+        slope = inputs.T @ (targets - _softmax(inputs @ weights)) - _DECAY * weights
+        travelled += (slope**2).sum(axis=1, keepdims=True)
+        speed = 0.7 * speed + 0.8 * slope / np.sqrt(travelled)
         weights += speed
-    return operations, index, weights
+    return operations, index, weights * emphasis[:, None]
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:

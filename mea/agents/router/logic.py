@@ -26,6 +26,11 @@ def split(
     for at, (left, right) in enumerate(pairwise(conditions), 1):
         joint = _joint(tokens, left, right)
         clash = any(_exclusive(earlier, right) for earlier in conditions[:at]) and joint != "or"
+        repeats = (
+            any(_exclusive(c, right) for c in conditions[:at]) and left.subject != right.subject
+        )
+        if repeats and (joint == "or" or not compares):  # "men over 40 or women under 30"
+            raise MeaError(_TANGLED)
         if compares and (joint == "versus" or clash or (joint == "or" and _is_choice(tokens))):
             first, second = conditions[:at], conditions[at:]
             if len(second) > 1 and _exclusive(*second[:2]):
@@ -64,7 +69,9 @@ def _clauses(tokens: Tokens, conditions: list[Condition]) -> list[Options]:
         joint = _joint(tokens, before, condition) if before else ""
         if before and before.subject == condition.subject:
             opening, options = runs.pop()
-            if joint == "or" or _exclusive(before, condition):
+            if options == condition.options:  # one category, named in two halves
+                runs.append((opening, options))
+            elif joint == "or" or _exclusive(before, condition):
                 runs.append((opening, options + condition.options))
             else:
                 both = [[*left, *right] for left in options[-1:] for right in condition.options]

@@ -35,6 +35,10 @@ def recent_column(earlier: Sequence[Request], columns: dict[str, Column]) -> Col
     return None
 
 
+def asks_again(tokens: Tokens) -> bool:
+    return tokens.says("again", "same", "more") or _points_back(tokens) or _means_all(tokens)
+
+
 def complete(
     request: Request, tokens: Tokens, earlier: Sequence[Request], columns: dict[str, Column]
 ) -> None:
@@ -144,6 +148,7 @@ def _leans_back(request: Request, tokens: Tokens, last: Request) -> bool:
     # "It" is often the model: "how accurate is it?"
     about_one = operations & {"predict", "show", "labels", "misleading", "sweep"}
     singled = tokens.says("he", "she", "his", "her", "him", "that", "here", "this one", "that one")
+    singled |= tokens.says("right", "correct") and not tokens.says("how", "many")
     opens = tokens.at(0).tag == "and" and not one_row
     return opens or (one_row and bool(about_one or singled or tokens.says("this row", "that row")))
 

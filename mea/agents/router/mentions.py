@@ -22,6 +22,8 @@ class Mention:
     whole: bool
     negated: bool = False
     """A "not" stands among the words: "education is not Masters"."""
+    counts: tuple[Column, ...] = ()
+    """Numeric columns that the same words fit less well: NumberOfLoans, beside a flag Loans."""
 
     @property
     def columns(self) -> list[Column]:
@@ -36,6 +38,7 @@ class _Match:
     meaning: Meaning
     whole: bool
     negated: bool
+    words: list[Token]
     weak: bool
     """Made of words that any question might hold, such as "reason" or "years"."""
 
@@ -67,15 +70,20 @@ def mark_mentions(tokens: Tokens, vocabulary: Vocabulary) -> None:
 def _mark(tokens: Tokens, matches: list[_Match]) -> None:
     best = matches[0]
     # Part of a name fits every name with that part, however long the rest: the grammar chooses.
-    margin = _CLOSE if best.whole else 0.3
+    margin = _CLOSE if best.whole else 0.5
     close = [m for m in matches if best.score - m.score <= margin and m.whole == best.whole]
     meanings = list(dict.fromkeys(match.meaning for match in close))
-    mention = Mention(meanings, best.whole, best.negated)
-    if best.weak:
+    others = (m.meaning.column for m in matches if not m.meaning.level)
+    counts = tuple(column for column in others if column and column.kind == "number")
+    mention = Mention(meanings, best.whole, best.negated, counts)
+    # A word that many names share, such as "loan", is a name only if the grammar finds it one.
+    if best.weak or (not best.whole and len(mention.columns) > 2 and len(best.words) == 1):
         for token in tokens[best.first : best.last + 1]:
             token.hint = mention
         return
-    column, level = best.meaning.column, best.meaning.level
+    kinds = [m for m in meanings if m.column and not m.level and m.column.kind != "flag"]
+    meaning = kinds[0] if kinds and not best.whole else best.meaning
+    column, level = meaning.column, meaning.level
     tag = "level" if level else "flag" if column and column.kind == "flag" else "column"
     tokens.merge(best.first, best.last, tag if column else "class", mention)
 
@@ -112,15 +120,17 @@ def _match(
     first, last = places[0], places[-1]
     worth = {key: vocabulary.weight(key) * sure for key, (_, sure) in found.items()}
     cover = sum(worth[key] for key in own) / sum(map(vocabulary.weight, name.keys))
-    whole = own == name.keys
     words = [tokens[at] for at in places]
+    # An everyday word is a whole name only as itself: "worked" does not name Unemployed.
+    borrowed = len(words) == 1 and words[0].key not in own and is_everyday(words[0].text)
+    whole = own == name.keys and not (borrowed and name.meaning.column)
     weak = _is_weak(name, words, whole, len(found) > len(own), cover)
     if weak is None or _is_another_columns(name, tokens, first, vocabulary):
         return None
     score = sum(found[key][1] * (1 if key in own else 0.9) for key in found) + 0.6 * cover
     score += 0.2 * whole - 0.15 * name.described - 0.1 * bool(name.meaning.level)
     negated = any(tokens[at].tag == "not" for at in range(first, last) if at not in places)
-    return _Match(first, last, score, name.meaning, whole, negated, weak)
+    return _Match(first, last, score, name.meaning, whole, negated, words, weak)
 
 
 def _may_part(token: Token, name: Name) -> bool:
@@ -153,7 +163,7 @@ def _is_weak(
         return False if whole and words[0].tag == "ordinal" else None
     if telling or (in_context and (whole or len(words) > 2)):
         return False
-    if len(words) > 1 and cover > 0.55 and any(_is_plain(word) for word in words):
+    if len(words) > 1 and cover > 0.4 and any(_is_plain(word) for word in words):
         return False
     if whole and (len(words) > 1 or _is_plain(words[0])) and not meaning.level:
         return False

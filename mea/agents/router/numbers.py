@@ -36,7 +36,7 @@ _MONTH = "|".join([*_NAMES.split(), *_MONTHS, "sept"])
 DIGITS = (
     r"(?:(?<![\w)%])[-−])?[$€£]?"
     r"(?:(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}|[0-9]{1,18})(?:\.[0-9]{1,20})?|(?<!\w)\.[0-9]{1,20})"
-    r"(?:e[-+]?[0-9]{1,2})?(?![0-9])(?:(?:k|m|bn|st|nd|rd|th|'?s)\b)?"
+    r"(?:e[-+]?[0-9]{1,2})?(?![0-9])(?:(?:k|m|bn|st|nd|rd|th|s)\b)?"
 )
 DATE = (
     r"\b(?:[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{4}-(?:0[1-9]|1[0-2])"
@@ -75,7 +75,7 @@ def read_number(words: Sequence[str], at: int) -> tuple[str, Number, int] | None
     if word in _DECADES:
         return "decade", _DECADES[word], 1
     if re.fullmatch(DIGITS, word):
-        digits, suffix = re.findall(r"(.*[0-9])'?(.*)", word)[0]
+        digits, suffix = re.findall(r"(.*[0-9])(.*)", word)[0]
         value = Decimal(re.sub("[,$€£]", "", digits).replace("−", "-"))
         scale = _SCALES.get(words[at + 1], 1) if at + 1 < len(words) else 1
         kind = "decade" if suffix == "s" else "ordinal" if len(suffix) == 2 else "number"

@@ -17,6 +17,7 @@ _PLACEHOLDERS = {
 }
 _SURE = 0.5  # What a clause needs, to count as a question of its own.
 _MOST_CLAUSES = 12
+_PREVIOUS, _PREDICT = (Guess(name, 1, name, 0) for name in ("previous", "predict"))
 # These are asked in two clauses: "why was row 3 approved and row 4 declined?".
 _TWO_PART = {"contrast", "similar_but_different", "distinctive", "misleading", "shared_mistake"}
 _ONE_IDEA = [
@@ -28,11 +29,14 @@ _ONE_IDEA = [
 
 def find_operations(tokens: Tokens) -> list[Guess]:
     """One guess for each thing that is asked. There is always at least one."""
-    whole = classify(skeleton(tokens))
+    whole = _guess(tokens)
     clauses = _clauses(tokens)[:_MOST_CLAUSES]
     if len(clauses) < 2:
         return [whole]
-    guesses = [classify(skeleton(clause)) for clause in clauses]
+    guesses = [
+        _PREDICT if _is_what_if(clause) and clause[0].text == "what" else _guess(clause)
+        for clause in clauses
+    ]
     sure = [g for g in guesses if g.chance >= _SURE and g.operation != "previous"]
     sure = [g for g in sure if g.operation not in ("help", *NOT_ABOUT_THE_MODEL)] or sure[:1]
     asked = list({guess.operation: guess for guess in sure}.values())
@@ -46,6 +50,18 @@ def find_operations(tokens: Tokens) -> list[Guess]:
     return asked if len(asked) > 1 else [whole]
 
 
+def _guess(tokens: list[Token]) -> Guess:
+    bare = all(t.role or t.tag in ("row", "pasted", "stop", "and", "for", "little") for t in tokens)
+    return _PREVIOUS if bare or _is_what_if(tokens) else classify(skeleton(tokens))
+
+
+def _is_what_if(tokens: list[Token]) -> bool:
+    """A change, and not a word about what to work out."""
+    free = [token for token in tokens if not token.role]
+    asks = any(t.concept or t.tag == "class" or t.text in ("why", "how") for t in free)
+    return not asks and any(t.tag == "if" for t in free) and any(t.role == "CHANGE" for t in tokens)
+
+
 def skeleton(tokens: list[Token]) -> list[str]:
     """The question in general terms: "why was ROW CLASS"."""
     words = [_general(token) for token in tokens]
@@ -53,8 +69,9 @@ def skeleton(tokens: list[Token]) -> list[str]:
         if tokens[at].tag in ("and", "or", "comma") and words[at - 1] == words[at + 1]:
             if words[at - 1] in ("GROUP", "CHANGE", "ROW"):
                 words[at] = words[at - 1]
-    runs = [(word, len(list(run))) for word, run in groupby(words)]
-    return ["ROWS" if word == "ROW" and length > 1 else word for word, length in runs]
+    rows = [token.tag in ("row", "pasted") for token in tokens]
+    runs = groupby(zip(words, rows, strict=True), key=lambda pair: pair[0])
+    return ["ROWS" if sum(row for _, row in run) > 1 else word for word, run in runs]
 
 
 def _general(token: Token) -> str:

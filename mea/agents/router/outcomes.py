@@ -3,7 +3,7 @@
 from mea.agents.router import scopes
 from mea.agents.router.conditions import Conditions
 from mea.agents.router.mentions import Mention
-from mea.agents.router.tokens import Token, Tokens
+from mea.agents.router.tokens import PERSON, Token, Tokens
 from mea.agents.router.vocabulary import Meaning
 from mea.models.dataset import Dataset
 from mea.request import Filter, Request
@@ -97,18 +97,19 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
     if cue.concept == "predict" and not cue.text.endswith("ing"):
         asked_why = request.operations[:1] == ["most_responsible"] and tokens.says("these", "they")
         return "prediction" if (described and not asked_why) or looks_up else ""
+    if any(token.tag == "they" for token in tokens[max(lead - 1, 0) : at]) and not looks_up:
+        return ""  # "the chance that they are ill" is about rows chosen before
     noun = (
         cue.tag == "for"
         and cue.text in ("for", "among", "on")
         and "predict" not in request.operations
     )
-    had = cue.tag == "who" or (cue.tag == "people" and tokens.at(lead + 1).tag == "with")
-    chance = tokens.says("likely") and not had and tokens.at(at + 1).tag != "people"
-    if (looks_up or noun or had or tokens.at(at + 1).tag == "people") and not (
-        chance and not looks_up
-    ):
+    relative = cue.tag == "who" and tokens.at(lead - 1).tag in (*PERSON, "they", "level")
+    had = relative or (cue.tag == "people" and tokens.at(lead + 1).tag == "with")
+    noun &= not tokens.says("likely", "reason")
+    if looks_up or noun or had or tokens.at(at + 1).tag == "people":
         decided = tokens[at].text.endswith("ed") and tokens[at].text != str(dataset.target).lower()
-        foreseen = cue.concept == "likely" or tokens.says("will", "would", "model")
+        foreseen = cue.concept == "likely" or tokens.says("will", "would")
         return "prediction" if dataset.target is None or decided or foreseen else "label"
     return ""
 
@@ -121,7 +122,7 @@ def _presume(
         request.against = names[position]
     elif negated and len(names) > 2:
         request.against = names[position]
-    elif set(request.operations) <= _WISHES:
+    elif set(request.operations) <= _WISHES and not tokens.says("still"):
         request.against = names[1 - position if negated else position]
     elif request.assumed is None and not scopes.under_whether(tokens, at):
         request.assumed = names[1 - position if negated else position]

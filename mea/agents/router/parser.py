@@ -1,6 +1,7 @@
 """One question, read in stages: names, conditions, operations, memory, doubts."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from mea.agents.router import arguments, doubts, logic, memory, outcomes, rows, scopes
 from mea.agents.router.conditions import Conditions
@@ -15,18 +16,22 @@ from mea.agents.router.vocabulary import Vocabulary
 from mea.errors import MeaError
 from mea.request import Request
 
+Trouble = Literal["operation", "words", None]
+"""What a better reader could settle: which operation is meant, or words that went unused."""
+
 _MOST_TOKENS = 300
+_EDITS = {"mask_effect", "change_effect", "previous"}
 _NEW = ("new", "hypothetical", "imaginary", "fictional")
 _TAKE_A_BARE_NUMBER = memory.ABOUT_ROWS | {"predict", "show", "labels", "misleading", "previous"}
 
 
 def parse(
     question: str, request: Request, earlier: Sequence[Request], vocabulary: Vocabulary
-) -> None:
+) -> Trouble:
     """Fill in `request`, which holds whatever was lifted out of the question."""
     if len(question.split()) > _MOST_TOKENS or len(tokenize(question)) > _MOST_TOKENS:
         request.unclear = REFUSALS["rambling"]
-        return
+        return None
     tokens = _tag(question, request, vocabulary)
     conditions = Conditions(
         tokens, vocabulary, memory.recent_column(earlier, vocabulary.by_feature)
@@ -37,7 +42,7 @@ def parse(
     request.operations = [guess.operation for guess in guesses]
     if refused := next((name for name in request.operations if name in REFUSALS), None):
         request.operations, request.unclear = [], REFUSALS[refused]
-        return
+        return "operation" if refused == "off_topic" else None
     if not _TAKE_A_BARE_NUMBER & set(request.operations):
         for token in loose:
             token.tag = "quantity"
@@ -48,16 +53,22 @@ def parse(
     _select(request, conditions, vocabulary)
     _settle(request, vocabulary)
     unused = list(doubts.unused(tokens, question, request, vocabulary))
+    if request == Request(operations=["previous"]) and not memory.asks_again(tokens):
+        request.operations, request.unclear = [], next(iter(unused), REFUSALS["nothing_new"])
+        return "operation"
     memory.complete(request, tokens, earlier, vocabulary.by_feature)
     _settle(request, vocabulary)
-    asks = [*conditions.doubts, *questions, *unused, *_torn(guesses)]
-    asks += lacking(request, tokens, vocabulary)
+    torn = list(_torn(guesses, request))
+    asks = [*conditions.doubts, *questions, *unused, *torn, *lacking(request, tokens, vocabulary)]
     request.unclear = request.unclear or next(iter(asks), None)
+    if conditions.doubts or questions:
+        return None  # Only the person knows which they meant.
+    return "words" if unused else "operation" if torn else None
 
 
 def _tag(question: str, request: Request, vocabulary: Vocabulary) -> Tokens:
     tokens = tokenize(question, vocabulary.respell)
-    scopes.mark_whether(tokens)
+    scopes.mark_senses(tokens)
     rows.mark_named_rows(tokens, question, vocabulary.dataset)
     rows.mark_numbered_rows(tokens, question, vocabulary.dataset)
     mark_mentions(tokens, vocabulary)
@@ -83,8 +94,8 @@ def _mark_bare_rows(tokens: Tokens) -> Tokens:
                 if token.value.lead == "" or tokens.says("compare"):
                     token.tag, token.value = "row", [value]
                     found.append(token)
-                    if not (noun := tokens.at(at - 1)).tag and not noun.concept and noun.hint:
-                        noun.role = "ROW"
+                    if (noun := tokens.at(at - 1)).tag == "column" or noun.hint:
+                        noun.role = "" if noun.concept else "ROW"
     return found
 
 
@@ -124,6 +135,7 @@ def _is_new_case(request: Request, conditions: Conditions) -> bool:
     )
     first = tokens.index(min((c.token for c in found), key=lambda t: t.start)) if found else 0
     one = any(t.text in ("a", "an", "someone", "somebody") for t in tokens[:first])
+    one |= request.operations == ["predict"] and any(t.tag == "if" for t in tokens[:first])
     one &= not any(token.tag == "people" for token in tokens[: first + 2])
     mine = any(
         t.text == "my" or (t.text == "i" and tokens.at(at + 1).text in ("am", "have"))
@@ -149,16 +161,16 @@ def _settle(request: Request, vocabulary: Vocabulary) -> None:
         "previous": "most_responsible" if request.texts and not request.words else None,
     }
     request.operations = list(dict.fromkeys(swaps.get(name) or name for name in request.operations))
-    if request.words or request.box:
-        if not {"mask_effect", "change_effect", "previous"} & set(request.operations):
-            edit = "mask_effect"
-            request.operations = [
-                edit if name in ("predict", "importance", "flip", "most_responsible") else name
-                for name in request.operations
-            ]
+    if (request.words or request.box) and not _EDITS & set(request.operations):
+        request.operations = ["mask_effect"]  # How much a part matters is found by hiding it.
+    if request.row_ids and request.operations == ["show"] and request.filters:  # "is row 3 male?"
+        columns = [vocabulary.by_feature.get(str(each.feature)) for each in request.filters]
+        request.features = list(dict.fromkeys([*request.features, *(c.name for c in columns if c)]))
+        request.filters = []
 
 
-def _torn(guesses: list[Guess]) -> Iterator[str]:
+def _torn(guesses: list[Guess], request: Request) -> Iterator[str]:
     for guess in guesses:
-        if guess.chance < 0.3 or guess.chance - guess.second_chance < 0.1:
+        alike = {guess.operation, guess.second} == {"previous", "predict"} and request.changes
+        if not alike and (guess.chance < 0.3 or guess.chance - guess.second_chance < 0.1):
             yield between(guess.operation, guess.second)

@@ -10,6 +10,7 @@ from mea.agents.router.tokens import COMPARISONS, Tokens
 Op = Literal["==", "!=", "<", "<=", ">", ">="]
 _AMOUNTS = ("number", "date", "decade")
 _PADDING = ("the", "a", "an", "of", "to", "about", "around", "approximately", "roughly", "value")
+_DECADES = {str(tens) for tens in range(20, 100, 10)}
 _AGE_WORDS = {"old", "olds", "older", "younger", "aged", "ages", "yo"}
 
 
@@ -40,6 +41,8 @@ def mark_quantities(tokens: Tokens) -> None:
         counted = tokens.at(at - 1).tag in (*COMPARISONS, "by")
         if one and (counted or tokens.at(at + 2).tag in ("up", "down", "or>", "or<")):
             token.tag, token.value = "number", 1
+        elif token.text in _DECADES and tokens.at(at - 1).text in ("their", "his", "her"):
+            token.tag = "decade"  # "in their 30's"
         elif token.text == "twice" or (token.text == "once" and counted):
             token.tag, token.value = "number", 1 + (token.text == "twice")
     at = 0

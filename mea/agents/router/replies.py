@@ -18,6 +18,8 @@ REFUSALS = {
         "I can only show what the model does, not what causes an outcome in real life, so I cannot "
         "give advice on that. I can show how its prediction changes when a value changes."
     ),
+    "thanks": "Glad to help. Ask whenever you want to know more about the model.",
+    "nothing_new": f"I did not understand that. {_HELP}",
     "unsupported": (
         "That is not something I can do. I can explain and predict rows, try what-ifs, summarise "
         f"columns, and compare the model's scores between groups. {_HELP}"
@@ -34,8 +36,8 @@ def between(first: str, second: str) -> str:
     options = [
         OPERATIONS[name] for name in (first, second) if name in OPERATIONS and name != "previous"
     ]
-    if not options:
-        return f"I did not understand that. {_HELP}"
+    if len(options) < 2:
+        return f"I am not sure what you are asking. {_HELP}"
     return f"I am not sure what you are asking. Do you want {', or '.join(options)}?"
 
 
@@ -51,6 +53,7 @@ def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterato
     singular = bool(tokens.tagged("it")) or tokens.says("this", "that") or len(tokens) < 4
     singular &= not (tokens.tagged("they", "people") or request.changes or tokens.says("someone"))
     explains = operations & {"most_responsible", "least_responsible", "flip", "mask_effect"}
+    singular |= dataset.input_kind != "table"
     if not (named or request.filters) and (operations & _ONE_ROW or (explains and singular)):
         yield f"Which row do you mean? Name one, {example}."
     parts = request.features or request.words or request.box

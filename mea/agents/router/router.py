@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from mea.agents.router import media
-from mea.agents.router.parser import parse
+from mea.agents.router.parser import Trouble, parse
+from mea.agents.router.second_opinion import ask, improves
+from mea.backbones.protocol import Backbone
+from mea.progress import Progress
 from mea.agents.router.reading import read_out
 from mea.agents.router.replies import REFUSALS
 from mea.agents.router.vocabulary import Vocabulary
@@ -28,19 +31,35 @@ class Router:
 
         Raises `MeaError` only past a limit. Any other trouble is put in `unclear`.
         """
+        return self._read(question, earlier)[0]
+
+    def understand_with(
+        self, backbone: Backbone, question: str, earlier: Sequence[Request], progress: Progress
+    ) -> Request:
+        """As `understand`, but a question that leaves the rules in doubt is put to `backbone`.
+
+        A clear reading is never overruled, and costs no call. Raises `BackboneFailed` if the
+        reply cannot be used.
+        """
+        request, trouble = self._read(question, earlier)
+        if trouble is None or self.dataset.input_kind != "table":
+            return request
+        better = ask(backbone, question, earlier, self._vocabulary, progress)
+        return better if better and improves(better, request, trouble) else request
+
+    def reading(self, request: Request) -> str:
+        """How the question was read, as one line of plain text in the data's own names."""
+        return read_out(request, self._vocabulary)
+
+    def _read(self, question: str, earlier: Sequence[Request]) -> tuple[Request, Trouble]:
         limits, request = self.dataset.limits, Request()
         question = media.lift(re.sub("[\ue000-\ue002]", " ", question), request, self.dataset)
         limits.enforce("question_characters", len(question), "The question has {} characters")
         for text in request.texts:
             limits.enforce("text_characters", len(text), "The text has {} characters")
         if not all(text.strip() for text in request.texts):
-            request.unclear = REFUSALS["empty_text"]
-        elif not request.texts and not re.search(r"[^\W_]", question):
-            request.unclear = REFUSALS["empty"]
-        else:
-            parse(question, request, earlier, self._vocabulary)
-        return request.model_copy(deep=True)  # It may share parts with `earlier`.
-
-    def reading(self, request: Request) -> str:
-        """How the question was read, as one line of plain text in the data's own names."""
-        return read_out(request, self._vocabulary)
+            return Request(unclear=REFUSALS["empty_text"]), None
+        if not request.texts and not re.search(r"[^\W_]", question):
+            return Request(unclear=REFUSALS["empty"]), None
+        trouble = parse(question, request, earlier, self._vocabulary)
+        return request.model_copy(deep=True), trouble  # It may share parts with `earlier`.

@@ -6,8 +6,8 @@ _SUBJECTS = ("row", "it", "they", "i")
 _DOUBTING = ("tell", "know", "see", "check", "gauge", "assess", "wonder", "say", "out", "ask")
 
 
-def mark_whether(tokens: Tokens) -> None:
-    """Tell the "if" of "predicting if they are ill" from that of "if they were older"."""
+def mark_senses(tokens: Tokens) -> None:
+    """Settle words with two uses: the "if" of "predicting if", the "it" of "how likely is it"."""
     for at, token in enumerate(tokens):
         before = tokens.at(at - 1 - (tokens.at(at - 1).text in ("me", "us")))
         verb = before.concept == "predict" and before.text.endswith(("ing", "ine", "ide", "icts"))
@@ -15,12 +15,16 @@ def mark_whether(tokens: Tokens) -> None:
             token.tag = "whether"
         elif token.text == "say" and before.text not in ("let", "lets", "", ","):
             token.tag = ""
+        elif token.text == "it" and tokens.at(at + 1).text in ("for", "that", "take"):
+            token.tag = "little" if before.tag in ("be", "would") else token.tag
+        elif token.text == "mean" and tokens.at(at + 1).tag in ("stop", "by", "for"):
+            token.text = "signify" if tokens.says("does", "do") else token.text
 
 
 def supposed(tokens: Tokens) -> set[Token]:
     """The tokens that say how rows would be, as against which rows are meant."""
     found: set[Token] = set()
-    one_row = bool(tokens.tagged("row")) or tokens.says("it", "he", "she")
+    one_row = bool(tokens.tagged("row", "it"))
     state = ""  # "subject" from an "if" until its verb, and then "supposed"
     for at, token in enumerate(tokens):
         before, after = tokens.at(at - 1), tokens.at(at + 1)
@@ -32,8 +36,12 @@ def supposed(tokens: Tokens) -> set[Token]:
         elif state == "subject":
             verb = token.tag in ("were", "set") or (outright and token.tag in ("be", "have"))
             subject = token.tag in _SUBJECTS and token.text not in ("these", "those")
+            subject &= outright or after.tag not in ("be", "have")  # "if they are over 40"
             swallowed = token.tag == "level" and {"were", "was"} & set(token.text.split())
-            if (verb and before.tag != "who") or subject or swallowed:
+            subject |= (
+                outright and token.tag in ("column", "flag") and before.tag in ("if", "little")
+            )
+            if (verb and before.tag not in ("who", "have")) or subject or swallowed:
                 state = "supposed"
             elif outright and (before.tag in PERSON or before.text == "everyone") and not token.tag:
                 state = "supposed"  # "what if everyone worked 40 hours"

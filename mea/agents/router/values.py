@@ -16,7 +16,7 @@ Options = list[list[Filter]]
 
 OPPOSITE: dict[Op, Op] = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _LENGTHS = [{"year": 12, "month": 1}, {"week": 7, "day": 1}, {"hour": 60, "minute": 1}]
-_TIMES = {unit for lengths in _LENGTHS for unit in lengths}
+TIMES = {unit for lengths in _LENGTHS for unit in lengths}
 _MOST_YEARS = 50  # A length of time that runs past this is not counted in years.
 
 
@@ -82,11 +82,11 @@ def shift(column: Column, quantity: Quantity, direction: str) -> Change:
 def _converted(column: Column, value: Number | Period, unit: str) -> Number:
     assert not isinstance(value, Period)
     own = unit_of(column)
-    if unit in _TIMES and column.levels and not own:
+    if len(column.levels) > 2 and (unit in TIMES or value > column.high + 1):
         raise MeaError(f"{column.name} is coded in bands. Which do you mean: {_bands(column)}?")
-    if unit in _TIMES and own in _TIMES and own != unit:
+    if unit in TIMES and own in TIMES and own != unit:
         lengths = next((each for each in _LENGTHS if unit in each and own in each), None)
-        if lengths is None or column.levels:
+        if lengths is None:
             raise MeaError(f"{column.name} is not counted in {unit}s. What value should it have?")
         exact = value * lengths[unit] / lengths[own]
         return int(exact) if exact.is_integer() else exact

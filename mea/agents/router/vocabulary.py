@@ -73,7 +73,7 @@ class Vocabulary:
         key = token.key
         found = dict.fromkeys(english.SYNONYMS.get(key, ()), 0.8) | {key: 1.0}
         if not token.tag and key not in self.names and not is_everyday(token.text):
-            found = {k: 0.7 for k in self._stems if _same_start(k, key)} | found
+            found = {k: 0.7 for k in self._stems if _same_start(k, key, token.text)} | found
         return found
 
     def respell(self, word: str) -> str:
@@ -195,11 +195,12 @@ def _apart(word: str) -> str:
     return word
 
 
-def _same_start(key: str, word: str) -> bool:
+def _same_start(key: str, word: str, typed: str) -> bool:
     """Whether one is short for the other, or they differ only in their endings."""
     if key[:3] != word[:3] or min(len(key), len(word)) < 3:
         return False
     if word.startswith(key):
         return len(key) > 3 or not is_everyday(key)
     shared = max(5, min(len(key), len(word)) - 1)
-    return (len(word) > 3 and key.startswith(word)) or key[:shared] == word[:shared]
+    cut_short = key.startswith(word) and (len(word) > 4 or (len(word) > 3 and word == typed))
+    return cut_short or key[:shared] == word[:shared]

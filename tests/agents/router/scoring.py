@@ -1,0 +1,90 @@
+"""Scores the router on sets of labelled questions."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from mea.agents.router import Router
+from mea.request import Request
+from tests.agents.router.datasets import brief, table
+
+OUR_NAMES = {
+    "explain_features": "most_responsible",
+    "explain_cfe": "flip",
+    "important": "importance",
+    "likelihood": "predict",
+    "mistake_sample": "mistakes",
+    "mistake_typical": "mistake_patterns",
+    "interact": "interactions",
+    "label": "labels",
+    "countdata": "count",
+    "previousoperation": "previous",
+}
+CLASSES = {
+    "diabetes": {0: "unlikely to have diabetes", 1: "likely to have diabetes"},
+    "german": {0: "bad credit risk", 1: "good credit risk"},
+}
+Labelled = Iterator[tuple[Router, str, str]]
+
+
+def crowd(data: Path, held_out: bool) -> Labelled:
+    """TalkToModel's questions. A third, chosen by a hash, was held out during development."""
+    for name, classes in CLASSES.items():
+        parts = [pd.read_csv(data / f"questions/{name}_{part}.csv") for part in ("train", "test")]
+        router = Router(table(pd.concat(parts), target="y", id_column="id", class_names=classes))
+        for line in (data / f"questions/{name}.jsonl").read_text().splitlines():
+            item = json.loads(line)
+            third = hashlib.sha256(item["question"].encode()).digest()[0] % 3 == 0
+            if third == held_out and not item["gold_issue"]:
+                names = [OUR_NAMES.get(op, op) for op in item["operations"] if op != "change"]
+                gold = Request(**item | {"operations": list(dict.fromkeys(names))})
+                yield router, item["question"], brief(gold)
+
+
+def written(data: Path, batch: str) -> Labelled:
+    """Our own questions about Adult and the student data."""
+    folder = data / "tabular/narrative/student"
+    about = pd.read_csv(folder / "features.csv").set_index("name")["description"].to_dict()
+    tables = {
+        "adult": table(pd.read_csv(data / "tabular/adult/test.csv"), target="income"),
+        "student": table(
+            pd.read_csv(folder / "train.csv"),
+            target="target",
+            id_column="row_id",
+            class_names={0: "fail", 1: "pass"},
+            descriptions=about,
+        ),
+    }
+    for name, dataset in tables.items():
+        router = Router(dataset)
+        path = Path(__file__).parent / "questions" / f"{name}_{batch}.txt"
+        for line in path.read_text().splitlines():
+            if not line.startswith("#"):
+                question, gold = line.split(" => ")
+                yield router, question, gold
+
+
+def judge(router: Router, question: str, gold: str) -> str:
+    request = router.understand(question)
+    if gold == "?":
+        return "rightly asked back" if request.unclear else "should have asked back"
+    if request.unclear and not gold.startswith("previous"):
+        return "needlessly asked back"
+    return "right" if _parts(brief(request)) == _parts(gold) else "read differently"
+
+
+def _parts(line: str) -> list[object]:
+    """The order of filters matters only up to the last "or"."""
+    operations, rows, filters, changes = [part.strip() for part in f"{line};;;".split(";")[:4]]
+    either, _, rest = filters.rpartition(" | ")
+    last, *others = rest.split(" & ")
+    order = [either, last, set(others)] if either else {last, *others}
+    return [operations, rows, order, changes]
+
+
+def tally(questions: Labelled) -> Counter[str]:
+    return Counter(judge(*each) for each in questions)
