@@ -73,8 +73,10 @@ class Evaluator:
             fault("sign", f, self.facts) for f in self._told(claims) if not claims[f.name].sign
         ]
         alike = [each for each in readings if each.keys() == claims.keys()]
-        if alike and not faults:  # One reader against the rules is a tie, which settles nothing.
-            doubts += self._compare(vote(alike), reading)
+        if (
+            len(alike) == 1 and not faults
+        ):  # One reader against the rules is a tie, which settles nothing.
+            doubts += self._compare(alike[0], reading)
         notes = [
             f"The reader {n} found other features, and was left out."
             for n in names

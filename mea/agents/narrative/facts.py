@@ -86,7 +86,7 @@ class Facts:
     """The effects are SHAP values, which can be added up."""
     noun: str = "column"
     spelt_out: bool = field(default=False, kw_only=True)
-    """Every label is to be quoted, since some could be taken for the story's own words."""
+    """Only a quoted label names a feature, since some could be taken for the story's own words."""
 
     @cached_property
     def top(self) -> list[Feature]:

@@ -95,7 +95,9 @@ class Loop:
         made: list[str] = []
         if best is None or not _passed(best):
             with self.progress.step("Sentences from the table") as step:
-                text, made = self.narrator.mend(best.text if best else "", None)
+                # If only the voting readers object, the rules cannot tell which sentence to keep.
+                salvage = best.text if best and not self.narrator.passes([best.text]) else ""
+                text, made = self.narrator.mend(salvage, None)
                 best = Round(text=text, author="table", report=self.narrator.rules.check(text))
                 step.output = word_round(best)
         return Story(

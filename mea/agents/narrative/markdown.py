@@ -81,6 +81,8 @@ def _authorship(story: Story, source: str) -> str:
         return "No language model wrote any of it."
     if " ".join(story.from_table) == story.text:
         return f"No draft passed its check, so the story was made from {source}."
+    if not story.from_table:
+        return "No draft passed its check as a whole, so the sentences that failed were dropped."
     made = words.count(len(story.from_table), "sentence")
     return f"No draft passed its check as a whole, so {made} came from {source}."
 

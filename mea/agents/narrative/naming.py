@@ -39,7 +39,8 @@ def name_column(name: str, description: str) -> Naming:
     if not head or len(head) > _LONGEST or _NOT_A_NAME.match(head):
         head = spaced(_UNIT_IN_NAME.sub("", name).rstrip(" %") if unit else name) or name
     # A one-word name may be a code, such as Mjob, that is known only as it is spelt.
-    label = tidy(head) if head == name and " " not in name and not text else _lower(tidy(head))
+    as_spelt = head == name and (re.search("[.!?]", name) or not (" " in name or text))
+    label = tidy(head) if as_spelt else _lower(tidy(head))
     return Naming(label, "%" if unit.lower() == "percent" else unit, codes)
 
 

@@ -31,7 +31,7 @@ class Sentences:
         return [self._opening(), *told, self._summary()]
 
     def call(self, feature: Feature) -> str:
-        """A name that is not plain prose is quoted, so that it cannot pass for the story's words."""
+        """A name that is not plain prose is quoted, and so cannot pass for the story's words."""
         facts, label = self.facts, feature.label
         if facts.noun == "word":
             return f"the word{'s' * (' ' in label)} “{label}”"

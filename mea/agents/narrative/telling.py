@@ -67,6 +67,7 @@ def retell(
         _facts(finding, distinct(list(features.values())), brief),
         additive=False,
         noun="area" if is_picture else "word" if finding.parts else "column",
+        spelt_out=not is_picture,
     )
     finding = finding.model_copy(update={"kind": "narrative", "table": rows, "sentence": None})
     return _told(finding, Loop(facts, backbone, brief, progress, limits))

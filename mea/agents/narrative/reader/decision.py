@@ -83,6 +83,8 @@ class Decision:
         if target := _OF_A_CLASS.match(plain, end, clause.end):
             side = self.directions.side(plain[target.end() : clause.end])
             self.directions.mark_class(Span(target.end(), clause.end))
+            if side and not re.search("confidence|certainty", target[0]):
+                self.directions.subject = side
         if facts.output is None:
             return None
         sides = [side] if side else {1, self.directions.decided}

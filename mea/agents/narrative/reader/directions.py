@@ -14,9 +14,11 @@ _BAD = re.compile(r"\b(?:bad|default|declin|reject|den[yi]|fail(?!\w* to)|lose|f
 _LOW = re.compile(r"\blow(?:er)?[- ](?:\w+ ){0,2}risk")
 
 _UP = r"increas\w+|rais\w+|boost\w*|elevat\w+|improv\w+|lift\w*|heighten\w+|add\w* to|strengthen\w+"
-_DOWN = r"reduc\w+|lower(?:ed|ing|s)|decreas\w+|diminish\w+|weaken\w+|cuts?|lessen\w+|dampen\w+"
+_DOWN = (
+    r"reduc\w+|lower(?:ed|ing|s)|decreas\w+|diminish\w+|weaken\w+|cuts?|lessen\w+|detract\w+ from"
+)
 _VERB = rf"(?:(?P<up>{_UP})|(?P<down>{_DOWN}))"
-_NOUN = r"probability|likelihood|chances?|odds|risk|prediction|score|confidence"
+_NOUN = r"probability|likelihood|chances?|odds|risk|prediction|score|confidence|success|outlook"
 _GAP = r"(?:[^\s,;]+ ){0,4}?"
 _OF = r"(?: (?:of|for|that) (?!\d)((?:(?!by |and |compared )[^\s,;]+ ?){1,9}))?"
 _CLASS = r"((?:(?!by |and )[^\s,;]+ ?){1,6})"
@@ -28,8 +30,12 @@ _MOVES = re.compile(
 )
 _MOVED = re.compile(rf"\b()({_NOUN}){_OF} ?(?:was|is) (?:\w+ly |further )?{_VERB}")
 _SHIFTS = re.compile(
-    rf"\b(?P<verb>push|pull|dr[aio]|br[io]|nudg|mov)\w* ({_GAP})({_NOUN}|it){_OF} ?"
+    rf"\b(?P<verb>(?:push|pull|dr[aio]|br[io]|nudg|mov)\w*) ({_GAP})({_NOUN}|it){_OF} ?"
     r"(?:(?P<up>up|upwards?|higher)|(?P<down>down|downwards?|lower))\b"
+)
+_LEADS = re.compile(
+    r"\b(?P<verb>contribut\w+|led|leads?|leading) (?:\w+ly )?to (?:an? |the )?"
+    rf"(?:(?P<up>higher|increased|elevated)|(?P<down>lower|reduced)) ({_GAP})({_NOUN})\b{_OF}"
 )
 _LIKELY = re.compile(
     rf"\bma(?:de|kes?|king) {_CLASS}(?:(?P<up>more)|(?P<down>less)) (?P<likely>likely)"
@@ -120,7 +126,7 @@ class Directions:
         return -1 if self._welcome == 1 or NEGATION.search(self._name) else 1
 
     def _exact(self, clause: Span) -> Iterator[Effect]:
-        for pattern in (_MOVES, _MOVED, _SHIFTS, _LIKELY, _TOWARDS):
+        for pattern in (_MOVES, _MOVED, _SHIFTS, _LEADS, _LIKELY, _TOWARDS):
             for found in self.text.take(pattern, clause):
                 named = set(pattern.groupindex.values())
                 loose = [g for g in range(1, pattern.groups + 1) if g not in named]
@@ -128,8 +134,6 @@ class Directions:
                 side, force = self._target(before, noun, target)
                 if side:
                     self.mark_class(Span(*found.span()))
-                if pattern is _SHIFTS:
-                    self.text.mark((found.start(), found.start(loose[0])))
                 sign = side and side * (1 if found["up"] else -1)
                 yield Effect(sign, force, Span(*found.span()))
 

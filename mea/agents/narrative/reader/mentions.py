@@ -63,8 +63,9 @@ class Index:
             if rest := _REST.search(text.plain, start, end):
                 at = Span(*rest.span())
                 named.append(Mention(self.facts.rest, at, (at,)))
-            if not comparing:
-                mentions += named or self._guess(text, Span(start, end), seen)
+            if not named and not self.facts.spelt_out:
+                named = self._guess(text, Span(start, end), seen)
+            mentions += [] if comparing else named
             start, comparing = after, joint in ("than", "compared")
         return mentions
 

@@ -7,12 +7,14 @@ from decimal import Decimal
 from mea.agents.narrative.naming import UNITS
 from mea.agents.narrative.reader.text import Span, Text
 
+TIMES = ("year", "month", "week", "day", "hour", "minute", "second")
+
 _NUMBER = re.compile(
     r"(?P<loose>~|\b(?:about|around|roughly|approximately|nearly|almost) ~?)?"
     r"(?P<bound>\b(?:just )?(?:over|under|less than|more than) )?(?P<currency>[$€£])?"
     r"(?<![\w.])(?P<digits>(?:(?<![\w%])[-+])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
     r"(?:e[-+]?\d{1,3})?)(?!\d|st\b|nd\b|rd\b|th\b)"
-    rf"(?P<unit> ?(?:(?:percentage )?points?|{UNITS}|year|month|week|day|hour|minute|second)(?!\w))?"
+    rf"(?P<unit> ?(?:(?:percentage )?points?|{UNITS}|{'|'.join(TIMES)})(?!\w))?"
 )
 
 

@@ -49,9 +49,9 @@ def stated_places(
 
 
 def rank(told: Sequence[Feature], places: Mapping[Feature, int]) -> dict[Feature, int]:
-    """A feature with a stated place takes it, even from one told earlier."""
+    """A feature with a stated place takes it. Of two that claim the same, the earlier wins."""
     order = [feature for feature in told if feature not in places]
-    for feature in sorted(reversed(places), key=places.__getitem__, reverse=False):
+    for feature in sorted(places, key=lambda feature: (places[feature], -told.index(feature))):
         order.insert(places[feature], feature)
     return {feature: order.index(feature) for feature in told}
 

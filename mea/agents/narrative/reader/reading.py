@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from mea.agents.narrative.advice import fault
 from mea.agents.narrative.facts import Facts, Feature
@@ -17,6 +18,8 @@ from mea.story import Fault, FeatureClaim
 _REFERS_BACK = re.compile(r"\s*(?:(?:however|but|and|so),? )?(?:this|that|it|its|such)\b")
 _OPENS = re.compile(r"\b(?:predict(?:ed|s|ing)\b(?! probab)|classif|classed|decid)")
 _GIVES_A_REASON = re.compile(r"\b(?:due to|because|driven by|factor|reason)")
+_AND_BEFORE = re.compile(r"\w+(?<!ed) and (?:the |their )?$")
+_AND_AFTER = re.compile(r" and (?:the |their )?\w+\b(?<!ed)(?<!ly)")
 _NEW_SUBJECT = re.compile(r"\s*(?:and|but|while|whereas) (?!this|that|it|its|which|thus|so|also)")
 
 
@@ -140,8 +143,11 @@ class Reading:
 
     def _give(self, mentions: list[Mention], clause: Span) -> None:
         """Several features in one clause share its effect, unless each is given its own."""
+        if len(mentions) == 1 and self._is_paired(mentions[0], clause):
+            advice = "Name only features of the table, each with its own effect."
+            self.doubts.append(Fault(kind="invented", words=self.text[clause], advice=advice))
         cuts = [clause.start]
-        for left, right in zip(mentions, mentions[1:], strict=False):
+        for left, right in pairwise(mentions):
             joints = re.compile(r"\b(?:and|by)\b").finditer(
                 self.text.plain, left.span.end, right.span.start
             )
@@ -152,12 +158,20 @@ class Reading:
             told.values.append(own)
             told.effects.append(own if self._has_effect(own) else clause)
 
+    def _is_paired(self, mention: Mention, clause: Span) -> bool:
+        """As in "age and shoe size", where the other of the two is nothing that we know."""
+        plain, (start, end) = self.text.plain, mention.span
+        other = _AND_BEFORE.search(plain, clause.start, start) or _AND_AFTER.match(
+            plain, end, clause.end
+        )
+        return bool(other and mention.sure and self.text.unchecked(Span(*other.span())))
+
     def _has_effect(self, span: Span) -> bool:
         effects = Directions(self.facts, self.text).effects(span, None)
         return any(effect.force > Force.IMPLIED for effect in effects)
 
     def _is_stray(self, clause: Span) -> bool:
-        """ ", and the shoe size raised it too": an effect with a subject of its own."""
+        """An effect with a subject of its own, as in ", and the shoe size raised it too"."""
         if not (joint := _NEW_SUBJECT.match(self.text.plain, *clause)):
             return False
         effects = Directions(self.facts, self.text).effects(clause, None)

@@ -53,7 +53,8 @@ class Text:
         self.quoted: dict[Span, str] = {}
         self._read = bytearray(len(original))
         self._mask_quotations(facts)
-        self._mask_names(facts)
+        if not facts.spelt_out:
+            self._mask_names(facts)
 
     def __getitem__(self, span: tuple[int, int]) -> str:
         return self.original[span[0] : span[1]].strip()

@@ -8,14 +8,15 @@ from mea.agents.narrative.advice import fault
 from mea.agents.narrative.facts import Facts, Feature, is_number
 from mea.agents.narrative.reader.lexicon import NEGATION, words_of
 from mea.agents.narrative.reader.mentions import Mention
-from mea.agents.narrative.reader.numbers import Number, numbers
+from mea.agents.narrative.reader.numbers import TIMES, Number, numbers
 from mea.agents.narrative.reader.text import Span, Text
 from mea.request import Value
 from mea.story import Fault, FaultKind
 
 _USUAL = r"(?:average|typical|mean|norm|usual|most common|commonest)"
 _AVERAGE_NEXT = re.compile(
-    rf"(?:(?:against (?:an|the) )?(?<!-)\b{_USUAL}(?: (?:value|level|one|■+))?(?: of| is| was| being|:)? \(?|"
+    rf"(?:(?:against (?:an|the) )?(?<!-)\b{_USUAL}"
+    r"(?: (?:value|level|one|■+))?(?: of| is| was| being|:)? \(?|"
     rf"\b(?:vs\.?|versus|compared (?:to|with)) (?:[a-z']+ ){{0,5}})$"
 )
 _AVERAGE_BEFORE = re.compile(r" (?:[a-z]+ )?(?:on average|is (?:usual|typical))")
@@ -28,7 +29,6 @@ _COMPARISON = re.compile(
     rf"(?:(?: [a-z]+){{0,2}}[- ]than)?[- ](?:the |an? )?(?:dataset(?:'s)? )?(?P<word>{_USUAL})"
 )
 _SPELT = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_TIMES = {"year", "month", "week", "day", "hour", "minute", "second"}
 
 
 class Values:
@@ -74,7 +74,7 @@ class Values:
 
     def _agrees(self, number: Number, true: Value) -> bool:
         said, own = number.unit.rstrip("s"), self.feature.naming.unit.lower().rstrip("s")
-        if said != own and {said, own} <= _TIMES:
+        if said != own and {said, own} <= set(TIMES):
             return False
         return isinstance(true, int | float) and number.matches(true)
 
