@@ -144,7 +144,10 @@ def run(data: Path, setting: Setting, backbone: Backbone | None, rows: int) -> I
         yield f"  coherence edits: {kept} kept, {refused} refused"
     if setting.readers:
         yield f"  readings used: {dict(Counter(n for r in rounds for n in r.report.readers))}"
-    yield f"  seconds: median {median(seconds):.2f}, slowest {max(seconds):.2f}, slowest first step {max(first_steps):.2f}"
+    yield (
+        f"  seconds: median {median(seconds):.2f}, slowest {max(seconds):.2f}, "
+        f"slowest first step {max(first_steps):.2f}"
+    )
 
 
 def _tell(
@@ -161,7 +164,7 @@ def _tell(
         loop = Loop(facts, backbone, brief, progress, Limits(), setting.readers)
         return loop.run(), facts, loop.fallback
     table = _table(data, name)
-    row = table.case(table.frame.index.get_loc(record["row_id"]), Budget(Limits(), progress))
+    row = table.case(table.ids.position(record["row_id"]), Budget(Limits(), progress))
     found = narrate(row, backbone, brief, setting.readers)
     assert found.story and found.predicted
     output = found.outputs[found.predicted]
@@ -233,7 +236,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add(
         "--held",
         action="store_true",
-        help="hold a served model's facts fixed, as a small one's are",
+        help="hold the facts fixed for any model",
     )
     add("--readers", nargs="+", default=[], help="language models that vote beside the rules")
     add("--rows", type=int, default=100, choices=range(1, 101), metavar="1..100")
@@ -260,12 +263,12 @@ def _report(options: argparse.Namespace) -> Iterator[str]:
             yield f"{name}: {_shown(scores)}, {scores.unfaithful} unfaithful"
         for features in (4, 8):
             for (part, recorded), verdicts in reader_verdicts(options.data, features).items():
-                yield f"rules on {features} features, {part}, recorded as {recorded}: {dict(verdicts)}"
+                yield f"rules, {features} features, {part}, recorded {recorded}: {dict(verdicts)}"
     if options.only != "readers":
         backbone, readers = named(options.llm), [*filter(None, map(named, options.readers))]
         if backbone:
             backbone.wait_until_ready(Progress())
-            backbone.writes = backbone.writes and not options.held
+            backbone.writes &= not options.held
         brief = Brief(options.features, options.design, options.rounds)
         one = Setting(brief, options.from_drafts, readers)
         for setting in experiments(readers) if options.experiments else [one]:

@@ -47,7 +47,9 @@ class Evaluator:
     def _by_rules(self, reading: Reading) -> Report:
         faults, doubts = [*self._compare(reading.claims, reading), *reading.faults], reading.doubts
         advice = "This names no feature of the table; leave it out."
-        strays = [Fault(kind="invented", words=words, advice=advice) for words in reading.orphans]
+        strays = [
+            Fault(kind="invented", words=words, advice=advice) for words in reading.outline.orphans
+        ]
         omitted = [each for each in faults if each.kind == "omitted"]
         if omitted and (strays or not reading.claims):  # It may be there, in words we do not know.
             faults = [each for each in faults if each.kind != "omitted"]

@@ -92,10 +92,10 @@ def _test(finding: Finding) -> str:
         return ""
     shown = words.number if finding.unit == "score" else words.percent
     unit = "share" if finding.unit == "label" else finding.unit
-    change, masks = "hiding what counted", _MASKS["image" if finding.parts[0].box else "text"]
-    if finding.parts[0].feature and not finding.parts[0].text:
+    change, masks = "hiding what counted", _MASKS[finding.input_kind]
+    if finding.input_kind == "table":
         names = words.listing([f"“{escape(part.label)}”" for part in finding.parts])
-        change, masks = f"replacing {names}", _MASKS["table"]
+        change = f"replacing {names}"
     tried = zip(("paper", "second"), (check.after, check.after_second), masks, strict=True)
     afters = [
         f"to {shown(after or 0)} {how}" for mask, after, how in tried if mask in check.rests_on

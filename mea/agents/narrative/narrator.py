@@ -52,7 +52,7 @@ class Narrator:
         """
         story = [wordings[0] for wordings in self.wordings]
         kept: set[int] = set()
-        for slot, sentence in Reading(last, self.sentences.facts).slots:
+        for slot, sentence in Reading(last, self.sentences.facts).outline.slots:
             slot %= len(story)
             if slot not in kept and self.passes([*story[:slot], sentence, *story[slot + 1 :]]):
                 story[slot] = sentence

@@ -62,11 +62,11 @@ def retell(
         {"feature": each.name, "shap_value": each.shap, "value": None, "average": None}
         for each in features.values()
     ]
-    is_picture = any(part.box for part in finding.parts)
+    is_picture = finding.input_kind == "image"
     facts = replace(
         _facts(finding, distinct(list(features.values())), brief),
         additive=False,
-        noun="area" if is_picture else "word" if finding.parts else "column",
+        noun="area" if is_picture else "word",
         spelt_out=not is_picture,
     )
     finding = finding.model_copy(update={"kind": "narrative", "table": rows, "sentence": None})

@@ -131,7 +131,8 @@ def test_changing_any_one_number_is_caught():
     numbers = list(re.finditer(r"\d+", text))
     assert len(numbers) > 12
     for number in numbers:
-        edited = f"{text[: number.start()]}{(int(number[0]) + 3) % 10 ** len(number[0])}{text[number.end() :]}"
+        other = (int(number[0]) + 3) % 10 ** len(number[0])
+        edited = f"{text[: number.start()]}{other}{text[number.end() :]}"
         assert check_narrative(edited, TABLE, **KNOWN).verdict == "unfaithful", edited
 
 
@@ -151,6 +152,10 @@ def test_changing_any_one_number_is_caught():
         ("about 4 points.", "about 4 points, and shoe size raised it too."),
         ("Finally, there was age", "Finally, there was age and shoe size"),
         ("outweighed income.", "outweighed income; savings also pointed towards “declined”."),
+        ("Overall,", "Overall, with a 28% probability,"),
+        ("outweighed income.", "outweighed income of 5000."),
+        ("with a probability of", "and the probability of “approved” is"),
+        ("Overall,", "Overall, income was the main reason;"),
         ("Overall,", "Overall, income pointed towards “declined”, but"),
     ],
 )

@@ -19,6 +19,7 @@ def checked(*parts, verdict="confirmed"):
     figures = {"before": 0.98, "after": 0.2, "after_second": None, "effect": 0.78, "score": 0.78}
     return Finding(
         kind="most_responsible",
+        input_kind="image" if parts[0].box else "text",
         predicted="negative",
         outputs={"negative": 0.98, "positive": 0.02},
         unit="probability",

@@ -8,7 +8,7 @@ from mea.agents.narrative.facts import Facts
 from mea.agents.narrative.naming import tidy
 from mea.agents.narrative.reader.directions import Directions
 from mea.agents.narrative.reader.numbers import Number, numbers
-from mea.agents.narrative.reader.text import Span, Text
+from mea.agents.narrative.reader.text import QUOTE, Span, Text
 from mea.story import Fault
 
 OTHERS_ONLY = "comparisons are with cases that got another decision"
@@ -17,6 +17,8 @@ _DECIDES = re.compile(r"\b(?:class(?:ed|es|if\w+)|decid\w+|decision|predict\w+|r
 _OF_A_CLASS = re.compile(
     r" (?:probability|chance|likelihood|risk|confidence|certainty) (?:of|that)"
 )
+_A_CHANCE = re.compile(r" (?:probability|chance|likelihood)")
+_CLASS_FIRST = re.compile(r"(?:probability|chance|likelihood) (?:of|for) (\D+) (?:is|was|of|at) $")
 _BASELINE = re.compile(r"\b(?P<word>average|baseline|base rate)(?: \w+)?(?: of| is)? $")
 _CUT_OFF = re.compile(r"\b(?P<word>cut-off|threshold)(?: \w+){0,4} $")
 _OTHERS_ONLY = re.compile(f"(?P<all>{OTHERS_ONLY})")
@@ -43,6 +45,12 @@ class Decision:
         if self.facts.output is not None and self.facts.unit != "label" and not self.has_output:
             yield self._wrong_output("", self.facts.output, self.facts.unit)
 
+    def recheck(self, sentence: Span) -> None:
+        """A summary may give the probability again."""
+        for number in numbers(self.text, sentence):
+            if number.unit == "%" and _A_CHANCE.match(self.text.plain, number.span.end):
+                self._number(number, sentence)
+
     def _class(self, clause: Span) -> None:
         facts, plain = self.facts, self.text.plain
         # "Predicted a 30% chance of X" decides nothing, and "classed it as X" runs past "as".
@@ -55,7 +63,7 @@ class Decision:
             return
         said = Span(verb.end(), clause.end)
         quoted = [name for at, name in self.text.quoted.items() if said[0] <= at.start < said[1]]
-        side = self.directions.side(plain[slice(*said)]) or (-1 if quoted else None)
+        side = self._side(plain[slice(*said)])
         if side is None:
             return
         self.directions.decided, self.has_class = side, True
@@ -81,15 +89,22 @@ class Decision:
         self.has_output = True
         side = None
         if target := _OF_A_CLASS.match(plain, end, clause.end):
-            side = self.directions.side(plain[target.end() : clause.end])
+            side = self._side(plain[target.end() : clause.end])
             self.directions.mark_class(Span(target.end(), clause.end))
             if side and not re.search("confidence|certainty", target[0]):
                 self.directions.subject = side
+        elif target := _CLASS_FIRST.search(plain, *before):
+            side = self._side(target[1])
+            self.directions.mark_class(Span(*target.span(1)))
         if facts.output is None:
             return None
         sides = [side] if side else {1, self.directions.decided}
         outputs = [facts.output if each > 0 else 1 - facts.output for each in sides]
         return self._compare(number, outputs, facts.unit)
+
+    def _side(self, phrase: str) -> int | None:
+        """A quoted name that we do not know is that of another class."""
+        return self.directions.side(phrase) or (-1 if QUOTE in phrase else None)
 
     def _compare(self, number: Number, truths: Sequence[float | None], what: str) -> None:
         scale = 100 if number.unit == "%" else 1

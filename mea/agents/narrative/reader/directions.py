@@ -13,17 +13,24 @@ _GOOD = re.compile(r"\b(?:good|repa[yi]|approv|accept|pass|succe|win|surviv|heal
 _BAD = re.compile(r"\b(?:bad|default|declin|reject|den[yi]|fail(?!\w* to)|lose|fraud|malignant)")
 _LOW = re.compile(r"\blow(?:er)?[- ](?:\w+ ){0,2}risk")
 
-_UP = r"increas\w+|rais\w+|boost\w*|elevat\w+|improv\w+|lift\w*|heighten\w+|add\w* to|strengthen\w+"
+_UP = (
+    r"increas\w+|rais\w+|boost\w*|elevat\w+|improv\w+|lift\w*|heighten\w+|add\w* to|"
+    r"strengthen\w+|enhanc\w+|bolster\w*|amplif\w+"
+)
 _DOWN = (
-    r"reduc\w+|lower(?:ed|ing|s)|decreas\w+|diminish\w+|weaken\w+|cuts?|lessen\w+|detract\w+ from"
+    r"reduc\w+|lower(?:ed|ing|s)|decreas\w+|diminish\w+|weaken\w+|cuts?|lessen\w+|"
+    r"detract\w+ from|dampen\w*|mitigat\w+|temper(?:ed|ing)|depress(?:ed|ing)"
 )
 _VERB = rf"(?:(?P<up>{_UP})|(?P<down>{_DOWN}))"
-_NOUN = r"probability|likelihood|chances?|odds|risk|prediction|score|confidence|success|outlook"
+_NOUN = (
+    r"probability|likelihood|chances?|odds|risk|prediction|score|confidence|success|outlook|"
+    r"(?<=predicted )(?:outcome|performance|\w+ility|\w+ness)"
+)
 _GAP = r"(?:[^\s,;]+ ){0,4}?"
 _OF = r"(?: (?:of|for|that) (?!\d)((?:(?!by |and |compared )[^\s,;]+ ?){1,9}))?"
 _CLASS = r"((?:(?!by |and )[^\s,;]+ ?){1,6})"
 _NOT_A_VERB = r"(?<!\bthe )(?<!\btheir )(?<!\ban )(?<!\ba )(?<!\bof )(?<!\bsuggest )"
-_EFFECT = r"(?:impact|effect|contribut|influence|factor|driver|outlook|shap)"
+_EFFECT = r"(?:impact|effect|contribut|influence|factor|driver|outlook|role|signal|shap)"
 
 _MOVES = re.compile(
     rf"{_NOT_A_VERB}(?!(?<=this )\w+ed (?:{_NOUN}))\b{_VERB} ({_GAP})({_NOUN}|it)\b{_OF}"
@@ -41,8 +48,10 @@ _LIKELY = re.compile(
     rf"\bma(?:de|kes?|king) {_CLASS}(?:(?P<up>more)|(?P<down>less)) (?P<likely>likely)"
 )
 _TOWARDS = re.compile(
-    r"\b(?P<verb>(?:push|pull|point|mov|nudg|tip|tilt|lean|count|weigh|work|sp[eo])\w*) "
-    rf"{_GAP}(?:(?P<up>towards?|in favou?r of)|(?P<down>away from|against)) {_CLASS}"
+    r"\b(?P<verb>(?:push|pull|point|mov|nudg|tip|tilt|lean|count|weigh|work|shift|steer|sway|"
+    r"dr[io]v|sp(?:eak|oke))\w*) "
+    rf"{_GAP}(?:(?P<up>towards?|in favou?r of)|(?P<down>away from|against)) "
+    rf"(?!them\b|the (?:team|customer|applicant|student|patient)\b){_CLASS}"
 )
 _SIGNED = re.compile(
     rf"(?<!this )\b(?:(positive)|negative)(?:ly)? (?:(?:\w+ ){{0,2}}{_EFFECT}|affect)|"
@@ -50,8 +59,10 @@ _SIGNED = re.compile(
 )
 _WELCOME = re.compile(
     r"\b(?:(help(?:ed|ing|s)(?! (?:to )?(?:offset|reduc|lower))|boost\b|benefit(?:ed|ted)|"
-    r"protective|favou?rabl[ey] (?:effect|impact))|hurt\w*|harm(?:ed|ing)|undermin\w+|"
-    r"(?:rais\w+|add\w+ to) (?:\w+ )?concerns?|worked against)"
+    r"beneficial|in (?:their|his|her|the \w+'s) favou?r\b(?! of)|"
+    r"protective(?! factors)|favou?rabl[ey] (?:effect|impact))|hurt\w*|harm(?:ed|ing)|detrimental|"
+    r"hinder(?:ed|ing)|undermin\w+|"
+    r"(?:rais\w+|add\w+ to) (?:\w+ )?concerns?|(?:work|weigh|count)\w* against (?=them|the [a-z]))"
 )
 _AGREES = re.compile(
     rf"\b(?:support\w+|reinforc\w+|contribut\w+ (?:\w+ )?to) ({_GAP})"
@@ -59,6 +70,7 @@ _AGREES = re.compile(
 )
 _LIKEWISE = re.compile(r"\b(?:also|further|similarly) (?:played a role|contributed)\b")
 _OFFSET = re.compile(r"\b(?:offset|outweighed|countered|counterbalanced) by\b")
+_INFINITIVE = re.compile(r"\b(?:enough|expected|known|thought) to (?:\w+ly )?$")
 _DENIED = re.compile(r"(?:\b(?:not|never|hardly|neither|nor)|n't|failed to) (?:\w+ly |to )?$")
 
 
@@ -128,6 +140,9 @@ class Directions:
     def _exact(self, clause: Span) -> Iterator[Effect]:
         for pattern in (_MOVES, _MOVED, _SHIFTS, _LEADS, _LIKELY, _TOWARDS):
             for found in self.text.take(pattern, clause):
+                if _INFINITIVE.search(self.text.plain, clause.start, found.start()):
+                    self.text.unmark(Span(*found.span()))
+                    continue
                 named = set(pattern.groupindex.values())
                 loose = [g for g in range(1, pattern.groups + 1) if g not in named]
                 before, noun, target = ["", "", *(found[g] or "" for g in loose)][-3:]

@@ -39,7 +39,7 @@ def stem(word: str) -> str:
     word = re.sub(r"ies$|ied$", "y", word)
     word = re.sub(r"(?<=\w{3})(?<!s)s$", "", word)
     word = re.sub(r"(?<=\w{3})(ing|ed|ment|er)$", "", word)
-    return re.sub(r"(?<=\w{3})e$|(?<=(\w))\1$", "", word)
+    return re.sub(r"(?<=(\w))\1$", "", re.sub(r"(?<=\w{3})e$", "", word))
 
 
 def words_of(text: str) -> list[str]:

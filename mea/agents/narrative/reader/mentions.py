@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from mea.agents.narrative.facts import Facts, Feature
-from mea.agents.narrative.reader.lexicon import GLUE, WORD, keywords, stem, words_of
+from mea.agents.narrative.reader.lexicon import GLUE, VAGUE, WORD, keywords, stem, words_of
 from mea.agents.narrative.reader.text import Span, Text
 
 _JOINT = re.compile(r",|(?<!-)\b(?:and|by|than|compared|outweigh\w*|offset\w*)\b")
@@ -82,7 +82,11 @@ class Index:
             score += 0.02 * sum(word[0] in spelling for word in found.values())
             score += 0.02 * (feature.label.lower() in (word[0] for word in found.values()))
             score += 0.05 * (bool(name) and name <= found.keys())
-            if feature in self.facts.top or name & found.keys() or len(found) > 1:
+            # A feature that has no place in the story needs better evidence than one that has.
+            spelt = set(spelling) - VAGUE <= set(WORD.findall(text.plain, *phrase))
+            rival = any(other in hits for other in self.facts.top)
+            hinted = not rival and (name & found.keys() or len(found) > 1)
+            if feature in self.facts.top or (name and spelt) or hinted or score > 1.5:
                 scores[feature] = round(1000 * score)
         if not scores:
             return []

@@ -10,8 +10,10 @@ ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".sp
 
 _GREATEST = (
     r"most (?:\w+ly|influential|important|significant|critical|decisive|impactful)|strongest|"
-    r"biggest|largest|greatest|dominant|decisive|main|primary|leading(?= (?:factor|reason))|"
-    r"top|(?<=mattered )most|(?<=counted )most|above all"
+    r"biggest|largest|greatest|"
+    r"(?:dominant|decisive|main|primary|leading|top)"
+    r"(?= (?:\w+ )?(?:factor|reason|influence|driver|contribut|feature|effect|role)| *(?:[,.;]|$))|"
+    r"(?<=mattered )most|(?<=counted )most|above all"
 )
 _PLACE = re.compile(
     rf"\b(?:(?P<ordinal>{'|'.join(ORDINALS)})(?:ly)?(?![- ](?:time|class|half))|(?P<next>next))"

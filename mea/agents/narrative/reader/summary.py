@@ -24,6 +24,7 @@ _SIDES = re.compile(
     r"(those in favour of [▲▼]+ outweighed those against it)|"
     r"those against [▲▼]+ outweighed those in favour"
 )
+_FIGURE = re.compile(r" (?:of |\()-?\d[\d,.]*")
 _ALL = re.compile(r"\b(?P<all>all(?: of)? (?:these|them)|both|(?:these|they) all|every one)\b")
 _MAIN = re.compile(r"\b(?P<main>main|biggest|strongest|largest|most (?:important|influential))\b")
 _NOT_ENOUGH = re.compile(f"(?P<all>{NOT_ENOUGH})")
@@ -52,8 +53,10 @@ class Summary:
                 list(text.take(_NOT_ENOUGH, part))
             mentions = []
             for mention in self.index.find(text, part, facts.top):
-                if mention.feature is facts.rest:
-                    yield from Values(facts, text, mention, [part]).faults
+                figure = _FIGURE.match(text.plain, mention.span.end, part.end)
+                if mention.feature is facts.rest or (figure and mention.sure):
+                    said = Span(*figure.span()) if figure else part
+                    yield from Values(facts, text, mention, [said]).faults
                 if mention.feature is facts.rest or mention.feature in facts.top:
                     mentions.append(mention)
                 elif mention.sure:
@@ -105,5 +108,8 @@ class Summary:
             for main in text.take(_MAIN, part):
                 text.mark(*mentions[0].name)
                 feature = mentions[0].feature
-                if [each for each in facts.top if each.sign == feature.sign][:1] != [feature]:
+                # The main reason for a decision is the strongest of those that favour it.
+                is_reason = text.plain.startswith(" reason", main.end())
+                field = [f for f in facts.top if not is_reason or f.sign == self.directions.decided]
+                if field[:1] != [feature]:
                     yield fault("rank", feature, facts, text[main.span()])

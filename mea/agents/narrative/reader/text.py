@@ -32,7 +32,8 @@ _BREAK = re.compile(
 )
 _STARTS_ASIDE = re.compile(rf"\s*(?:(?:which|this|and) (?:\w+ )?)?{_ASIDE}(?![■▲▼◆\d])")
 _GENERAL = re.compile(
-    r"\b(?:generally|typically|(?<!ly )often|usually|normally|tends?|known|may|might|can|could|"
+    r"\b(?:generally|typically|(?<!ly )often|usually|normally|tends?|known|can|could|"
+    r"(?:may|might)(?! have (?:\w+ly )?(?:hurt|helped))|"
     r"associated|linked|correlat\w+|sometimes|historically)\b"
 )
 _RECORDED_AS = re.compile(r"(?:same|ed|ing|them|it|case|patient|customer|student) $")

@@ -76,7 +76,9 @@ class Values:
         said, own = number.unit.rstrip("s"), self.feature.naming.unit.lower().rstrip("s")
         if said != own and {said, own} <= set(TIMES):
             return False
-        return isinstance(true, int | float) and number.matches(true)
+        if not isinstance(true, int | float):
+            return False
+        return number.matches(true) or (said == "%" != own and number.matches(100 * true))
 
     def _names_it(self, number: Number) -> bool:
         """Whether the number is part of the name of the true category: "under 100 DM"."""
