@@ -55,9 +55,9 @@ def read_presentation(tokens: Tokens, request: Request) -> None:
         addressed = lead.text in ("for", "to", "am") or tokens.at(at - 2).text == "tell"
         ends = tokens.at(at + 1).tag not in ("with", "who", "number", ">", "<")
         for reader, names in _READERS.items():
-            if token.text in names.split() and token.tag in ("", "person") and addressed and writes:
-                if ends or reader == "analyst" or tokens.says("story"):
-                    request.reader, token.role = reader, "READER"
+            named = token.text in names.split() and token.tag in ("", "person")
+            if named and addressed and writes and (ends or tokens.says("story")):
+                request.reader, token.role = reader, "READER"
 
 
 def _counts_items(tokens: Tokens, at: int) -> bool:
@@ -78,17 +78,17 @@ def _counts_items(tokens: Tokens, at: int) -> bool:
 
 def read_split(tokens: Tokens, request: Request) -> None:
     """The column of "by sex" or "for each purpose"."""
+    measures = tokens.says("accurate", "metric", "average", "many", "count")
+    if tokens.says("sweep", "affect", "sort", "hide") and not measures:
+        return
     for at, token in enumerate(tokens):
         lead = tokens.at(tokens.seek(at, -1, ("little",), most=2))
         grouped = tokens.at(at + 1).text in ("groups", "group") or lead.text == "different"
         splits = lead.tag in ("by", "each", "between") or grouped
         paired = lead.tag == "between" and tokens.at(at + 1).tag == "and"
         if token.tag in ("column", "flag") and not token.role and splits and not paired:
-            if tokens.says("accurate", "metric", "average", "many", "count") or not (
-                tokens.says("sweep", "set", "affect", "sort")
-            ):
-                request.by = token.value.columns[0].name
-                token.role = lead.role = "GROUP"
+            request.by = token.value.columns[0].name
+            token.role = "GROUP"
 
 
 def read_arguments(tokens: Tokens, request: Request, vocabulary: Vocabulary) -> list[str]:

@@ -10,11 +10,11 @@ from mea.agents.router.tokens import PERSON, Token, Tokens
 from mea.agents.router.values import TIMES, unit_of
 from mea.agents.router.vocabulary import Vocabulary
 
-_BEFORE = ("", "little", "be", "were", "have", "would", "to", "up", "down", "set", "==", "row")
-_BEFORE += ("it", "they", "id", "not", "each")
-_AFTER = ("little", "for", "to", "they", "it", "up", "down")
-_SUBJECT = (*PERSON, "level", "flag", "who", "and", "or", "for", "they", "it", "i", "row", "stop")
-_SUBJECT += ("versus", "comma", "class", "with")
+_BEFORE = {"", "little", "be", "were", "have", "would", "to", "up", "down", "set", "==", "row"}
+_BEFORE |= {"it", "they", "id", "not", "each"}
+_AFTER = ("little", "from", "for", "to", "they", "it", "up", "down")
+_SUBJECT = {*PERSON, "level", "flag", "who", "and", "or", "for", "they", "it", "i", "row", "stop"}
+_SUBJECT |= {"versus", "comma", "class", "with"}
 _OLDEST = 120
 
 
@@ -59,13 +59,18 @@ class Binder:
             for token in reversed(tokens[:at]):
                 if token.tag == "column" and not token.role:
                     yield token.value.columns, token
+        if tokens.at(at + 1).tag in ("or", "and") and tokens.at(at + 2).tag == "quantity":
+            for token in self._ahead(at + 2)[:1]:  # "2 or 3 children"
+                shared = (token.hint or token.value).columns
+                yield [c for c in shared if _is_within(quantity, c)], None
         if continued := self._continued(at, quantity):
             yield [continued], None
         for token in (*adjacent, *behind, *ahead):
             if token.hint and not token.role and not _names_a_row(tokens, token, at):
                 yield [m.column for m in token.hint.meanings if m.column and not m.level], token
         subject = tokens.at(tokens.seek(at, -1, ("little", "be", "were", "not", "if")))
-        about_people = subject.tag in _SUBJECT or tokens.at(at + 1).tag in PERSON
+        about_people = subject.tag in _SUBJECT or subject.text == "many"
+        about_people |= tokens.at(at + 1).tag in PERSON
         follows_up = subject.tag in ("it", "and", "stop", "asks", "for", "to", "set")
         follows_up &= subject.text not in ("he", "she")
         if self.recent and follows_up and (not quantity.is_bare or subject.tag == "it"):
@@ -82,6 +87,7 @@ class Binder:
         for index in range(at - 1, max(at - 9, -1), -1):
             token = self.tokens[index]
             near = token.text == ":" or (token.tag == "for" and self._links(index, at))
+            near |= token.tag in ("for", "from") and self.tokens.at(index + 2).text == "data"
             relative = token.tag == "who" and self.tokens.at(index - 1).tag in ("column", "")
             if token.tag in ("column", "flag") or token.hint:
                 found.append(token)
@@ -92,7 +98,7 @@ class Binder:
     def _links(self, index: int, at: int) -> bool:
         """Whether "for" or "in" ties the column before it to the quantity."""
         shifts = self.tokens[at].value.lead or self.tokens.at(index + 1).tag == "row"
-        return bool(shifts) or index == at - 1 and not self._ahead(at)
+        return bool(shifts) or (index == at - 1 and not self._ahead(at))
 
     def _ahead(self, at: int) -> list[Token]:
         """Those that no quantity of their own follows, as in "age 30 glucose 140"."""
@@ -135,6 +141,11 @@ def _narrow(columns: list[Column], quantity: Quantity) -> list[Column]:
     numeric = same_unit or timed or [column for column in numeric if not column.levels] or numeric
     in_range = [c for c in numeric if (0 if shift else c.low) <= value <= c.high]
     return in_range or numeric or [column for column in columns if column.kind == "date"]
+
+
+def _is_within(quantity: Quantity, column: Column) -> bool:
+    value = quantity.bounds[0][1]
+    return not isinstance(value, Period) and column.low <= value <= column.high
 
 
 def _names_a_row(tokens: Tokens, token: Token, at: int) -> bool:

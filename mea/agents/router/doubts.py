@@ -16,6 +16,7 @@ from mea.request import Request
 
 _OPENS = ("for", "with", "who", "from", "not", "if", "by", "each", "versus", "people")
 _NEUTRAL = ("model", "you", "it", "data", "dataset", "right", "apply", "applied")
+_METRICS = ("accuracy", "precision", "recall", "f1", "auc")
 _CLOSES = ("stop", "asks", "whether", "comma")
 _ABOUT_MISTAKES = {"mistakes", "mistake_patterns", "misleading", "shared_mistake", "score"}
 _ABOUT_MISTAKES |= {"similar_but_different", "contrast", "most_responsible", "narrative"}
@@ -29,7 +30,9 @@ def unused(
     """What to ask back, the most telling first."""
     operations = set(request.operations)
     for at, token in enumerate(tokens):
-        if token.tag in ("column", "flag") and not token.role:
+        valued = token.role == "COL" and token.tag == "column" and _is_strange(tokens.at(at + 1))
+        valued = valued and token.value.columns[0].kind == "category" and "statistic" in operations
+        if valued or (token.tag in ("column", "flag") and not token.role):
             yield from _loose_column(tokens, at, question, request)
     for token in _strange_words(tokens, request, vocabulary):
         yield _no_such(question[token.start : token.end], vocabulary)
@@ -50,8 +53,12 @@ def unused(
         elif token.text in english.VAGUE and _picks_people(tokens, at):
             if "similar_but_different" not in operations:
                 yield f"What counts as '{typed}'? Please give a column and a value."
+        elif _is_idle_adjective(tokens, at):
+            yield f"I could not match '{typed}' to a column, a category or a class."
         elif token.tag == "not" and not operations & _NEGATIVE and not _is_polite(tokens, at):
             yield f"I could not tell what '{typed}' applies to. Could you put that another way?"
+        elif token.text in _METRICS and "score" not in operations:
+            yield f"I cannot work out {typed} together with that. Please ask for one at a time."
         elif token.concept == "mistake" and not operations & _ABOUT_MISTAKES:
             yield (
                 "I cannot narrow that to the model's mistakes. I can show them, find their "
@@ -81,6 +88,10 @@ def _loose_column(tokens: Tokens, at: int, question: str, request: Request) -> I
         yield f"{unknown(f'{column.name} called', typed, (v.label for v in column.levels))}"
     elif not token.value.whole and not strange and not tokens.tagged("if"):
         return
+    elif "flip" in request.operations and tokens.says("without", "keeping"):
+        yield f"A question cannot hold {column.name} fixed. List it in the setting 'frozen' instead."
+    elif request.row_ids and tokens.says("why") and not tokens.tagged("if"):
+        return  # "why was she declined, when her income is so high?"
     elif column.kind == "category":
         yield f"Which {column.name} do you mean? It has {some(v.label for v in column.levels)}."
     elif request.row_ids and not tokens.tagged("if", "up", "down", "set"):
@@ -166,10 +177,8 @@ def _is_age(token: Token) -> bool:
 def _is_topic(tokens: Tokens, at: int) -> bool:
     """The "height" of "how important is height?"."""
     before = tokens.at(tokens.seek(at, -1, ("little",), most=3))
-    return (
-        before.tag in ("be", "would")
-        or before.concept in ("important", "affect")
-        and (tokens.at(at - 1).text == "of")
+    return before.tag in ("be", "would") or (
+        before.concept in ("important", "affect") and (tokens.at(at - 1).text == "of")
     )
 
 
@@ -177,11 +186,23 @@ def _picks_people(tokens: Tokens, at: int) -> bool:
     before, after = tokens.at(at - 1), tokens.at(at + 1)
     said_of = before.tag in ("be", "were") and tokens.at(at - 2).tag in ("who", "row", "it", "they")
     noun = after.tag in (*PERSON, "level") and after.text not in ("examples", "example")
+    measure = after.hint and not (after.concept or after.role) and after.hint.columns
+    noun |= bool(measure) and not tokens.tagged("row")
     return (
         noun
         or (said_of and after.tag in ("stop", "comma", "and"))
         or (before.text == "the" and after.tag == "stop" and tokens.at(at - 2).tag == "for")
     )
+
+
+def _is_idle_adjective(tokens: Tokens, at: int) -> bool:
+    """An everyday word that narrows the rows all the same: "for part-time workers"."""
+    token, noun = tokens[at], tokens.at(at + 1)
+    rows = noun.tag == "people" or (noun.key in english.THINGS and noun.text.endswith("s"))
+    narrows = not (token.tag or token.concept or token.key in english.THINGS | english.POINTERS)
+    lead = tokens.at(tokens.seek(at, -1, ("little", ""), most=3))
+    verb = token.text.endswith("ing")
+    return rows and narrows and not verb and lead.text in ("for", "among", "on")
 
 
 def _is_polite(tokens: Tokens, at: int) -> bool:

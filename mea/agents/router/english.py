@@ -33,7 +33,7 @@ def _inverted(table: str) -> dict[str, str]:
 
 
 def _synonyms() -> dict[str, set[str]]:
-    found = defaultdict(set)
+    found: dict[str, set[str]] = defaultdict(set)
     for alike in map(_stems, _LISTS["synonyms"]):
         for word in alike:
             found[word] |= alike - {word}
@@ -47,6 +47,7 @@ CONCEPTS = {stem(word): concept for word, concept in _inverted("concepts").items
 SYNONYMS = _synonyms()
 HARMLESS = _stems(_LISTS["harmless"])
 THINGS = _stems(_LISTS["things"])
+POINTERS = _stems(_LISTS["pointers"])
 MEASURES = _stems(_LISTS["measures"])
 GENERIC = _stems(_LISTS["generic"])
 VAGUE = frozenset(_split(_LISTS["vague"]))

@@ -24,9 +24,11 @@ _TEXT = files(__package__).joinpath("phrases.txt").read_text("utf-8")
 _ANCHORS = {
     name: cues.split() for name, cues in re.findall(r"^\[(\w+)\] (.+)", _TEXT, re.MULTILINE)
 }
-_MOST_VARIANTS = 24
+_MOST_VARIANTS = 26
+_ON_TOPIC = {"ROW", "ROWS", "COL", "GROUP", "CHANGE", "important", "accurate", "metric", "mistake"}
 _STEPS = 30
 _DECAY = 0.3
+_SHARPNESS = 1.2  # The decay leaves the classifier less sure than it is right.
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _SKIPPED = {"a", "an", "the", "please", "me", "us", "some", "of", "exactly", "also", *",:.?!;"}
 # However a group, or what the model decides, is spelt out, the operation is the same.
@@ -51,12 +53,12 @@ def classify(skeleton: Sequence[str]) -> Guess:
     features = _features(skeleton)
     rows = [index[feature] for feature in features if feature in index]
     scores = weights[rows].sum(axis=0, keepdims=True) / len(rows) ** 0.25
-    if {"ROW", "ROWS", "COL", "GROUP", "CHANGE"} & set(skeleton):
-        scores[0, operations.index("off_topic")] -= 2  # It names something in the data.
+    if _ON_TOPIC.intersection(features):
+        scores[0, operations.index("off_topic")] -= 2
     for name, anchors in _ANCHORS.items():
         if not any(anchor in features or f"={stem(anchor)}" in features for anchor in anchors):
             scores[0, operations.index(name)] -= 3
-    chances = _softmax(scores)[0]
+    chances = _softmax(_SHARPNESS * scores)[0]
     first, second = np.argsort(-chances)[:2]
     return Guess(
         operations[first], float(chances[first]), operations[second], float(chances[second])
@@ -92,23 +94,30 @@ def _phrases() -> dict[str, list[str]]:
 
 
 def _examples() -> Iterator[tuple[list[str], str]]:
-    """Variants of each phrase, some with words around them that must make no difference."""
-    draw, phrases = random.Random(0), _phrases()
-    for operation, lines in phrases.items():
-        for line in lines if operation not in ("before", "around") else ():
-            for variant in range(min(_MOST_VARIANTS, 5 + 3 * line.count("|") // 2)):
-                text = line
-                if variant % 2 and operation not in ("help", *NOT_ABOUT_THE_MODEL):
-                    extra = draw.choice(phrases["around"])
-                    text = f"{text} {extra}" if draw.random() < 0.7 else f"{extra} {text}"
-                if variant % 4 == 2:
-                    text = f"{draw.choice(phrases['before'])} {text}"
-                while "{" in text:
-                    text = _CHOICE.sub(lambda choice: draw.choice(choice[1].split("|")), text)
-                words = text.replace("'s", "").split()
-                if variant % 5 == 3 and len(words) > 4:
-                    words.insert(draw.randrange(len(words)), "xyzzy")
-                yield words, operation
+    for operation, lines in _phrases().items():
+        for line in lines if operation not in ("before", "introducing", "around") else ():
+            draw = random.Random(line)  # Its own seed, so that a new phrase alters no others.
+            for variant in range(min(_MOST_VARIANTS, 6 + 2 * line.count("|"))):
+                yield _vary(line, operation, variant, draw), operation
+
+
+def _vary(line: str, operation: str, variant: int, draw: random.Random) -> list[str]:
+    """One form of a phrase, often with words around it that must make no difference."""
+
+    def expand(text: str) -> list[str]:
+        text = _CHOICE.sub(lambda choice: draw.choice(choice[1].split("|")), text)
+        return text.replace("'s", "").split()
+
+    words, phrases = expand(line), _phrases()
+    if variant % 4 == 2:
+        asks = words[0] in ("what", "which", "how", "where") and draw.random() < 0.5
+        words = expand(draw.choice(phrases["introducing" if asks else "before"])) + words
+    if variant % 2 and operation not in ("help", *NOT_ABOUT_THE_MODEL):
+        extra = expand(draw.choice(phrases["around"]))
+        words = words + extra if draw.random() < 0.7 else extra + words
+    if variant % 5 == 3 and len(words) > 4:
+        words.insert(draw.randrange(len(words)), "xyzzy")
+    return words
 
 
 @cache

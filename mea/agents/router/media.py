@@ -8,31 +8,35 @@ from mea.models.dataset import Dataset
 from mea.request import Request
 
 _QUOTED = re.compile(
-    r'"([^"]*)"|“([^”]*)”|`([^`]*)`|(?<!\w)[\'‘]((?:[^\'‘’]|(?<=\w)[\'’]\w)+)[\'’](?!\w)'
+    r'"([^"]*)"|“([^“”]*)”|`([^`]*)`'
+    r"|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))++)['’](?!\w)"
 )
-_EDITS = r"remov|delet|hid|mask|ignor|drop|without|replac|swap|substitut|chang|instead|le(?:ave|ft) out|t(?:ake|ook) out"
-_WORD = r"(?:the words? )?([^\W_][\w'’-]*)"
+_EDITS = (
+    r"remov|delet|hid|mask|ignor|drop|without|replac|swap|substitut|chang|instead"
+    r"|le(?:ave|ft) out|t(?:ake|ook) out"
+)
+_WORD = r"(?:the words? )?(?!(?:the|a|it|this|that|row|words?)\b)([^\W_][\w'’-]*)"
 _UNQUOTED = re.compile(
     rf"\b(?:replac|swap|substitut)\w* {_WORD} (?:with|by|for) {_WORD}"
-    rf"|\bchang\w* {_WORD} (?:to|into) {_WORD}|\bthe word ([^\W_][\w'’-]*)"
-    r"|\b(?:remov\w+|delet\w+|hid\w*|without) (?!the\b|words?\b|it\b|that\b|this\b|a\b)([^\W_][\w'’-]*)",
+    rf"|\bchang\w* {_WORD} (?:to|into) {_WORD}|\bthe word {_WORD}"
+    rf"|\b(?:remov\w+|delet\w+|hid\w*|without) {_WORD}",
     re.IGNORECASE,
 )
 _ASKING = re.compile(
-    r"(?:please |and |so |but )?(?:why|what|how|which|would|will|can|could|is|does|do|explain|predict|classify"
-    r"|tell|show|flip|compare|try|check|text|review|here|write|remove|replace|narrate|analy[sz]e)\b",
+    r"(?:please |and |so |but )?(?:why|what|how|which|would|will|can|could|is|does|do|explain"
+    r"|predict|classify|tell|show|flip|compare|try|check|text|review|here|write|remove|replace"
+    r"|narrate|analy[sz]e)\b",
     re.IGNORECASE,
 )
 _ABOUT_THE_MODEL = re.compile(
-    r"\b(?:model|classifier|rows?|predict\w*|accura\w+|dataset|misclassif\w+)\b|#[0-9]",
+    r"\b(?:model|classifier|rows?|predict(?:ions?|s|ed)?|accuracy|dataset|misclassif\w+)\b|#[0-9]",
     re.IGNORECASE,
 )
-_PAIR = re.compile(
-    r"(?:premise:\s*)?(.+?)\s*(?:\n+|\|+|(?=hypothesis:))\s*(?:hypothesis:\s*)?(.+)", re.I | re.S
-)
+_PAIR = re.compile(r"\n+|\|+")
 _AREA = re.compile(
     r"\b(?:the )?(?:(?:(top|upper|bottom|lower)[ -]?(left|right)?|(left|right))(?:[ -]hand)?"
-    r"(?: (half|third|quarter|corner|side|part|edge|area|quadrant))?|(cent(?:er|re)|middle))\b(?! [0-9])",
+    r"(?: (half|third|quarter|corner|side|part|edge|area|quadrant))?"
+    r"|(cent(?:er|re)|middle))\b(?! [0-9])",
     re.IGNORECASE,
 )
 _LONGEST_LEAD = 200
@@ -71,8 +75,8 @@ def _lift_texts(question: str, request: Request, dataset: Dataset) -> str:
     elif question.strip() and not _is_question(question):
         request.texts, question = [question.strip()], mark
     if len(dataset.input_columns) == 2 and len(request.texts) == 1:
-        if pair := _PAIR.fullmatch(request.texts[0][:20_000]):
-            request.texts = [pair[1], request.texts[0][pair.start(2) :]]
+        halves = _PAIR.split(request.texts[0], maxsplit=1)
+        request.texts = [half.strip() for half in halves] if halves[0] else request.texts
     return question
 
 
@@ -107,7 +111,6 @@ def _lift_words(question: str, request: Request) -> str:
     spans = [(match.span(), _inside(match)) for match in _QUOTED.finditer(question)]
     if not spans and (match := _UNQUOTED.search(question)):
         spans = [(match.span(at), word) for at, word in enumerate(match.groups(), 1) if word]
-        spans = [] if {word.casefold() for _, word in spans} & {"it", "that", "row"} else spans
     request.words = [word for _, word in spans]
     if len(spans) == 2:
         joint = question[spans[0][0][1] : spans[1][0][0]].casefold()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mea.agents.router.arguments import NEED_COLUMNS
+from mea.agents.router.arguments import NEED_COLUMNS, TAKE_COLUMNS
 from mea.agents.router.columns import Column
 from mea.agents.router.tokens import Tokens
 from mea.request import Filter, Request
@@ -44,11 +44,14 @@ def complete(
 ) -> None:
     """Fill in whatever `request` leaves to the conversation, so that it stands alone."""
     follows = request.operations == ["previous"]
-    if follows and request.changes and (_has_rows(request) or earlier or not _points_back(tokens)):
+    supposes = any(token.role == "CHANGE" for token in tokens)
+    if follows and supposes and (_has_rows(request) or earlier or not _points_back(tokens)):
         request.operations = ["predict"]
     turns = [turn for turn in earlier if not set(turn.operations) <= _WITHOUT_ROWS]
     if follows and earlier:
         last = earlier[-1] if request.features or not turns else turns[-1]
+        if tokens.says("more") and not (request.top or request.length or tokens.says("once")):
+            request.top = 2 * (last.top or 5)
         _repeat(request, last, _has_rows(request))
     if not turns or set(request.operations) <= _WITHOUT_ROWS or request.new_case:
         return
@@ -62,9 +65,9 @@ def complete(
             request.changes = list(last.changes)
     elif not _means_all(tokens) and (follows or _leans_back(request, tokens, last)):
         _inherit(request, tokens, last)
-    if NEED_COLUMNS & set(request.operations) and not (request.words or request.box):
-        if tokens.tagged("it") and not request.features:
-            request.features = list(last.features)
+    parts = request.features or request.words or request.box
+    if NEED_COLUMNS & set(request.operations) and tokens.tagged("it") and not parts:
+        request.features = list(last.features)
 
 
 def _repeat(request: Request, last: Request, new_rows: bool) -> None:
@@ -73,6 +76,8 @@ def _repeat(request: Request, last: Request, new_rows: bool) -> None:
         request.operations = ["narrative"]
     elif request.metric:
         request.operations = ["score"]
+    elif request.features and not TAKE_COLUMNS & set(last.operations):  # "what about age?"
+        request.operations = ["importance" if ABOUT_ROWS & set(last.operations) else "statistic"]
     elif request.changes and not set(last.operations) <= _UNDER_CHANGES:
         return
     elif not (request.changes and new_rows):
@@ -164,11 +169,13 @@ def _points_back(tokens: Tokens) -> bool:
 def _narrows(tokens: Tokens) -> bool:
     return any(
         (
-            token.tag == "they"
-            and token.text != "their"
-            and tokens.at(at - 1).text in ("of", "among")
+            (
+                token.tag == "they"
+                and token.text != "their"
+                and tokens.at(at - 1).text in ("of", "among")
+            )
+            and tokens.at(at + 1).tag not in ("who", "with", "quantity")
         )
-        and tokens.at(at + 1).tag not in ("who", "with", "quantity")
         or (token.text in ("this", "that") and tokens.at(at + 1).text in _GROUPS[:3])
         for at, token in enumerate(tokens)
     )

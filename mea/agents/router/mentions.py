@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from mea.agents.router import english
 from mea.agents.router.columns import Column
 from mea.agents.router.intents import is_everyday
-from mea.agents.router.tokens import PERSON, Token, Tokens
+from mea.agents.router.tokens import PERSON, Token, Tokens, tokenize
 from mea.agents.router.vocabulary import GLUE, Meaning, Name, Vocabulary
 
 _WIDEST_GAP = 3
+_FEW = 4
+_FRAMES = ("for", "be", "were", "not", "who", "and", "or", "little", "")
 _CROWD = 200  # A key that more names than this share cannot pick one out.
 _CLOSE = 0.08  # Readings whose scores are within this are equally good.
 
@@ -124,13 +126,34 @@ def _match(
     # An everyday word is a whole name only as itself: "worked" does not name Unemployed.
     borrowed = len(words) == 1 and words[0].key not in own and is_everyday(words[0].text)
     whole = own == name.keys and not (borrowed and name.meaning.column)
+    meaning = name.meaning
     weak = _is_weak(name, words, whole, len(found) > len(own), cover)
+    if meaning.level and whole and tokens.at(first - 1).tag in _FRAMES and _is_framed(words):
+        weak = False
+    if not whole and not _is_distinct(name, own, cover, vocabulary):
+        weak = None if meaning.level or weak is None else True
     if weak is None or _is_another_columns(name, tokens, first, vocabulary):
         return None
     score = sum(found[key][1] * (1 if key in own else 0.9) for key in found) + 0.6 * cover
     score += 0.2 * whole - 0.15 * name.described - 0.1 * bool(name.meaning.level)
     negated = any(tokens[at].tag == "not" for at in range(first, last) if at not in places)
     return _Match(first, last, score, name.meaning, whole, negated, words, weak)
+
+
+def _is_framed(words: list[Token]) -> bool:
+    """A category that is also a question's word, where only a category fits: "for separated"."""
+    return all(word.concept and word.text.endswith("ed") for word in words) and not any(
+        word.concept in ("predict", "label", "mistake", "hide") for word in words
+    )
+
+
+def _is_distinct(name: Name, own: set[str], cover: float, vocabulary: Vocabulary) -> bool:
+    """Whether part of a name is enough: "farming" for Farming-fishing, but not any odd word."""
+    if name.described:
+        rare = (key for key in own if len(vocabulary.names[key]) <= _FEW)
+        return any(key not in english.UNITS for key in rare)
+    level = name.meaning.level
+    return not level or cover > 0.45 or tokenize(level.label).at(0).key in own
 
 
 def _may_part(token: Token, name: Name) -> bool:

@@ -15,8 +15,9 @@ _PLACEHOLDERS = {
     "words": "WORDS",
     "area": "AREA",
 }
-_SURE = 0.5  # What a clause needs, to count as a question of its own.
+_SURE = 0.45  # What a clause needs, to count as a question of its own.
 _MOST_CLAUSES = 12
+_FRAGMENTS = ("row", "pasted", "stop", "and", "for", "little", "column", "area", "words")
 _PREVIOUS, _PREDICT = (Guess(name, 1, name, 0) for name in ("previous", "predict"))
 # These are asked in two clauses: "why was row 3 approved and row 4 declined?".
 _TWO_PART = {"contrast", "similar_but_different", "distinctive", "misleading", "shared_mistake"}
@@ -30,7 +31,7 @@ _ONE_IDEA = [
 def find_operations(tokens: Tokens) -> list[Guess]:
     """One guess for each thing that is asked. There is always at least one."""
     whole = _guess(tokens)
-    clauses = _clauses(tokens)[:_MOST_CLAUSES]
+    clauses = [clause for clause in _clauses(tokens) if _has_words(clause)][:_MOST_CLAUSES]
     if len(clauses) < 2:
         return [whole]
     guesses = [
@@ -51,8 +52,21 @@ def find_operations(tokens: Tokens) -> list[Guess]:
 
 
 def _guess(tokens: list[Token]) -> Guess:
-    bare = all(t.role or t.tag in ("row", "pasted", "stop", "and", "for", "little") for t in tokens)
-    return _PREVIOUS if bare or _is_what_if(tokens) else classify(skeleton(tokens))
+    return _PREVIOUS if _is_fragment(tokens) or _is_what_if(tokens) else classify(skeleton(tokens))
+
+
+def _is_fragment(tokens: list[Token]) -> bool:
+    """Nothing but what to apply the last question to: "what about row 4?", "use six features"."""
+    if any(token.role == "NUM" for token in tokens):
+        tokens = [t for t in tokens if t.text not in ("use", "with") and t.concept != "feature"]
+    free = [t.text for t in tokens if not t.role and t.tag not in _FRAGMENTS]
+    asks_about = free in (["what"], ["how"]) and any(token.text == "about" for token in tokens)
+    return asks_about or not free
+
+
+def _has_words(clause: list[Token]) -> bool:
+    """False of "(and) have two children", which only goes on with a condition."""
+    return any(not t.role and t.tag in ("", "asks", "class", "set", "id") for t in clause)
 
 
 def _is_what_if(tokens: list[Token]) -> bool:
@@ -66,9 +80,11 @@ def skeleton(tokens: list[Token]) -> list[str]:
     """The question in general terms: "why was ROW CLASS"."""
     words = [_general(token) for token in tokens]
     for at in range(1, len(words) - 1):
-        if tokens[at].tag in ("and", "or", "comma") and words[at - 1] == words[at + 1]:
-            if words[at - 1] in ("GROUP", "CHANGE", "ROW"):
-                words[at] = words[at - 1]
+        if tokens[at].text in ("labelled", "labeled") and "CLASS" in words[at + 1 : at + 3]:
+            words[at] = "GROUP"  # It picks rows, and does not ask for labels.
+        alike = words[at - 1] == words[at + 1] and words[at - 1] in ("GROUP", "CHANGE", "ROW")
+        if alike and tokens[at].tag in ("and", "or", "comma"):
+            words[at] = words[at - 1]
     rows = [token.tag in ("row", "pasted") for token in tokens]
     runs = groupby(zip(words, rows, strict=True), key=lambda pair: pair[0])
     return ["ROWS" if sum(row for _, row in run) > 1 else word for word, run in runs]
@@ -85,6 +101,7 @@ def _clauses(tokens: Tokens) -> list[list[Token]]:
     for at, token in enumerate(tokens):
         before, after = tokens.at(at - 1), tokens.at(tokens.seek(at, 1, ("little",), most=2))
         listed = after.tag in ("column", "flag", "level", "quantity", "row", "class", "not")
+        listed |= after.text == "their" and not tokens.at(at + 2).concept
         listed |= bool(after.role) or (before.concept == after.concept == "important")
         joins = token.text in ("and", "then", "plus") or token.text in ("along", "well")
         opens = after.tag == "asks" or after.concept in ("show", "reason", "predict", "mistake")

@@ -46,8 +46,7 @@ def read_classes(request: Request, conditions: Conditions, dataset: Dataset) -> 
         if (
             token.tag != "class"
             or token.role
-            or tokens.at(at + 1).role == "GROUP"
-            and _is_verb(tokens, at)
+            or (tokens.at(at + 1).role == "GROUP" and _is_verb(tokens, at))
         ):
             continue
         positions = {meaning.position for meaning in token.value.meanings}
@@ -118,9 +117,9 @@ def _presume(
     request: Request, tokens: Tokens, at: int, position: int, negated: bool, names: list[str]
 ) -> None:
     instead = tokens.at(tokens.seek(at, -1, _LINKS)).tag in ("instead", "versus")
-    if "distinctive" in request.operations and (negated or instead):
-        request.against = names[position]
-    elif negated and len(names) > 2:
+    if ("distinctive" in request.operations and (negated or instead)) or (
+        negated and len(names) > 2
+    ):
         request.against = names[position]
     elif set(request.operations) <= _WISHES and not tokens.says("still"):
         request.against = names[1 - position if negated else position]

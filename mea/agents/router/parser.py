@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from mea.agents.router import arguments, doubts, logic, memory, outcomes, rows, scopes
+from mea.agents.router.amounts import read_amounts
 from mea.agents.router.conditions import Conditions
 from mea.agents.router.intents import Guess
+from mea.agents.router.levels import read_levels
 from mea.agents.router.mentions import mark_mentions
 from mea.agents.router.operations import find_operations
-from mea.agents.router.quantities import mark_quantities
+from mea.agents.router.quantities import Quantity, mark_quantities
 from mea.agents.router.replies import REFUSALS, between, lacking
 from mea.agents.router.tokens import PERSON, Tokens, tokenize
 from mea.agents.router.values import as_change
@@ -33,22 +35,22 @@ def parse(
         request.unclear = REFUSALS["rambling"]
         return None
     tokens = _tag(question, request, vocabulary)
-    conditions = Conditions(
-        tokens, vocabulary, memory.recent_column(earlier, vocabulary.by_feature)
-    )
+    conditions = Conditions(tokens)
+    read_amounts(conditions, vocabulary, memory.recent_column(earlier, vocabulary.by_feature))
+    read_levels(conditions, every=False)
     arguments.read_split(tokens, request)
-    loose = _mark_bare_rows(tokens)
+    bare = rows.mark_bare_rows(tokens)
     guesses = find_operations(tokens)
     request.operations = [guess.operation for guess in guesses]
     if refused := next((name for name in request.operations if name in REFUSALS), None):
         request.operations, request.unclear = [], REFUSALS[refused]
         return "operation" if refused == "off_topic" else None
     if not _TAKE_A_BARE_NUMBER & set(request.operations):
-        for token in loose:
-            token.tag = "quantity"
+        for token in bare:
+            token.tag, token.value = "quantity", Quantity([("==", token.value[0])])
     request.row_ids = list(dict.fromkeys(row for t in tokens.tagged("row") for row in t.value))
     questions = arguments.read_arguments(tokens, request, vocabulary)
-    conditions.read_remaining_levels()
+    read_levels(conditions, every=True)
     outcomes.read_classes(request, conditions, vocabulary.dataset)
     _select(request, conditions, vocabulary)
     _settle(request, vocabulary)
@@ -76,27 +78,6 @@ def _tag(question: str, request: Request, vocabulary: Vocabulary) -> Tokens:
     arguments.read_presentation(tokens, request)
     mark_quantities(tokens)
     return tokens
-
-
-def _mark_bare_rows(tokens: Tokens) -> Tokens:
-    """A whole number that no column claims is a row: "why was 12 declined?"."""
-    found = Tokens()
-    for at, token in enumerate(tokens):
-        if token.tag == "quantity" and not token.role and token.value.is_bare:
-            value, after = token.value.bounds[0][1], tokens.at(at + 1)
-            said_of = (
-                tokens.at(at - 1).tag in ("with", "have")
-                or tokens.tagged("if")[:1]
-                and (tokens.at(at - 1).tag in ("were", "be") or bool(tokens.tagged("row")))
-            )
-            counts = not after.tag and after.text.endswith("s") and not after.concept
-            if isinstance(value, int) and not (token.text.isalpha() or said_of or counts):
-                if token.value.lead == "" or tokens.says("compare"):
-                    token.tag, token.value = "row", [value]
-                    found.append(token)
-                    if (noun := tokens.at(at - 1)).tag == "column" or noun.hint:
-                        noun.role = "" if noun.concept else "ROW"
-    return found
 
 
 def _select(request: Request, conditions: Conditions, vocabulary: Vocabulary) -> None:

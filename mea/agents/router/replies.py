@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mea.agents.router.arguments import NEED_COLUMNS
+from mea.agents.router.arguments import COMPARE_GROUPS, NEED_COLUMNS
 from mea.agents.router.reading import OPERATIONS
 from mea.agents.router.tokens import Tokens
 from mea.agents.router.vocabulary import Vocabulary
@@ -25,8 +25,10 @@ REFUSALS = {
         f"columns, and compare the model's scores between groups. {_HELP}"
     ),
     "rambling": "That is more than I can follow at once. Please ask in a sentence or two.",
-    "two_groups": "I can set two groups side by side for scores, counts, predictions and summaries. "
-    "For this question, please ask about one group at a time.",
+    "two_groups": (
+        "I can set two groups side by side for scores, counts, predictions and summaries. "
+        "For this question, please ask about one group at a time."
+    ),
 }
 _ONE_ROW = {"distinctive", "narrative", "concept", "change_effect"}
 
@@ -48,6 +50,8 @@ def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterato
     example = f"such as 'row {dataset.ids.values[0]}'"
     if "previous" in operations:
         yield f"There is no earlier question to go on. What would you like to know? {_HELP}"
+    if request.by and not operations & COMPARE_GROUPS:
+        yield REFUSALS["two_groups"]
     if "contrast" in operations and named != 2 and not (named and request.texts):
         yield f"Which two rows should I compare? Name each, {example}."
     singular = bool(tokens.tagged("it")) or tokens.says("this", "that") or len(tokens) < 4
@@ -68,6 +72,6 @@ def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterato
             yield f"This data has no columns to do that with. {_HELP}"
     if "change_effect" in operations and request.words and request.replacement is None:
         yield 'What should take their place? For example: replace "good" with "bad".'
-    if tokens.says("what") and tokens.tagged("if") and "predict" in operations:
-        if not (request.changes or request.filters):
-            yield "I could not tell what to change. Please name a column and its new value."
+    what_if = tokens.says("what") and tokens.tagged("if") and "predict" in operations
+    if what_if and not (request.changes or request.filters):
+        yield "I could not tell what to change. Please name a column and its new value."

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from mea.agents.router import media
 from mea.agents.router.parser import Trouble, parse
-from mea.agents.router.second_opinion import ask, improves
-from mea.backbones.protocol import Backbone
-from mea.progress import Progress
 from mea.agents.router.reading import read_out
 from mea.agents.router.replies import REFUSALS
+from mea.agents.router.second_opinion import ask, improves
 from mea.agents.router.vocabulary import Vocabulary
+from mea.backbones.protocol import Backbone
 from mea.models.dataset import Dataset
+from mea.progress import Progress
 from mea.request import Request
 
 

@@ -50,11 +50,20 @@ def mark_numbered_rows(tokens: Tokens, question: str, dataset: Dataset) -> None:
         token, following = tokens[at], tokens.at(at + 1)
         if token.text in ("first", "last") and following.tag == "person":
             tokens.merge(at, at + 1, "row", [dataset.ids.values[-(token.text == "last")]])
+        elif token.text in ("first", "last") and is_whole(following) and _are_rows(tokens, at + 2):
+            count, ids = following.value, dataset.ids.values
+            tokens.merge(at, at + 2, "row", ids[:count] if token.text == "first" else ids[-count:])
         elif token.tag == "ordinal" and following.tag == "person":
             tokens.merge(at, at + 1, "row", [token.value])
         elif token.tag in (*PERSON, "id") or token.text in (*own, "point", "the row", "no"):
             _mark_list(tokens, at, question)
         at += 1
+
+
+def _are_rows(tokens: Tokens, at: int) -> bool:
+    """As in "the first 5 rows", but not "the first 5 people who smoke"."""
+    alone = tokens.at(at + 1).tag not in ("with", "who", "for", ">", "<")
+    return tokens.at(at).tag == "people" and alone and 0 < tokens[at - 1].value <= _LONGEST_RUN
 
 
 def _mark_list(tokens: Tokens, first: int, question: str) -> None:
@@ -97,6 +106,29 @@ def _ends_item(tokens: Tokens, at: int) -> bool:
     """False of the 2 in "row 7, 2 pregnancies"."""
     following = tokens.at(at + 1)
     return bool(following.tag) or is_everyday(following.text) or following.text.endswith("ed")
+
+
+def mark_bare_rows(tokens: Tokens) -> list[Token]:
+    """A whole number that no column claims is a row: "why was 12 declined?"."""
+    found = []
+    for at, token in enumerate(tokens):
+        if token.tag == "quantity" and not token.role and _could_be_id(tokens, at):
+            token.tag, token.value = "row", [token.value.bounds[0][1]]
+            found.append(token)
+            noun = tokens.at(at - 1)
+            if (noun.tag == "column" or noun.hint) and not noun.concept:
+                noun.role = "ROW"
+    return found
+
+
+def _could_be_id(tokens: Tokens, at: int) -> bool:
+    quantity, before, after = tokens[at].value, tokens.at(at - 1), tokens.at(at + 1)
+    supposed = tokens.tagged("if") and (before.tag in ("were", "be") or tokens.tagged("row"))
+    counts = not after.tag and after.text.endswith("s") and not after.concept
+    led = quantity.lead and not tokens.says("compare")
+    if supposed or counts or led or before.tag in ("with", "have") or tokens[at].text.isalpha():
+        return False
+    return quantity.is_bare and isinstance(quantity.bounds[0][1], int)
 
 
 def is_whole(token: Token) -> bool:

@@ -17,6 +17,8 @@ def mark_senses(tokens: Tokens) -> None:
             token.tag = ""
         elif token.text == "it" and tokens.at(at + 1).text in ("for", "that", "take"):
             token.tag = "little" if before.tag in ("be", "would") else token.tag
+        elif token.tag == "outside" and not any(t.tag == "number" for t in tokens[at : at + 4]):
+            token.tag = "not"
         elif token.text == "mean" and tokens.at(at + 1).tag in ("stop", "by", "for"):
             token.text = "signify" if tokens.says("does", "do") else token.text
 
@@ -31,7 +33,7 @@ def supposed(tokens: Tokens) -> set[Token]:
         if token.tag == "if":
             state = "subject"
             outright = one_row or token.text != "if" or before.text in ("what", "happens", "and")
-        elif token.tag == "stop" or _opens_question(tokens, at) or token.concept == "hide":
+        elif token.tag == "stop" or _opens_question(tokens, at) or _hides(tokens, at):
             state = ""
         elif state == "subject":
             verb = token.tag in ("were", "set") or (outright and token.tag in ("be", "have"))
@@ -48,9 +50,9 @@ def supposed(tokens: Tokens) -> set[Token]:
         elif state == "supposed" and token.tag == "for" and token.text in ("for", "among"):
             if before.tag in ("quantity", "level", "flag") and after.tag != "row":
                 state = ""
-        elif not state and token.tag in ("row", "it") and _would(tokens, at):
-            state = "supposed"
-        elif not state and token.tag == "set" and _commands(tokens, at):
+        elif (not state and token.tag in ("row", "it") and _would(tokens, at)) or (
+            not state and token.tag == "set" and _commands(tokens, at)
+        ):
             state = "supposed"
         if state == "supposed":
             found.add(token)
@@ -63,9 +65,17 @@ def _opens_question(tokens: Tokens, at: int) -> bool:
     return asks or (before.tag == "comma" and token.tag in ("would", "be", "for"))
 
 
+def _hides(tokens: Tokens, at: int) -> bool:
+    unseen = tokens[at].tag == "not" and tokens.at(at + 1).text in ("see", "know")
+    return unseen or tokens[at].concept == "hide"
+
+
 def _would(tokens: Tokens, at: int) -> bool:
-    """As in "would row 12 be approved with a guarantor"."""
-    return tokens.says("would", "instead") and not any(t.concept == "hide" for t in tokens[at:])
+    """As in "would row 12 be approved with a guarantor", or "give row 12 a guarantor"."""
+    given = tokens.at(at - 1).text in ("give", "make") and tokens.at(at - 2).tag in ("stop", "and")
+    return (given or tokens.says("would", "instead")) and not any(
+        t.concept == "hide" for t in tokens[at:]
+    )
 
 
 def _commands(tokens: Tokens, at: int) -> bool:

@@ -137,11 +137,13 @@ def _filter(reply: dict[str, Any], vocabulary: Vocabulary) -> Filter:
         if reply["value"] not in classifier.names or not equality:
             raise BackboneFailed("it named a class that the model does not have")
         label = classifier.classes[classifier.names.index(reply["value"])]
-        return Filter(**reply | {"feature": None, "value": getattr(label, "item", lambda: label)()})
+        return Filter.model_validate(
+            reply | {"feature": None, "value": getattr(label, "item", lambda: label)()}
+        )
     if (column := vocabulary.by_feature.get(reply["feature"])) is None:
         raise BackboneFailed("it gave a condition without a column")
     if column.kind in ("number", "date"):
-        return Filter(**reply | {"value": _amount(reply["value"], column)})
+        return Filter.model_validate(reply | {"value": _amount(reply["value"], column)})
     if not equality:
         raise BackboneFailed("it compared categories by size")
     found = _category(reply["value"], column, reply["op"] == "!=")
@@ -153,7 +155,7 @@ def _change(reply: dict[str, Any], vocabulary: Vocabulary) -> Change:
     if (column.kind != "number" and not sets) or (sets and reply["percent"]):
         raise BackboneFailed("it gave a change that does not suit the column")
     if column.kind in ("number", "date"):
-        return Change(**reply | {"value": _amount(reply["value"], column)})
+        return Change.model_validate(reply | {"value": _amount(reply["value"], column)})
     found = _category(reply["value"], column, False)
     return Change(feature=str(found.feature), action="set", value=found.value)
 
@@ -180,7 +182,7 @@ def _check_numbers(
 ) -> None:
     """No number or row may be made up, and none that was typed may be dropped."""
 
-    def numbers(each: Request) -> set[object]:
+    def numbers(each: Request) -> set[Value]:
         parts: list[Filter | Change] = [*each.filters, *each.changes]
         columns = [(vocabulary.by_feature.get(str(part.feature)), part.value) for part in parts]
         plain = [v for c, v in columns if c and c.kind == "number" and not c.levels]

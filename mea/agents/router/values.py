@@ -107,7 +107,7 @@ def _level(column: Column, quantity: Quantity) -> Level:
     """The category that is spelt as this number."""
     value = quantity.bounds[0][1]
     for level in column.levels if quantity.is_exact else ():
-        if value == level.value and not column.one_hot or str(value) == level.label:
+        if (value == level.value and not column.one_hot) or str(value) == level.label:
             return level
     if not quantity.is_exact:
         labels = [level.label for level in column.levels[:12]]

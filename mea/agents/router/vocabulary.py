@@ -20,6 +20,7 @@ GLUE = ("little", "be", "were", "have", "for", "with", "to", "from", "by", "each
 """Tags of the words that a name may have, or lack, without being another name."""
 _SILENT = (*GLUE, "and", "or", "comma", "stop", "who", "asks", "if", "whether", "would", "==")
 _OPPOSITES = {">": "<", "<": ">", "male": stem("female"), stem("female"): "male"}
+_ENDINGS = ("ment", "ness", "able", "ship", "tion", "ings")
 _PLAIN_CLASSES = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1, "0.0": 0, "1.0": 1}
 
 
@@ -189,9 +190,9 @@ def _apart(word: str) -> str:
     if not is_everyday(word):
         for cut in range(3, len(word) - 3):
             halves = word[:cut], word[cut:]
-            if any(len(h) > 3 and (h in english.HARMLESS or h in english.SYNONYMS) for h in halves):
-                if halves[1] not in ("ment", "ness", "able", "ship", "tion", "ings"):
-                    return " ".join(halves)
+            known = (h for h in halves if h in english.HARMLESS or h in english.SYNONYMS)
+            if any(len(half) > 3 for half in known) and halves[1] not in _ENDINGS:
+                return " ".join(halves)
     return word
 
 

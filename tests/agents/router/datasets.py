@@ -1,42 +1,38 @@
 """Small datasets to ask about, and a short way to write what a question should be read as."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
 from mea.agents.router import Router
 from mea.limits import Limits
-from mea.models.adapters import adapt
-from mea.models.classifier import Classifier
-from mea.models.dataset import Dataset
+from mea.models.row_ids import RowIds
 from mea.models.table import Table
 from mea.request import Request
 
 
-def undecided(classes=2):
+def table(frame, **options):
     """The router never runs the model, so any will do."""
-    return lambda rows: np.full((len(rows), classes), 1 / classes)
+    return Table(lambda rows: np.full((len(rows), 2), 0.5), frame, limits=Limits(), **options)
 
 
-def table(frame, classes=2, **options):
-    return Table(undecided(classes), frame, limits=Limits(), **options)
-
-
-class Media(Dataset):
-    def __init__(self, kind, columns, class_names, limits=None):
-        frame = pd.DataFrame({name: ["boring film", "fine film"] * 10 for name in columns})
-        frame["stars"] = range(20)
-        super().__init__(frame, None, None, limits or Limits())
-        self.input_kind, self.input_columns = kind, columns
-        model = adapt(undecided(len(class_names)))
-        self.classifier = Classifier(model, frame, class_names=class_names)
-
-    def case(self, position, budget):
-        raise AssertionError("The router has no need of a row.")
-
-    def inputs(self, positions):
-        raise AssertionError("The router has no need of the model.")
+def media(kind, columns, class_names, limits=None):
+    """All that the router reads of a dataset of texts or images."""
+    frame = pd.DataFrame({name: ["boring film", "fine film"] * 10 for name in columns})
+    return SimpleNamespace(
+        input_kind=kind,
+        input_columns=columns,
+        frame=frame.assign(stars=range(20)),
+        ids=RowIds(frame.index),
+        shuffled=np.arange(20),
+        target=None,
+        id_column=None,
+        descriptions={},
+        limits=limits or Limits(),
+        classifier=SimpleNamespace(names=class_names, classes=list(range(len(class_names)))),
+    )
 
 
 @cache

@@ -1,0 +1,25 @@
+"""The figures of docs/understanding.md. Run with -s to see them."""
+
+import pytest
+
+from tests.agents.router.scoring import crowd, tally, written
+
+
+def share_right(counts):
+    wrong = counts["read differently"] + counts["needlessly asked back"]
+    return counts["right"] / (counts["right"] + wrong)
+
+
+@pytest.mark.parametrize("held_out", [False, True])
+def test_crowd_questions(shared_data, held_out):
+    counts = tally(crowd(shared_data, held_out))
+    print(f"\ncrowd, {held_out=}: {dict(counts)}")
+    assert share_right(counts) >= 0.9
+
+
+@pytest.mark.parametrize("batch", ["first", "second", "third"])
+def test_written_questions(shared_data, batch):
+    counts = tally(written(shared_data, batch))
+    print(f"\nwritten, {batch} batch: {dict(counts)}")
+    assert share_right(counts) >= 0.8
+    assert counts["should have asked back"] <= 1
