@@ -15,7 +15,8 @@ from mea.errors import some, unknown
 from mea.request import Request
 
 _OPENS = ("for", "with", "who", "from", "not", "if", "by", "each", "versus", "people")
-_NEUTRAL = ("model", "you", "it", "data", "dataset", "right", "apply", "applied")
+_NEUTRAL = {"model", "you", "it", "data", "dataset", "table", "right", "apply", "applied", "group"}
+_NEUTRAL |= {"total", "general", "all", "subset", "set", "question", "there", "exist", "order"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "auc")
 _CLOSES = ("stop", "asks", "whether", "comma")
 _ABOUT_MISTAKES = {"mistakes", "mistake_patterns", "misleading", "shared_mistake", "score"}
@@ -70,10 +71,12 @@ def _idle_clauses(tokens: Tokens) -> Iterator[list[Token]]:
     """Clauses such as "(people) who live far away", of everyday words that came to nothing."""
     for at, token in enumerate(tokens):
         subject = tokens.at(at - 1)
-        opens = token.tag == "with" or token.text in ("who", "whose", "without")
+        opens = token.tag == "with" or token.text in ("who", "whose", "without", "in")
+        opens |= subject.tag == "people" and tokens.at(at - 2).text == "many" and not token.tag
         if opens and (subject.tag in (*PERSON, "they") or subject.role == "GROUP"):
             clause = list(takewhile(lambda each: each.tag not in _CLOSES, tokens[at:]))
-            if not any(t.role or t.value or t.concept or t.text in _NEUTRAL for t in clause):
+            about_model = (t.concept not in ("", "affect") or t.text in _NEUTRAL for t in clause)
+            if not any(t.role or t.value for t in clause) and not any(about_model):
                 yield clause
 
 
@@ -89,7 +92,7 @@ def _loose_column(tokens: Tokens, at: int, question: str, request: Request) -> I
     elif not token.value.whole and not strange and not tokens.tagged("if"):
         return
     elif "flip" in request.operations and tokens.says("without", "keeping"):
-        yield f"A question cannot hold {column.name} fixed. List it in the setting 'frozen' instead."
+        yield f"A question cannot hold {column.name} fixed. List it in the setting 'frozen'."
     elif request.row_ids and tokens.says("why") and not tokens.tagged("if"):
         return  # "why was she declined, when her income is so high?"
     elif column.kind == "category":
@@ -117,7 +120,11 @@ def _strange_words(tokens: Tokens, request: Request, vocabulary: Vocabulary) -> 
         before, after = tokens.at(at - 1), tokens.at(at + 1)
         if token.tag in _CLOSES or token.concept == "likely":
             inside = everywhere
-        elif token.tag == "if" or (token.tag in _OPENS and not one_row) or token.role == "GROUP":
+        elif (
+            token.tag == "if"
+            or (token.tag in _OPENS and not one_row and (at or token.text != "where"))
+            or token.role == "GROUP"
+        ):
             inside = True
         if not (_is_strange(token) or _is_foreign_hint(tokens, at)):
             continue

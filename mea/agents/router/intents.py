@@ -72,7 +72,11 @@ def is_everyday(word: str) -> bool:
 
 @cache
 def _everyday() -> frozenset[str]:
-    sections = (lines for name, lines in _phrases().items() if name not in NOT_ABOUT_THE_MODEL)
+    sections = (
+        lines
+        for name, lines in _phrases().items()
+        if name not in (*NOT_ABOUT_THE_MODEL, "unsupported")
+    )
     text = " ".join(
         [*(line for lines in sections for line in lines), *english.TAGS, *english.UNITS]
     )

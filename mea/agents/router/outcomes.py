@@ -2,6 +2,7 @@
 
 from mea.agents.router import scopes
 from mea.agents.router.conditions import Conditions
+from mea.agents.router.english import SYNONYMS, stem
 from mea.agents.router.mentions import Mention
 from mea.agents.router.tokens import PERSON, Token, Tokens
 from mea.agents.router.vocabulary import Meaning
@@ -9,6 +10,10 @@ from mea.models.dataset import Dataset
 from mea.request import Filter, Request
 
 _LINKS = ("little", "be", "were", "have", "would", "to", "they", "it", "not", "with")
+# Classes that are decisions, so that "how many were declined" is about the model's.
+_DECISIONS = {
+    key for word in map(stem, ("approved", "declined")) for key in (word, *SYNONYMS[word])
+}
 _LOOK_UPS = {"count", "statistic", "show"}
 _WISHES = {"flip", "predict", "mask_effect", "change_effect", "sweep"}
 _CELLS = {  # label, then prediction
@@ -107,7 +112,7 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
     had = relative or (cue.tag == "people" and tokens.at(lead + 1).tag == "with")
     noun &= not tokens.says("likely", "reason")
     if looks_up or noun or had or tokens.at(at + 1).tag == "people":
-        decided = tokens[at].text.endswith("ed") and tokens[at].text != str(dataset.target).lower()
+        decided = tokens[at].key in _DECISIONS
         foreseen = cue.concept == "likely" or tokens.says("will", "would")
         return "prediction" if dataset.target is None or decided or foreseen else "label"
     return ""

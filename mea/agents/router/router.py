@@ -38,11 +38,11 @@ class Router:
     ) -> Request:
         """As `understand`, but a question that leaves the rules in doubt is put to `backbone`.
 
-        A clear reading is never overruled, and costs no call. Raises `BackboneFailed` if the
-        reply cannot be used.
+        A clear reading is never overruled, and a backbone too small to write is never asked.
+        Raises `BackboneFailed` if the reply cannot be used.
         """
         request, trouble = self._read(question, earlier)
-        if trouble is None or self.dataset.input_kind != "table":
+        if trouble is None or not backbone.writes or self.dataset.input_kind != "table":
             return request
         better = ask(backbone, question, earlier, self._vocabulary, progress)
         return better if better and improves(better, request, trouble) else request

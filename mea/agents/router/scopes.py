@@ -17,6 +17,8 @@ def mark_senses(tokens: Tokens) -> None:
             token.tag = ""
         elif token.text == "it" and tokens.at(at + 1).text in ("for", "that", "take"):
             token.tag = "little" if before.tag in ("be", "would") else token.tag
+        elif token.tag == "not" and tokens.at(at + 2).text == "why":  # "I do not see why"
+            token.tag, token.text = "little", "just"
         elif token.tag == "outside" and not any(t.tag == "number" for t in tokens[at : at + 4]):
             token.tag = "not"
         elif token.text == "mean" and tokens.at(at + 1).tag in ("stop", "by", "for"):

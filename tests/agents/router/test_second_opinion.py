@@ -3,13 +3,17 @@
 import json
 from contextlib import suppress
 
+import pandas as pd
 import pytest
 
+from mea.agents.router import second_opinion
+from mea.agents.router.vocabulary import Vocabulary
 from mea.backbones import choose_backbone
 from mea.backbones.protocol import BackboneFailed
 from mea.backbones.scripted import Scripted
+from mea.limits import Limits
 from mea.progress import Progress
-from tests.agents.router.datasets import brief, loans
+from tests.agents.router.datasets import brief, loans, table
 
 QUESTION = "accuracy for tobacco addicts over 40"
 
@@ -26,19 +30,23 @@ def reply(**fields):
     return {"understood": True, "operations": ["score"], "metric": "accuracy"} | empty | fields
 
 
+def capable(*replies):
+    return Scripted(*replies, writes=True)
+
+
 def ask(backbone, question=QUESTION):
     return loans().understand_with(backbone, question, [], Progress())
 
 
 @pytest.mark.parametrize("question", ["accuracy for men", "", "will losing weight cure me?"])
 def test_the_backbone_is_not_asked_when_the_rules_are_sure(question):
-    backbone = Scripted()
+    backbone = capable()
     assert ask(backbone, question) == loans().understand(question)
     assert not backbone.prompts
 
 
 def test_a_valid_reply_settles_the_doubt():
-    backbone = Scripted(reply(filters=[SMOKES, OLDER]))
+    backbone = capable(reply(filters=[SMOKES, OLDER]))
     request = ask(backbone)
     assert (brief(request), request.unclear) == ("score; ; smoker==yes & Age>40", None)
     assert json.loads(backbone.prompts[0].user)["question"] == QUESTION
@@ -46,13 +54,13 @@ def test_a_valid_reply_settles_the_doubt():
 
 
 def test_a_category_of_a_one_hot_set_becomes_its_dummy():
-    backbone = Scripted(reply(filters=[condition("housing", "==", "rent")]))
+    backbone = capable(reply(filters=[condition("housing", "==", "rent")]))
     assert brief(ask(backbone, "accuracy for lodgers")) == "score; ; housing_rent==1"
 
 
 @pytest.mark.parametrize("answer", [reply(understood=False), reply()])
 def test_dropping_the_words_in_doubt_does_not_settle_it(answer):
-    assert "lodgers" in ask(Scripted(answer), "accuracy for lodgers").unclear
+    assert "lodgers" in ask(capable(answer), "accuracy for lodgers").unclear
 
 
 @pytest.mark.parametrize(
@@ -69,10 +77,18 @@ def test_dropping_the_words_in_doubt_does_not_settle_it(answer):
 )
 def test_anything_made_up_or_left_out_is_refused(answer):
     with pytest.raises(BackboneFailed):
-        ask(Scripted(answer))
+        ask(capable(answer))
 
 
-def test_a_real_small_model_gives_a_valid_request_or_none(small_llm):
+def test_a_small_backbone_is_not_asked():
+    backbone = Scripted(writes=False)
+    assert ask(backbone).unclear and not backbone.prompts
+
+
+def test_a_real_small_model_gives_a_valid_request_or_is_refused(small_llm):
+    dataset = table(pd.DataFrame({"Age": [30, 50], "smoker": ["yes", "no"]}))
+    dataset.limits = Limits(llm_seconds=10)
     with suppress(BackboneFailed):
-        request = ask(choose_backbone(small_llm))
-        assert request.unclear or all(f.feature in loans().dataset.frame for f in request.filters)
+        backbone = choose_backbone(small_llm)
+        request = second_opinion.ask(backbone, QUESTION, [], Vocabulary(dataset), Progress())
+        assert request is None or all(f.feature in (None, *dataset.frame) for f in request.filters)
