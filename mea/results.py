@@ -1,11 +1,12 @@
 """What was found. Everything here round-trips through JSON."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from mea.request import Request, RowId, Value
 
+InputKind = Literal["table", "text", "image"]
 Unit = Literal["probability", "score", "label"]
 Verdict = Literal["confirmed", "weak", "not found"]
 Source = Literal["agent", "tool", "search"]
@@ -17,6 +18,8 @@ class Part(BaseModel):
 
     label: str
     """What the answer calls it."""
+    row_id: RowId | None = None
+    """Whose part it is, in a finding about several rows."""
     feature: str | None = None
     columns: list[str] = []
     value: str | None = None
@@ -32,17 +35,41 @@ class Part(BaseModel):
     """As in `Check`, with this part alone masked."""
 
 
+class Passage(BaseModel):
+    """A text that the model was given."""
+
+    name: str
+    text: str
+    read: int
+    """How many of its characters the model reads."""
+
+
+class Edit(BaseModel):
+    """One change to a part, as a person reads it. `to` is None for deleting or painting over."""
+
+    part: Part
+    to: str | None = None
+
+
+class Outcome(BaseModel):
+    """What the model did when it was run on the input with these edits."""
+
+    edits: list[Edit] = []
+    predicted: str
+    outputs: dict[str, float]
+
+
 class Check(BaseModel):
     """What the classifier did when a claim's parts were masked.
 
-    Outputs are the decided class's, in the finding's `unit`.
+    Outputs are the decided class's (the true class's for `misleading`), in the finding's `unit`.
     """
 
     before: float
     after: float
-    """Under the paper's mask: on a table, typical values."""
+    """Under the paper's mask: typical values, deleted words, or grey."""
     after_second: float | None
-    """Under the second mask: on a table, the mean over real rows that the search never saw."""
+    """Under the second mask: real rows that the search never saw, the mask token, or blur."""
     effect: float
     """In the finding's `effect_unit`, averaged over `rests_on`: how far the decided class falls.
 
@@ -66,12 +93,16 @@ class Claim(BaseModel):
 
     parts: list[Part]
     check: Check
+    options: list[dict[str, Any]] = []
+    outcomes: list[Outcome] = []
+    members: list["Finding"] = []
 
 
 class Finding(BaseModel):
     """The result of one operation on one row."""
 
     kind: str
+    input_kind: InputKind = "table"
     row_id: RowId | None = None
     predicted: str | None = None
     rival: str | None = None
@@ -86,6 +117,23 @@ class Finding(BaseModel):
     """As `unit`, but log-odds where the probability is too near 1 to show a change."""
     parts: list[Part] = []
     check: Check | None = None
+    options: list[dict[str, Any]] = []
+    """For `flip`, each way found: columns and their new values. For an image, its "box"."""
+    outcomes: list[Outcome] = []
+    """What each option does."""
+    edits: list[Edit] = []
+    """For a what-if, what was changed first. The rest of the finding is about the changed input."""
+    original: Outcome | None = None
+    """For a what-if, the decision without the edits."""
+    members: list["Finding"] = []
+    """Where several rows are studied together, what was found for each."""
+    truth: str | None = None
+    """The true class, for the kinds that are about mistakes."""
+    texts: list[Passage] = []
+    size: tuple[int, int] | None = None
+    """Of an image, in pixels."""
+    heat: list[list[float]] = []
+    """For an image, the first tool's weights on a grid, row by row."""
     source: Source | None = None
     """Whose claim this is."""
     own_claim: Claim | None = None

@@ -49,6 +49,11 @@ def number(value: Real | float) -> str:
     return f"{float(value):,.2f}".rstrip("0").rstrip(".")
 
 
+def exact(value: object) -> str:
+    """As `cell`, with no digit rounded away."""
+    return f"{value:,}" if isinstance(value, float) and value % 1 else cell(value)
+
+
 def percent(probability: float) -> str:
     """With the digits needed so that near-certainty is never shown as certainty."""
     tail = min(probability, 1 - probability)

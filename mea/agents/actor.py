@@ -6,7 +6,7 @@ from mea.agents import steps
 from mea.agents.inquiry import Inquiry
 from mea.agents.options import shortlist
 from mea.agents.prompts import quoted
-from mea.agents.tasks import TASKS, Observation, unusual_first
+from mea.agents.tasks import TASKS, Observation
 from mea.backbones.protocol import form
 from mea.explainers.tools import TOOLS, Attribution, ToolFailed
 from mea.models.case import Case, Parts
@@ -43,18 +43,25 @@ def claim(
     observations: Sequence[Observation],
     feedback: str = "",
 ) -> Parts:
-    case, kind = inquiry.case, inquiry.kind
-    rankings = [kind.rank(case, each.weights) for each in attributions]
-    rankings += [seen.parts for seen in observations]
-    options = shortlist(case, rankings if attributions else [*rankings, unusual_first(case)])
+    case, search = inquiry.case, inquiry.search
+    preferences = [search.preference(each.weights) for each in attributions]
+    preferences += [inquiry.unusual + case.masks([s.parts])[0] for s in observations if s.parts]
+    options, seeks_effect = (
+        shortlist(case, preferences or [inquiry.unusual]),
+        search.kind.seeks_effect,
+    )
 
     def evidence(parts: Parts) -> str:
         weights = [f"{each.weights[list(parts)].sum():+.2g}" for each in attributions]
-        noted = [f"noted in {seen.task}" for seen in observations if {*parts} & {*seen.parts}]
+        noted = [
+            f"noted in {seen.task}"
+            for seen in observations
+            if 2 * len({*parts} & {*seen.parts}) >= len(parts)
+        ]
         return ", ".join(weights + noted)
 
     units = [f"{each.tool} (in {each.unit})" for each in attributions]
-    least = 1 if kind.seeks_effect else options.picks
+    least = 1 if seeks_effect else options.picks
     reply = inquiry.ask(
         "actor.txt",
         form(parts=options.schema(least)),
@@ -64,6 +71,6 @@ def claim(
             f"Your notes: {quoted(s.thought, 200)}" for s in observations if s.thought
         ),
         feedback=feedback,
-        amount=f"{'up to' if kind.seeks_effect else 'exactly'} {options.picks}",
+        amount=f"{'up to' if seeks_effect else 'exactly'} {options.picks}",
     )
     return options.claim(reply["parts"])

@@ -5,20 +5,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 import pandas as pd
+from pydantic import ValidationError
 
+from mea.agents.answering import answer
 from mea.agents.conversation import Conversation
-from mea.agents.operations import OPERATIONS, Job
 from mea.agents.router import Router
 from mea.agents.team import Team
-from mea.agents.wording import word
 from mea.backbones import choose_backbone
 from mea.backbones.protocol import Backbone
 from mea.errors import MeaError, unknown
 from mea.limits import Limits
 from mea.models.adapters import Output
 from mea.models.classes import ClassNames
-from mea.models.files import load_model, read_table
-from mea.models.table import Table
+from mea.models.photos import Source
+from mea.models.source import open_dataset
+from mea.models.table import Direction
 from mea.progress import Progress
 from mea.request import Request, RowId
 from mea.results import Answer, Strategy
@@ -41,10 +42,22 @@ class Agent:
         class_names: ClassNames | None = None,
         descriptions: Mapping[str, str] | None = None,
         threshold: float | None = None,
-        frozen: Sequence[str] = (),
+        output: Output | None = None,
+        concepts: Any = None,
+        # Tables
         features: Sequence[str] | None = None,
         groups: Mapping[str, Sequence[str]] | None = None,
-        output: Output | None = None,
+        frozen: Sequence[str] = (),
+        directions: Mapping[str, Direction] | None = None,
+        ranges: Mapping[str, tuple[float, float]] | None = None,
+        # Texts
+        text_columns: Sequence[str] | str | None = None,
+        tokenizer: Any = None,
+        # Images
+        image_column: str | None = None,
+        preprocess: Any = None,
+        inpainter: Any = None,
+        # The agents
         llm: str | os.PathLike[str] | Backbone = "local",
         llm_base_url: str | None = None,
         improve: bool = True,
@@ -56,15 +69,23 @@ class Agent:
             if value not in (None, *get_args(choices)):
                 raise unknown(name, value, get_args(choices))
         self.team = Team(choose_backbone(llm, llm_base_url), strategy, critic, improve)
-        self.dataset = Table(
-            load_model(model) if isinstance(model, str | os.PathLike) else model,
-            read_table(data) if isinstance(data, str | os.PathLike) else pd.DataFrame(data),
+        self.dataset = open_dataset(
+            model,
+            data,
             target=target,
             id_column=id_column,
             features=features,
             groups=groups,
             descriptions=descriptions,
             frozen=frozen,
+            directions=directions,
+            ranges=ranges,
+            text_columns=text_columns,
+            tokenizer=tokenizer,
+            image_column=image_column,
+            preprocess=preprocess,
+            inpainter=inpainter,
+            concepts=concepts,
             class_names=class_names,
             threshold=threshold,
             output=output,
@@ -72,13 +93,13 @@ class Agent:
         )
         self._router = Router(self.dataset)
 
-    def ask(self, question: str) -> Answer:
+    def ask(self, question: str, image: Source | None = None) -> Answer:
         """One question, with no memory. One that cannot be answered sets `Answer.error`."""
-        return self.conversation().ask(question)
+        return self.conversation().ask(question, image)
 
     def conversation(self) -> Conversation:
         """A series of questions in which later ones may lean on earlier ones."""
-        return Conversation(self._router, self._answer)
+        return Conversation(self.dataset, self._router, self.team)
 
     def understand(self, question: str) -> Request:
         """How a question is read, without answering it."""
@@ -93,14 +114,9 @@ class Agent:
             raise unknown("argument", name, Request.model_fields)
         ids = [rows] if isinstance(rows, str) or not hasattr(rows, "__iter__") else rows
         named = [self.dataset.ids.values[self.dataset.ids.position(row)] for row in ids]
-        return self._answer(Request(operations=[kind], row_ids=named, **details), Progress())
-
-    def _answer(self, request: Request, progress: Progress) -> Answer:
-        if request.unclear:
-            raise MeaError(request.unclear)
-        findings = []
-        for name in request.operations:
-            if name not in OPERATIONS:
-                raise unknown("kind of question", name, OPERATIONS)
-            findings += OPERATIONS[name](Job(name, request, self.dataset, self.team, progress))
-        return Answer(text=word(findings, request), request=request, findings=findings)
+        try:
+            request = Request(operations=[kind], row_ids=named, **details)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise MeaError(f"{first['loc'][0]} is not valid. {first['msg']}.") from None
+        return answer(request, self.dataset, self.team, Progress())

@@ -3,11 +3,18 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 
+from PIL.Image import Image
+
+from mea.agents.answering import answer
 from mea.agents.router import Router
+from mea.agents.team import Team
 from mea.errors import MeaError
+from mea.models.dataset import Dataset
+from mea.models.images import Images
+from mea.models.photos import Source
 from mea.progress import Progress, Step, in_background
 from mea.request import Request
 from mea.results import Answer
@@ -19,22 +26,26 @@ _REMEMBERED = 20
 class Conversation:
     """Safe to use from any thread or event loop. Its questions are answered one at a time."""
 
-    def __init__(self, router: Router, answer: Callable[[Request, Progress], Answer]) -> None:
-        self._router, self._answer = router, answer
+    def __init__(self, dataset: Dataset, router: Router, team: Team) -> None:
+        self._dataset, self._router, self._team = dataset, router, team
+        self.upload: Image | None = None
+        """The last picture given, which questions that name no row are about."""
         self._earlier: deque[Request] = deque(maxlen=_REMEMBERED)
         self._turn = threading.Lock()
 
-    def ask(self, question: str) -> Answer:
+    def ask(self, question: str, image: Source | None = None) -> Answer:
         """A question that cannot be answered sets `Answer.error`, and is not remembered."""
-        return self._ask(question, Progress())
+        return self._ask(question, image, Progress())
 
-    async def ask_async(self, question: str) -> Answer:
+    async def ask_async(self, question: str, image: Source | None = None) -> Answer:
         """Cancelling the task stops the work."""
-        *_, answer = [event async for event in self.stream(question)]
-        assert isinstance(answer, Answer)
-        return answer
+        *_, last = [event async for event in self.stream(question, image)]
+        assert isinstance(last, Answer)
+        return last
 
-    async def stream(self, question: str) -> AsyncGenerator[Step | Answer, None]:
+    async def stream(
+        self, question: str, image: Source | None = None
+    ) -> AsyncGenerator[Step | Answer, None]:
         """Each step as it starts and as it ends, then the answer. Closing this stops the work."""
         loop = asyncio.get_running_loop()
         events: asyncio.Queue[Step | None] = asyncio.Queue()
@@ -44,7 +55,7 @@ class Conversation:
                 loop.call_soon_threadsafe(events.put_nowait, step)
 
         progress = Progress(report)
-        work = in_background(lambda: self._ask(question, progress))
+        work = in_background(lambda: self._ask(question, image, progress))
         work.add_done_callback(lambda _: report(None))
         try:
             while step := await events.get():
@@ -53,13 +64,22 @@ class Conversation:
         finally:
             progress.cancel()
 
-    def _ask(self, question: str, progress: Progress) -> Answer:
+    def _ask(self, question: str, image: Source | None, progress: Progress) -> Answer:
         request = Request()
         with self._turn:
             try:
+                if image is not None:
+                    self._take(image)
+                    question = question.strip() or "Why?"
                 request = self._router.understand(question, list(self._earlier))
-                answer = self._answer(request, progress)
+                reply = answer(request, self._dataset, self._team, progress, self.upload)
             except MeaError as error:
                 return Answer(text=escape(str(error)), request=request, error=str(error))
             self._earlier.append(request)
-        return answer
+        return reply
+
+    def _take(self, image: Source) -> None:
+        if not isinstance(self._dataset, Images):
+            raise MeaError("This model does not read pictures.")
+        self.upload = self._dataset.upload(image)
+        self._earlier.clear()  # or "why?" would be about the last row

@@ -16,7 +16,7 @@ def reflect(inquiry: Inquiry, plan: Plan, claim: Claim) -> tuple[str, str]:
     """Feedback for the Proposer's prompt and for the Actor's."""
     taken = [*plan.tools, *plan.tasks]
     offered = [*(tool.name for tool in usable_tools(inquiry.case)), *TASKS]
-    parts = ", ".join(f"{quoted(p.label)} {p.effect:+.2g}" for p in claim.parts[:_MOST_QUOTED])
+    parts = ", ".join(f"{quoted(p.label)} {p.effect or 0:+.2g}" for p in claim.parts[:_MOST_QUOTED])
     reply = inquiry.ask(
         "critic.txt",
         form(proposer=prose(_ADVICE_CHARACTERS), actor=prose(_ADVICE_CHARACTERS)),

@@ -1,30 +1,43 @@
 """What the Proposer, the Actor and the Critic all work from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from mea.agents.prompts import prompt, quoted
 from mea.backbones.protocol import Backbone, Schema
-from mea.explainers.kinds import Kind
+from mea.explainers.search.base import Search
 from mea.models.case import Case
+from mea.models.decision import Floats
+from mea.models.picture import Picture
 
 
 @dataclass(frozen=True)
 class Inquiry:
     """One question about one input, put to a language model."""
 
-    case: Case
-    kind: Kind
+    search: Search
     backbone: Backbone
+
+    @property
+    def case(self) -> Case:
+        return self.search.case
 
     @property
     def question(self) -> str:
         case, names = self.case, self.case.classifier.names
         decided, rival = quoted(names[case.decided]), quoted(names[case.rival])
-        return self.kind.question.format(noun=case.noun, decided=decided, rival=rival)
+        return self.search.kind.question.format(noun=case.noun, decided=decided, rival=rival)
+
+    @cached_property
+    def unusual(self) -> Floats:
+        """A preference among the parts that owes nothing to the classifier."""
+        return self.search.preference(self.case.standing_out())
 
     def ask(self, file: str | Path, schema: Schema, **values: object) -> dict[str, Any]:
-        budget = self.case.budget
+        case = self.case
         filled = prompt(file, schema, question=self.question, **values)
-        return self.backbone.reply(filled, budget.limits.llm_seconds, budget.progress)
+        if isinstance(case, Picture) and self.backbone.sees:
+            filled = replace(filled, image=case.image)
+        return self.backbone.reply(filled, case.budget.limits.llm_seconds, case.budget.progress)

@@ -3,14 +3,20 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain
+
+import numpy as np
 
 from mea.agents.prompts import quoted
 from mea.backbones.protocol import Schema, choices
-from mea.models.case import Case, Parts
+from mea.models.case import Case, Parts, best_first
+from mea.models.decision import Floats
+from mea.models.grid import distinct
+from mea.models.picture import Picture
 from mea.words import shorten
 
 _MOST_PICKS = 8  # each costs a small model half a second
+_MOST_BOXES = 7
 _SPARE = 4  # options beyond those that can be picked
 
 
@@ -39,16 +45,31 @@ class Options:
         return tuple(parts)[: self.case.most_parts]
 
 
-def shortlist(case: Case, rankings: Sequence[Parts]) -> Options:
-    """The parts that the rankings put first. Where a claim may name many, they come in bundles."""
-    merged = [part for rank in zip_longest(*rankings) for part in rank if part is not None]
-    order = tuple(dict.fromkeys([*merged, *range(len(case.parts))]))
+def shortlist(case: Case, preferences: Sequence[Floats]) -> Options:
+    """What the preferences put first. A part that the first of them bars is not offered."""
+    if isinstance(case, Picture):
+        return _boxes(case, preferences)
+    ranks = zip(*map(best_first, preferences), strict=True)
+    merged = dict.fromkeys(chain.from_iterable(ranks))
+    order = tuple(part for part in merged if preferences[0][part] > -np.inf) or tuple(merged)
+    # Where a claim may name many parts, they come in bundles.
     size = math.ceil(case.most_parts / _MOST_PICKS)
     picks = math.ceil(case.most_parts / size)
-    bundles = [order[start : start + size] for start in range(0, len(order), size)]
     named: dict[str, Parts] = {}
-    for bundle in bundles[: picks + _SPARE]:
+    for start in range(0, min(len(order), size * (picks + _SPARE)), size):
+        bundle = order[start : start + size]
         name = shorten(" ".join(case.parts[bundle[0]].label.split()), 40)
-        name += f" and {len(bundle) - 1} more" if len(bundle) > 1 else ""
-        named[f"{name} #{len(named) + 1}" if name in named else name] = bundle
-    return Options(case, named, picks)
+        _add(named, name + (f" and {len(bundle) - 1} more" if len(bundle) > 1 else ""), bundle)
+    return Options(case, named, min(picks, len(named)))
+
+
+def _boxes(case: Picture, preferences: Sequence[Floats]) -> Options:
+    ranks = zip(*(distinct(case.grid.ranked(each), 2) for each in preferences), strict=False)
+    named: dict[str, Parts] = {}
+    for box in distinct([*chain.from_iterable(ranks), *case.regions()], _MOST_BOXES, 0.6):
+        _add(named, case.grid.place(box).split(" of ")[0], case.grid.cells(box))
+    return Options(case, named, 1)
+
+
+def _add(named: dict[str, Parts], name: str, parts: Parts) -> None:
+    named[f"{name} #{len(named) + 1}" if name in named else name] = parts

@@ -33,7 +33,7 @@ def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = 
         example = {"tools": tools[:1], "tasks": tasks[:1]}
     else:
         schema = form(plan=choices([*tools, *tasks], _MOST_STEPS))
-        example = {"plan": tools[:2] or tasks[:1]}
+        example = {"plan": tools[:1] or tasks[:1]}
     reply = inquiry.ask(
         "proposer.txt",
         schema,

@@ -32,15 +32,11 @@ _WORDS = dict.fromkeys(_PLAIN.split(), "") | {
 def write_sentence(inquiry: Inquiry, finding: Finding) -> str | None:
     assert finding.check is not None
     reasons = leading(finding)
-    if finding.kind != "most_responsible" or finding.check.verdict != "confirmed" or not reasons:
+    is_plain = finding.kind == "most_responsible" and finding.input_kind == "table"
+    if not is_plain or finding.edits or finding.check.verdict != "confirmed" or not reasons:
         return None
     lines = [
-        quoted(part.label, 80)
-        + (
-            f": {quoted(part.value, 80)} (typical: {quoted(part.typical, 80)})"
-            if part.value
-            else ""
-        )
+        f"{quoted(part.label, 80)}: {quoted(part.value, 80)} (typical: {quoted(part.typical, 80)})"
         for part in reasons
     ]
     with inquiry.case.budget.progress.step("Wording") as step:

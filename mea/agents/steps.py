@@ -3,7 +3,7 @@
 import numpy as np
 
 from mea.explainers.tools import Attribution
-from mea.models.case import Case, Parts
+from mea.models.case import Case, Parts, best_first
 from mea.results import Claim
 from mea.words import escape, listing
 
@@ -12,8 +12,11 @@ _MOST_SHOWN = 8
 
 def attribution(case: Case, found: Attribution) -> str:
     decided = escape(case.classifier.names[case.decided])
-    largest = np.argsort(-np.abs(found.weights), kind="stable")[:5]
-    lines = [f"- {escape(case.parts[p].label)}: {found.weights[p]:+.3g}" for p in largest]
+    units = [tuple(np.flatnonzero(unit).tolist()) for unit in case.units]
+    weights = case.units @ found.weights
+    lines = [
+        f"- {names(case, units[at])}: {weights[at]:+.3g}" for at in best_first(abs(weights))[:5]
+    ]
     return f"Weights towards {decided}, in {found.unit}, not yet checked:\n\n" + "\n".join(lines)
 
 
@@ -24,13 +27,13 @@ def observation(case: Case, parts: Parts, has_thought: bool) -> str:
 
 
 def names(case: Case, parts: Parts) -> str:
-    return _listed([case.parts[part].label for part in parts])
+    return _listed([case.describe(piece).label for piece in case.pieces(parts)])
 
 
 def claims(**by_author: Claim) -> str:
     """Checked claims side by side."""
     rows = [
-        f"| {author} | {_listed([part.label for part in claim.parts])} | {claim.check.score:.3f} "
+        f"| {author} | {_listed(list(dict.fromkeys(part.label for part in claim.parts))) or 'nothing'} | {claim.check.score:.3f} "
         f"| {claim.check.paper_score:.3f} | {claim.check.verdict} |"
         for author, claim in by_author.items()
     ]

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from mea.agents.inquiry import Inquiry
 from mea.agents.options import Options, shortlist
 from mea.agents.prompts import quoted
 from mea.backbones.protocol import form, prose
-from mea.models.case import Case, Parts
+from mea.models.case import Parts
+from mea.models.text import Text
 
 _MOST_NOTED = 4
+_TEXT_CHARACTERS = 600
 _THOUGHT_CHARACTERS = 160
 
 
@@ -31,18 +31,14 @@ class Task:
     run: Callable[[Inquiry], Observation]
 
 
-def unusual_first(case: Case) -> Parts:
-    return tuple(np.argsort(-case.standing_out(), kind="stable").tolist())
-
-
 def _grounding(inquiry: Inquiry) -> Observation:
-    options, lines = _as_they_are(inquiry.case)
+    options, lines = _as_they_are(inquiry)
     reply = inquiry.ask("grounding.txt", form(parts=options.schema(most=_MOST_NOTED)), parts=lines)
     return Observation("grounding", options.claim(reply["parts"]))
 
 
 def _reasoning(inquiry: Inquiry) -> Observation:
-    _, lines = _as_they_are(inquiry.case)
+    _, lines = _as_they_are(inquiry)
     reply = inquiry.ask("reasoning.txt", form(thought=prose(_THOUGHT_CHARACTERS)), parts=lines)
     return Observation("reasoning", thought=reply["thought"])
 
@@ -51,21 +47,31 @@ def _comparison(inquiry: Inquiry) -> Observation:
     case, other = inquiry.case, inquiry.case.neighbour()
     if not other:
         return Observation("comparison")
-    options = shortlist(case, [tuple(part for part in unusual_first(case) if part in other)])
-    lines = options.lines(
-        lambda parts: f"(the other: {quoted(other.get(parts[0], 'the same'), 30)})"
-    )
-    reply = inquiry.ask("comparison.txt", form(parts=options.schema(most=_MOST_NOTED)), parts=lines)
+    options = shortlist(case, [inquiry.unusual + case.masks([tuple(other)])[0]])
+
+    def remark(parts: Parts) -> str:
+        differing = [other[part] for part in parts if part in other]
+        most_differ = 2 * len(differing) >= len(parts)
+        return f"(in the other: {quoted(differing[0] if most_differ else 'the same', 30)})"
+
+    schema = form(parts=options.schema(most=_MOST_NOTED))
+    reply = inquiry.ask("comparison.txt", schema, parts=options.lines(remark))
     return Observation("comparison", options.claim(reply["parts"]))
 
 
-def _as_they_are(case: Case) -> tuple[Options, str]:
+def _as_they_are(inquiry: Inquiry) -> tuple[Options, str]:
     def typical(parts: Parts) -> str:
         value = case.parts[parts[0]].typical
         return "" if value is None else f"(typical: {quoted(value, 30)})"
 
-    options = shortlist(case, [unusual_first(case)])
-    return options, options.lines(typical)
+    case = inquiry.case
+    options = shortlist(case, [inquiry.unusual])
+    text = (
+        f"Text: {quoted(' / '.join(case.read), _TEXT_CHARACTERS)}\n"
+        if isinstance(case, Text)
+        else ""
+    )
+    return options, text + options.lines(typical)
 
 
 TASKS = {

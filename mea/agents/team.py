@@ -7,13 +7,11 @@ from mea.agents.critic import reflect
 from mea.agents.inquiry import Inquiry
 from mea.agents.proposer import Plan, propose
 from mea.agents.sentence import write_sentence
-from mea.agents.tasks import unusual_first
 from mea.backbones.protocol import Backbone, BackboneFailed
-from mea.explainers.check import check, find_ties
-from mea.explainers.kinds import Kind
-from mea.explainers.search import Search
+from mea.explainers.search.base import Search
 from mea.explainers.tools import Attribution, usable_tools
-from mea.models.case import Case, Parts
+from mea.models.case import Parts
+from mea.models.picture import Picture
 from mea.results import Claim, Finding, Source, Strategy
 from mea.words import listing
 
@@ -36,23 +34,22 @@ class Team:
     critic: bool = False
     improve: bool = True
 
-    def find(self, case: Case, kind: Kind) -> Finding:
-        fallback = None
+    def find(self, search: Search) -> Finding:
+        """`search` holds the input and the kind of question, and checks claims about them."""
+        case, fallback = search.case, None
         try:
-            own = self._by_agents(case, kind) if self.backbone else self._by_tool(case, kind)
+            own = self._by_agents(search) if self.backbone else self._by_tool(search)
         except BackboneFailed as failure:
-            fallback, own = self.excuse(failure), self._by_tool(case, kind)
+            fallback, own = self.excuse(failure), self._by_tool(search)
         source, parts, claim = own.source, own.parts, own.claim
         if self.improve:
-            source, parts, claim = self._improved(case, kind, own)
+            source, parts, claim = self._improved(search, own)
         ties: list[list[str]] = []
-        if kind.seeks_effect:
-            with case.budget.up_to(1):
-                ties = find_ties(case, kind, parts)
+        with case.budget.up_to(1):
+            ties = search.ties(parts)
         finding = case.finding(
-            kind.name,
-            parts=claim.parts,
-            check=claim.check,
+            search.kind.name,
+            **dict(claim),
             source=source,
             own_claim=own.claim,
             strategy=own.plan.strategy,
@@ -61,18 +58,20 @@ class Team:
             ties=ties,
             fallback=fallback,
         )
+        if isinstance(case, Picture) and own.attributions:
+            finding.heat = own.attributions[0].weights.reshape(case.grid.rows, -1).tolist()
         if self.backbone and self.backbone.writes and not fallback:
-            finding.sentence = write_sentence(Inquiry(case, kind, self.backbone), finding)
+            finding.sentence = write_sentence(Inquiry(search, self.backbone), finding)
         return finding
 
     def excuse(self, failure: BackboneFailed) -> str:
         assert self.backbone is not None
         return f"The language model ({self.backbone.name}) was not used: {failure}."
 
-    def _by_agents(self, case: Case, kind: Kind) -> Attempt:
+    def _by_agents(self, search: Search) -> Attempt:
         assert self.backbone is not None
+        case, inquiry = search.case, Inquiry(search, self.backbone)
         self.backbone.wait_until_ready(case.budget.progress)
-        inquiry = Inquiry(case, kind, self.backbone)
         attempts = [self._attempt(inquiry)]
         if self.critic:
             with case.budget.progress.step("Critic") as step:
@@ -92,39 +91,45 @@ class Team:
         with progress.step("Actor") as step:
             parts = actor.claim(inquiry, attributions, observations, for_actor)
             step.output = f"Claims, not yet checked: {steps.names(case, parts)}."
-        claim = _checked(case, inquiry.kind, parts, "Actor")
+        claim = self._checked(inquiry.search, parts, "Actor")
         return Attempt("agent", plan, attributions, parts, claim)
 
-    def _by_tool(self, case: Case, kind: Kind) -> Attempt:
-        plan = Plan(tools=(usable_tools(case)[0].name,))
-        attributions = actor.run_tools(case, plan.tools)
-        ranking = kind.rank(case, attributions[0].weights) if attributions else unusual_first(case)
-        parts = ranking[: case.most_parts]
-        return Attempt("tool", plan, attributions, parts, _checked(case, kind, parts, "Tool"))
+    def _by_tool(self, search: Search) -> Attempt:
+        case, attributions = search.case, []
+        for tool in usable_tools(case)[:2]:  # the cheapest, or the next if that fails
+            if attributions := actor.run_tools(case, [tool.name]):
+                break
+        weights = attributions[0].weights if attributions else case.standing_out()
+        parts = case.pick(search.preference(weights), fill=not search.kind.seeks_effect)
+        claim = self._checked(search, parts, "Tool")
+        return Attempt("tool", Plan(tools=(tool.name,)), attributions, parts, claim)
 
-    def _improved(self, case: Case, kind: Kind, own: Attempt) -> tuple[Source, Parts, Claim]:
-        picks = [kind.rank(case, each.weights)[: case.most_parts] for each in own.attributions]
-        search = Search(case, kind, [own.parts, *picks])
-        best = own.source, own.parts, own.claim
-        with case.budget.progress.step("Search") as step:
+    def _checked(self, search: Search, parts: Parts, author: str) -> Claim:
+        with search.case.budget.progress.step("Check") as step:
+            claim = search.check(parts, detailed=self.critic or not self.improve)
+            step.output = steps.claims(**{author: claim})
+        return claim
+
+    def _improved(self, search: Search, own: Attempt) -> tuple[Source, Parts, Claim]:
+        case, budget = search.case, search.case.budget
+        hints = [search.preference(each.weights) for each in own.attributions]
+        picks = [case.pick(hint, fill=not search.kind.seeks_effect) for hint in hints]
+        source, parts, claim = own.source, own.parts, own.claim
+        with budget.progress.step("Search") as step:
             stands = True
-            with case.budget.up_to(_SEARCH_SHARE):
-                search.run()
+            with budget.up_to(_SEARCH_SHARE):
+                search.run([own.parts, *picks], hints)
                 stands = search.accepts(own.parts)
-            with case.budget.up_to(1):
-                claim = check(case, kind, search.best)
-                same = {*search.best} == {*own.parts}
-                if not same and (not stands or claim.check.score > own.claim.check.score):
-                    by_tool = any({*search.best} == {*pick} for pick in picks)
-                    best = "tool" if by_tool else "search", search.best, claim
+            with budget.up_to(1):
+                found = search.check(search.best, detailed=False)
+                if {*search.best} == {*own.parts}:
+                    parts, claim = search.best, found
+                elif not stands or found.check.score > own.claim.check.score:
+                    source = "tool" if any({*search.best} == {*p} for p in picks) else "search"
+                    parts, claim = search.best, found
                 author = "Actor" if own.source == "agent" else "Tool"
-                step.output = steps.claims(**{author: own.claim, "Search": claim})
-                step.output += f"\n\nKept the {'search' if best[2] is claim else author}'s claim."
-        return best
-
-
-def _checked(case: Case, kind: Kind, parts: Parts, author: str) -> Claim:
-    with case.budget.progress.step("Check") as step:
-        claim = check(case, kind, parts)
-        step.output = steps.claims(**{author: claim})
-    return claim
+                kept = author if {*parts} == {*own.parts} else "search"
+                step.output = steps.claims(**{author: own.claim, "Search": found})
+                step.output += f"\n\nKept the {kept}'s claim."
+                claim = search.check(parts)
+        return source, parts, claim

@@ -31,6 +31,10 @@ class Local(Backbone):
         self._failed_at = float("inf")
         self._starting, self._turn = threading.Lock(), threading.Lock()
 
+    @property
+    def sees(self) -> bool:
+        return self._load_once().result().processor is not None
+
     def prepare(self) -> None:
         self._load_once()
 

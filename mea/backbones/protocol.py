@@ -4,9 +4,12 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mea.progress import Progress
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Schema = dict[str, Any]
 """A JSON Schema for an object whose properties are all required."""
@@ -22,12 +25,19 @@ class Prompt:
     """The same for every question, so that a backbone can cache it."""
     user: str
     schema: Schema
+    image: "Image | None" = None
+    """Only for a backbone that `sees`."""
 
 
 class Backbone(ABC):
     name: str
     writes: bool = True
     """Whether it is good and quick enough at prose to be asked for any."""
+
+    @property
+    def sees(self) -> bool:
+        """Whether it takes images. Known once it is ready."""
+        return False
 
     @abstractmethod
     def reply(self, prompt: Prompt, seconds: float, progress: Progress) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Any model that LiteLLM can reach."""
 
+import base64
+import io
 import json
 import os
 import time
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from mea.backbones.protocol import Backbone, BackboneFailed, Prompt, parse
@@ -12,6 +14,7 @@ from mea.progress import Progress, in_background
 
 _PAUSES = (0.5, 1.5)  # seconds before each retry
 _MOST_TOKENS = 4096  # replies are short, but a reasoning model thinks within this too
+_IMAGE_SIDE = 512
 _ADVICE = {
     401: "the service refused the API key (HTTP 401); check the key in the environment",
     403: "the service refused access (HTTP 403); check the API key's permissions",
@@ -29,13 +32,17 @@ class Remote(Backbone):
         self.name = name
         self.base_url = base_url
         # Services are not deterministic, yet the same question must get the same answer.
-        self._ask = lru_cache(maxsize=1024)(self._request)
+        self._ask = lru_cache(maxsize=512)(self._request)
+
+    @cached_property
+    def sees(self) -> bool:  # type: ignore[override]
+        return bool(_litellm().supports_vision(self.name))
 
     def prepare(self) -> None:
         in_background(_litellm)
 
     def reply(self, prompt: Prompt, seconds: float, progress: Progress) -> dict[str, Any]:
-        key = (prompt.system, prompt.user, json.dumps(prompt.schema), seconds)
+        key = (prompt.system, prompt.user, json.dumps(prompt.schema), _as_url(prompt), seconds)
         for pause in _PAUSES:
             try:
                 return progress.wait_for(in_background(lambda: self._ask(*key)))
@@ -44,8 +51,15 @@ class Remote(Backbone):
                 progress.checkpoint()
         return progress.wait_for(in_background(lambda: self._ask(*key)))
 
-    def _request(self, system: str, user: str, schema: str, seconds: float) -> dict[str, Any]:
+    def _request(
+        self, system: str, user: str, schema: str, image: str, seconds: float
+    ) -> dict[str, Any]:
         litellm = _litellm()
+        # Some routes drop parts of the schema, so the model reads it too.
+        content: Any = f"{user}\n\nThe reply's JSON Schema: {schema}"
+        if image:
+            picture = {"type": "image_url", "image_url": {"url": image}}
+            content = [picture, {"type": "text", "text": content}]
         # A server of one's own seldom needs a key, but OpenAI's client will not start without.
         keyless = self.name.startswith("openai/") and not os.environ.get("OPENAI_API_KEY")
         try:
@@ -54,9 +68,8 @@ class Remote(Backbone):
                 api_base=self.base_url,
                 api_key="none" if keyless and self.base_url else None,
                 messages=[
-                    # Some routes drop parts of the schema, so the model reads it too.
                     {"role": "system", "content": system},
-                    {"role": "user", "content": f"{user}\n\nThe reply's JSON Schema: {schema}"},
+                    {"role": "user", "content": content},
                 ],
                 response_format={
                     "type": "json_schema",
@@ -76,6 +89,15 @@ class Remote(Backbone):
         if choice.finish_reason == "length":
             raise BackboneFailed("its reply was cut off")
         return parse(choice.message.content, json.loads(schema))
+
+
+def _as_url(prompt: Prompt) -> str:
+    if prompt.image is None:
+        return ""
+    small, file = prompt.image.copy(), io.BytesIO()
+    small.thumbnail((_IMAGE_SIDE, _IMAGE_SIDE))
+    small.save(file, "JPEG")
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def _explain(error: Exception) -> BackboneFailed:

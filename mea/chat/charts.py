@@ -5,19 +5,27 @@ from collections.abc import Sequence
 
 from plotly import graph_objects as go
 
-from mea.agents.wording import figures
+from mea.agents.wording import figures, inputs
 from mea.results import Finding
 from mea.words import shorten
 
 TOWARDS, AGAINST, NEUTRAL = "#176ba1", "#d9730d", "#9aa5ae"
 _MOST_BARS = 10
+_ABOUT_PARTS = {
+    "most_responsible": "What supports {predicted} for {subject}",
+    "distinctive": "What puts {predicted} ahead of {rival} for {subject}",
+    "least_responsible": "What matters least for {subject}",
+    "misleading": "What keeps {subject} from {rival}",
+    "mask_effect": "What hiding it does for {subject}",
+    "concept": "What supports {predicted} for {subject}",
+}
 
 
 def chart(finding: Finding) -> go.Figure | None:
-    if finding.check and finding.check.verdict != "not found":
-        return _effects(finding)
-    if finding.kind == "predict" and finding.unit != "label":
-        return _outputs(finding)
+    if finding.kind in ("predict", "change_effect"):
+        return None if finding.unit == "label" else _outputs(finding)
+    if finding.kind in _ABOUT_PARTS and finding.check and finding.check.verdict != "not found":
+        return _effects(finding) if len(finding.parts) > 1 else _masks(finding)
     return None
 
 
@@ -66,25 +74,47 @@ def label(text: str, most: int = 48) -> str:
 
 def _effects(finding: Finding) -> go.Figure:
     assert finding.check is not None
-    parts = finding.parts[:_MOST_BARS]
-    names = [f"{shorten(part.label, 30)} = {part.value}" for part in parts]
+    parts = [part for part in finding.parts if part.effect is not None][:_MOST_BARS]
+    names = [f"{shorten(p.label, 30)} = {p.value}" if p.value else p.label for p in parts]
     effects = [part.effect or 0 for part in parts]
-    colours = [TOWARDS if effect >= 0 else AGAINST for effect in effects]
-    if len(finding.parts) > 1:
-        names.append(f"All {len(finding.parts)} together")
-        effects.append(finding.check.effect)
-        colours.append(NEUTRAL)
     factor, unit = figures.effect_scale(finding)
-    moves = "Movement" if finding.kind == "least_responsible" else "Fall"
     return bars(
-        f"What supports {finding.predicted} for {figures.subject(finding)}"
-        if moves == "Fall"
-        else f"What matters least for {figures.subject(finding)}",
-        f"{moves} when replaced, in {unit}",
-        names,
-        [factor * effect for effect in effects],
-        colours,
-        [figures.effect(finding, effect) for effect in effects],
+        _title(finding),
+        f"Effect of hiding it, in {unit}",
+        [*names, f"All {len(finding.parts)} together"],
+        [factor * effect for effect in [*effects, finding.check.effect]],
+        [*(TOWARDS if effect >= 0 else AGAINST for effect in effects), NEUTRAL],
+        [figures.effect(finding, effect) for effect in [*effects, finding.check.effect]],
+    )
+
+
+def _masks(finding: Finding) -> go.Figure:
+    """For a claim of one part: the output before, and under each mask."""
+    assert finding.check is not None
+    check, terms = finding.check, inputs.terms(finding)
+    afters = {"paper": check.after, "second": check.after_second or 0}
+    shown = {"As it is": check.before}
+    shown |= {terms.masks[mask].capitalize(): afters[mask] for mask in check.rests_on}
+    watched = finding.rival if finding.kind == "misleading" else finding.predicted
+    figure = bars(
+        f"{_title(finding)}: {finding.parts[0].label}",
+        f"{str(finding.unit).capitalize()} of {watched}",
+        list(shown),
+        list(shown.values()),
+        [TOWARDS, *[NEUTRAL] * len(check.rests_on)],
+        [figures.output(finding, value) for value in shown.values()],
+    )
+    return _on_its_scale(figure, finding)
+
+
+def _title(finding: Finding) -> str:
+    names = {"predicted": finding.predicted, "rival": finding.rival}
+    return _ABOUT_PARTS[finding.kind].format(subject=figures.subject(finding), **names)
+
+
+def _on_its_scale(figure: go.Figure, finding: Finding) -> go.Figure:
+    return (
+        figure if finding.unit == "score" else figure.update_xaxes(range=[0, 1], tickformat=".0%")
     )
 
 
@@ -99,6 +129,4 @@ def _outputs(finding: Finding) -> go.Figure:
         [TOWARDS if name == finding.predicted else NEUTRAL for name in names],
         [figures.output(finding, value) for value in values],
     )
-    if finding.unit == "probability":
-        figure.update_xaxes(range=[0, 1], tickformat=".0%")
-    return figure
+    return _on_its_scale(figure, finding)

@@ -3,15 +3,19 @@
 import asyncio
 import logging
 from contextlib import aclosing
+from typing import Any
 
 import chainlit as cl
+from chainlit.config import config
 from chainlit.utils import utc_now
 
 from mea.agents.agent import Agent
 from mea.agents.conversation import Conversation
 from mea.agents.starters import starters
 from mea.chat.charts import chart
+from mea.chat.pictures import panels
 from mea.errors import cause
+from mea.models.images import Images
 from mea.progress import Step
 from mea.results import Answer
 from mea.words import escape
@@ -22,6 +26,10 @@ _log = logging.getLogger("mea")
 def register(agent: Agent) -> None:
     conversations: dict[str, Conversation] = {}
     questions = starters(agent.dataset)
+
+    if isinstance(agent.dataset, Images) and (uploads := config.features.spontaneous_file_upload):
+        uploads.enabled = True
+        uploads.max_size_mb = max(1, agent.dataset.limits.upload_bytes // 10**6)
 
     # Without one of ours, a DATABASE_URL or LITERAL_API_KEY lying about would receive the chats.
     cl.data_layer(lambda: None)  # type: ignore[arg-type,return-value]
@@ -34,7 +42,8 @@ def register(agent: Agent) -> None:
     async def reply(message: cl.Message) -> None:
         conversation = conversations.setdefault(cl.context.session.id, agent.conversation())
         try:
-            await _show(conversation, message.content)
+            files = [element.path for element in message.elements if element.path]
+            await _show(agent, conversation, message.content, files[0] if files else None)
         except Exception as error:  # Chainlit would show the person nothing
             _log.exception("A question failed")
             await cl.Message(escape(f"MEA failed on this question ({cause(error)}).")).send()
@@ -44,14 +53,15 @@ def register(agent: Agent) -> None:
         conversations.pop(cl.context.session.id, None)
 
 
-async def _show(conversation: Conversation, question: str) -> None:
+async def _show(agent: Agent, conversation: Conversation, question: str, file: str | None) -> None:
     """Stop cancels this task, and closing the stream then stops the work."""
     running: dict[str, cl.Step] = {}
     try:
-        async with aclosing(conversation.stream(question)) as events:
+        async with aclosing(conversation.stream(question, file)) as events:
             async for event in events:
                 if isinstance(event, Answer):
-                    await _send(event)
+                    elements = await asyncio.to_thread(_drawn, event, agent, conversation)
+                    await cl.Message(event.text, elements=elements).send()
                 elif event.done:
                     await _finish(running.pop(event.id), event.output)
                 else:
@@ -73,9 +83,15 @@ async def _finish(step: cl.Step, output: str) -> None:
     await step.update()
 
 
-async def _send(answer: Answer) -> None:
-    def draw() -> list[cl.Plotly]:
-        figures = filter(None, map(chart, answer.findings))
-        return [cl.Plotly(name="chart", figure=f, display="inline", size="large") for f in figures]
-
-    await cl.Message(answer.text, elements=await asyncio.to_thread(draw)).send()
+def _drawn(answer: Answer, agent: Agent, conversation: Conversation) -> list[Any]:
+    elements: list[Any] = []
+    for finding in answer.findings:
+        for each in finding.members or [finding]:
+            if each.size and isinstance(agent.dataset, Images):
+                png = panels(each, agent.dataset, conversation.upload)
+                elements.append(
+                    cl.Image(name="picture", content=png, display="inline", size="large")
+                )
+        if figure := chart(finding):
+            elements.append(cl.Plotly(name="chart", figure=figure, display="inline", size="large"))
+    return elements

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from mea.agents.agent import Agent
 from mea.errors import MeaError, unknown
 from mea.limits import Limits
-from mea.models.files import existing, load_model
+from mea.models.files import IMPORT_PATH, existing, load_model
 
 VERSION = 1
 # What TOML can hold of the arguments that also take Python objects.
@@ -36,8 +36,14 @@ def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) 
     found = {key: _checked(key, value, file) for key, value in raw.items() if key not in overridden}
     if "model" in found:
         found["model"] = load_model(found["model"], file.parent)
-    if "data" in found:
-        found["data"] = file.parent / Path(found["data"]).expanduser()
+    for key in found.keys() & {"data", "concepts"}:
+        if isinstance(found[key], str):
+            found[key] = file.parent / Path(found[key]).expanduser()
+    for key in found.keys() & {"tokenizer", "preprocess", "inpainter"}:
+        if IMPORT_PATH.fullmatch(str(found[key])):
+            found[key] = load_model(found[key], file.parent)
+        elif key != "inpainter":
+            raise MeaError(f"{file}: {key} should be written as module:attribute.")
     if found.get("llm") not in (None, "local", "none") and (file.parent / found["llm"]).is_dir():
         found["llm"] = file.parent / found["llm"]
     return found

@@ -40,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     chat.add_argument("--no-browser", action="store_true", help="only print the address")
     ask = command(_ask, "answer one question")
     ask.add_argument("question")
+    ask.add_argument("--image", metavar="FILE", help="a picture to ask about")
     ask.add_argument("--json", action="store_true", help="print the whole Answer as JSON")
     command(_inspect, "show how the model and data were understood")
     return parser
@@ -53,7 +54,7 @@ def _chat(options: argparse.Namespace) -> int:
 
 
 def _ask(options: argparse.Namespace) -> int:
-    answer = open_agent(options).ask(options.question)
+    answer = open_agent(options).ask(options.question, options.image)
     if options.json:
         print(answer.model_dump_json(indent=2))
     if answer.error:

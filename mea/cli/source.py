@@ -23,8 +23,10 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="settings, which other options override (default: ./mea.toml, unless --model is given)",
     )
-    source.add_argument("--model", help="a joblib file or module:attribute; either runs code")
-    source.add_argument("--data", metavar="PATH", help="a table")
+    source.add_argument(
+        "--model", help="a joblib file or module:attribute, which run code, or a hub name"
+    )
+    source.add_argument("--data", metavar="PATH", help="a table, or a folder of images")
     source.add_argument("--target", metavar="COLUMN", help="the true labels")
     source.add_argument("--id-column", metavar="COLUMN", help="what 'row 12' means")
     agents = parser.add_argument_group("agents")

@@ -17,10 +17,11 @@ _ABOVE_RANDOM = 1.1  # any claim is a hair above the random ones half of the tim
 _TIE = 0.1  # effects within this share of each other are not ranked
 
 
-def check(case: Case, kind: Kind, parts: Parts) -> Claim:
-    """Mask the parts together and one by one, and say what became of the claim."""
-    fills = case.fills.check
-    masks = case.masks([parts, *((part,) for part in parts)])
+def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
+    """Mask the parts together and piece by piece, and say what became of the claim."""
+    fills, pieces, watched = case.fills.check, case.pieces(parts), kind.watched(case)
+    alone = _tried_alone(case, kind, parts, pieces if detailed else [])
+    masks = case.masks([parts, *alone])
     runs = case.run(masks, fills)
     # A mask that leaves the input as it was is no evidence, for or against.
     altered = np.array([case.alters(masks, fill) for fill in fills])
@@ -36,24 +37,24 @@ def check(case: Case, kind: Kind, parts: Parts) -> Claim:
         score = float(faithfulness.strict(scores[:, 0], counts))
         chance, outputs = _at_random(case, kind, parts)
         random = None if outputs is None else float(outputs[counts].mean())
-        verdict = _judge_effect(case, changes[counts, 0], chance[counts], flips[counts])
-    elif len(parts) < case.most_parts:  # One idle part is always easy to find.
+        verdict = judge_effect(case, changes[counts, 0], chance[counts], flips[counts])
+    elif not case.is_full(parts):  # One idle part is always easy to find.
         score, verdict = 0.0, "not found"
     else:
         score = float(faithfulness.strict(scores.min(1), counts))
         verdict = _judge_stillness(case, changes[counts].max(), flips.any())
 
     effects = _effects(case, kind, runs, altered)
-    named = [
-        case.parts[part].model_copy(update={"effect": effect})
-        for part, effect in zip(parts, effects[1:].tolist(), strict=True)
-    ]
-    after = [float(run[0, :, case.decided].mean()) for run in runs]
+    measured = dict(zip([parts, *alone], effects.tolist(), strict=True))
+    measured |= {pieces[0]: effects[0]} if len(pieces) == 1 else {}
+    named = [case.describe(p).model_copy(update={"effect": measured.get(p)}) for p in pieces]
+    after = [float(run[0, :, watched].mean()) for run in runs]
     names = [fill.mask for fill in fills]
+    sign = -1 if kind.seeks_effect else 1
     return Claim(
-        parts=sorted(named, key=lambda part: part.effect or 0, reverse=kind.seeks_effect),
+        parts=sorted(named, key=lambda part: (part.effect is None, sign * (part.effect or 0))),
         check=Check(
-            before=case.before[case.decided],
+            before=case.before[watched],
             after=after[0],
             after_second=after[1] if len(after) > 1 else None,
             effect=effects[0],
@@ -65,6 +66,15 @@ def check(case: Case, kind: Kind, parts: Parts) -> Claim:
             verdict=verdict,
         ),
     )
+
+
+def _tried_alone(case: Case, kind: Kind, parts: Parts, pieces: list[Parts]) -> list[Parts]:
+    """As many pieces as can be afforded. Parts said not to matter are all tried, if in bundles."""
+    most = len(parts) if case.noun == "column" else max(4, case.effort // 12)
+    if kind.seeks_effect:
+        return pieces[:most]
+    bundles = np.array_split(parts, min(len(parts), 2 * most if case.noun == "word" else most))
+    return [*pieces[:most], *(tuple(bundle.tolist()) for bundle in bundles)]
 
 
 def find_ties(case: Case, kind: Kind, parts: Parts) -> list[list[str]]:
@@ -95,15 +105,15 @@ def _at_random(case: Case, kind: Kind, parts: Parts) -> tuple[Floats, Floats | N
     """For each mask, the mean change and the mean output when random parts are hidden."""
     fills = [replace(fill, draws=fill.draws[:_RANDOM_DRAWS]) for fill in case.fills.check]
     calls_each = sum(len(fill.draws) for fill in fills)
-    count = int(np.clip(case.affordable // (12 * calls_each), 3, _RANDOM_CLAIMS))
+    count = int(np.clip(case.effort // (12 * calls_each), 3, _RANDOM_CLAIMS))
     if not (claims := case.at_random(parts, count)):
         return np.zeros(len(fills)), None
     runs = case.run(case.masks(claims), fills)
     changes = [kind.change(case, run).mean() for run in runs]
-    return np.array(changes), np.array([run[..., case.decided].mean() for run in runs])
+    return np.array(changes), np.array([run[..., kind.watched(case)].mean() for run in runs])
 
 
-def _judge_effect(case: Case, changes: Floats, chance: Floats, flips: np.ndarray) -> Verdict:
+def judge_effect(case: Case, changes: Floats, chance: Floats, flips: np.ndarray) -> Verdict:
     real = is_real(case, changes) | flips
     if (real & (changes > _ABOVE_RANDOM * chance)).all():
         return "confirmed"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mea.metrics import faithfulness
-from mea.models.case import Case, Fill, Masks, Parts
+from mea.models.case import Case, Fill, Masks
 from mea.models.decision import Floats, log_odds
 
 _REAL_CHANGE = 0.03  # in probability
@@ -31,7 +31,7 @@ class Kind(ABC):
     name: str
     question: str
     """As the agents are asked it, with {decided}, {rival} and {noun}."""
-    seeks_effect: bool
+    seeks_effect = True
     """Whether the claim is that the parts matter, or that they do not."""
 
     @abstractmethod
@@ -43,16 +43,25 @@ class Kind(ABC):
         """The same for a person to read, in `case.effect_unit`."""
 
     @abstractmethod
+    def pull(self, case: Case, run: Floats) -> Floats:
+        """The same in log-odds, where the effects of parts come nearest to adding up."""
+
+    @abstractmethod
     def score(self, case: Case, run: Floats) -> Floats:
         """The paper's formula."""
 
-    @abstractmethod
     def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
         """What the search maximises."""
+        # Unclipped, so that a part is not free to backfire under one of the masks.
+        return np.mean([self.change(case, run) for run in case.run(masks, fills)], axis=0)
 
-    @abstractmethod
-    def rank(self, case: Case, weights: Floats) -> Parts:
-        """The parts that a tool's weights put forward, best first."""
+    def preference(self, case: Case, weights: Floats) -> Floats:
+        """How strongly a tool's weights put each part forward. Minus infinity bars a part."""
+        return weights
+
+    def watched(self, case: Case) -> int:
+        """The class whose output the check reports."""
+        return case.decided
 
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
         return case.rule.decide(run.mean(1)) != case.decided
@@ -61,7 +70,6 @@ class Kind(ABC):
 class MostResponsible(Kind):
     name = "most_responsible"
     question = "Which {noun}s push the model most towards {decided}?"
-    seeks_effect = True
 
     def change(self, case: Case, run: Floats) -> Floats:
         bounded = case.rule.bounded
@@ -70,16 +78,11 @@ class MostResponsible(Kind):
     def effect(self, case: Case, run: Floats) -> Floats:
         return case.scaled(case.before[case.decided]) - case.scaled(run[..., case.decided].mean(1))
 
+    def pull(self, case: Case, run: Floats) -> Floats:
+        return _odds_moved(case, run)[:, case.decided]
+
     def score(self, case: Case, run: Floats) -> Floats:
         return faithfulness.drop(self.change(case, run))
-
-    def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
-        # Unclipped, so that a part is not free to backfire under one of the masks.
-        return np.mean([self.change(case, run) for run in case.run(masks, fills)], axis=0)
-
-    def rank(self, case: Case, weights: Floats) -> Parts:
-        order = np.argsort(-weights, kind="stable")
-        return tuple(order[: max(1, int((weights > 0).sum()))].tolist())
 
 
 class Distinctive(MostResponsible):
@@ -95,6 +98,10 @@ class Distinctive(MostResponsible):
             return super().effect(case, run)
         moved = case.scaled(case.before) - case.scaled(run.mean(1))
         return moved[:, case.decided] - moved[:, case.rival]
+
+    def pull(self, case: Case, run: Floats) -> Floats:
+        moved = _odds_moved(case, run)
+        return (moved[:, case.decided] - moved[:, case.rival]) / 2
 
     def score(self, case: Case, run: Floats) -> Floats:
         before, after = self._gap(case, case.before), self._gap(case, run.mean(1))
@@ -112,6 +119,59 @@ class Distinctive(MostResponsible):
         return case.rule.gap(outputs, case.decided, case.rival)
 
 
+class Misleading(Kind):
+    """The case's rival must be its true class."""
+
+    name = "misleading"
+    question = "Which {noun}s mislead the model into {decided}, when the truth is {rival}?"
+
+    def change(self, case: Case, run: Floats) -> Floats:
+        bounded = case.rule.bounded
+        return bounded(run[..., case.rival].mean(1)) - bounded(case.before[case.rival])
+
+    def effect(self, case: Case, run: Floats) -> Floats:
+        return case.scaled(run[..., case.rival].mean(1)) - case.scaled(case.before[case.rival])
+
+    def pull(self, case: Case, run: Floats) -> Floats:
+        return -_odds_moved(case, run)[:, case.rival]
+
+    def score(self, case: Case, run: Floats) -> Floats:
+        before = float(case.rule.bounded(case.before[case.rival]))
+        return faithfulness.recovery(before, self.change(case, run))
+
+    def watched(self, case: Case) -> int:
+        return case.rival
+
+    def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
+        return case.rule.decide(run.mean(1)) == case.rival
+
+
+class Swap(MostResponsible):
+    """For a row whose only mask is another row: how much of the gap between them closes."""
+
+    name = "contrast"
+    question = "Which {noun}s most set this input, which got {decided}, apart from the other?"
+
+    def change(self, case: Case, run: Floats) -> Floats:
+        return np.sign(self._gap(case)) * super().change(case, run)
+
+    def effect(self, case: Case, run: Floats) -> Floats:
+        return np.sign(self._gap(case)) * super().effect(case, run)
+
+    def score(self, case: Case, run: Floats) -> Floats:
+        return faithfulness.share_closed(abs(self._gap(case)), self.change(case, run))
+
+    def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
+        return np.minimum(super().merit(case, masks, fills), abs(self._gap(case)))
+
+    def preference(self, case: Case, weights: Floats) -> Floats:
+        return np.where(case.changes.any(0), np.sign(self._gap(case)) * weights, -np.inf)
+
+    def _gap(self, case: Case) -> float:
+        everything = np.ones((1, len(case.parts)), dtype=bool)
+        return float(super().change(case, case.run(everything, case.fills.check)[0])[0])
+
+
 class LeastResponsible(Kind):
     """Changes count draw by draw. Averaged first, the rises and falls of a key column cancel."""
 
@@ -127,21 +187,33 @@ class LeastResponsible(Kind):
         moved = case.scaled(run[..., case.decided]) - case.scaled(case.before[case.decided])
         return np.abs(moved).mean(1)
 
+    def pull(self, case: Case, run: Floats) -> Floats:
+        return -np.abs(_odds_moved(case, run)[:, case.decided])
+
     def score(self, case: Case, run: Floats) -> Floats:
         return faithfulness.stillness(self.change(case, run))
 
     def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
-        used = masks.any(0)
-        runs = case.run(np.vstack([masks, case.singles[used]]), fills)
+        # Words and cells are too many to try alone here. The check tries them in bundles.
+        used = masks.any(0) & (case.input_kind == "table")
+        runs = case.run(np.vstack([masks, case.masks(zip(np.flatnonzero(used)))]), fills)
         swings = []
         for run in runs:
             together, alone = np.split(self.change(case, run), [len(masks)])
             swings.append(np.maximum(together, (masks[:, used] * alone).max(1, initial=0)))
         return -np.mean(swings, axis=0)
 
-    def rank(self, case: Case, weights: Floats) -> Parts:
-        inert = ~case.changes.any(0)
-        return tuple(np.lexsort([np.abs(weights), inert]).tolist())
+    def preference(self, case: Case, weights: Floats) -> Floats:
+        inert = ~case.changes.any(0)  # Nothing can be learnt about these, so they come last.
+        return -np.abs(weights) - inert * (1 + np.abs(weights).max())
 
 
-KINDS = {kind.name: kind for kind in (MostResponsible(), LeastResponsible(), Distinctive())}
+def _odds_moved(case: Case, run: Floats) -> Floats:
+    """Masks by classes: how far each class's log-odds fall."""
+    bounded = case.rule.bounded
+    return log_odds(bounded(case.before)) - log_odds(bounded(run.mean(1)))
+
+
+KINDS: dict[str, Kind] = {
+    kind.name: kind for kind in (MostResponsible(), LeastResponsible(), Distinctive(), Misleading())
+}

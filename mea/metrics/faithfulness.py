@@ -1,9 +1,13 @@
 """The faithfulness scores, from changes in probability. All lie between 0 and 1."""
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mea.models.decision import Floats
+
+_SIZE_COST, _EACH_CHANGE = 0.9, 0.8
 
 
 def drop(fall: ArrayLike) -> Floats:
@@ -22,6 +26,39 @@ def gap_closed(before: float, after: ArrayLike, swapped: ArrayLike) -> Floats:
         return _score(swapped)
     with np.errstate(over="ignore"):
         return _score(np.subtract(before, after) / (2 * before))
+
+
+def difference(one: Collection[object], other: Collection[object]) -> float:
+    """Q4 and Q10 in the paper: 1 minus the overlap of two claims. The model is never asked."""
+    either = {*one, *other}
+    return 1 - len({*one} & {*other}) / len(either) if either else 0.0
+
+
+def share_closed(gap: float, closed: ArrayLike) -> Floats:
+    """Q4 and Q10 on a table: how much of the gap between two rows a swap closes."""
+    return _score(np.divide(closed, gap) if gap > 0 else np.zeros_like(closed))
+
+
+def balanced(truths: Sequence[object], guesses: Sequence[object]) -> float:
+    """Q5 and Q7: the share guessed right, with each true answer weighing the same."""
+    pairs = list(zip(truths, guesses, strict=True))
+    shares = [np.mean([g == t for t, g in pairs if t == truth]) for truth in set(truths)]
+    return float(np.mean(shares))
+
+
+def flip(is_valid: bool, sizes: Sequence[float]) -> float:
+    """Q6: 0 unless the changes are allowed and flip the decision; then less for more or larger.
+
+    A size is the share of the largest change allowed: of a column's range, or of the budget.
+    """
+    if not is_valid or not len(sizes):
+        return 0.0
+    return float(_score((1 - _SIZE_COST * np.max(sizes)) * _EACH_CHANGE ** (len(sizes) - 1)))
+
+
+def recovery(before: float, rise: ArrayLike) -> Floats:
+    """Q8: how much of what the true class lacked it regains."""
+    return share_closed(1 - before, rise)
 
 
 def strict(scores: ArrayLike, altered: ArrayLike) -> Floats:

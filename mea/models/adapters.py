@@ -33,6 +33,8 @@ class Adapter:
     call: Callable[[Any], Any]
     output: Output | None = None
     classes: list[Any] | None = None
+    names: list[str] | None = None
+    """What the model itself calls its classes."""
     threshold: float | None = None
     positive: int = 1
     """The class that `threshold` is on."""
@@ -50,10 +52,12 @@ def is_a(model: object, package: str, name: str) -> bool:
 
 def adapt(model: Any) -> Adapter:
     if is_a(model, "torch.nn", "Module"):
+        from mea.models.hub import class_names
         from mea.models.network import Network
 
-        network = Network(model)
-        return Adapter(type(model).__name__, network.predict, network=network)
+        network, names = Network(model), class_names(model)
+        output: Output | None = "logit" if names else None
+        return Adapter(type(model).__name__, network.predict, output, names=names, network=network)
     if is_a(model, "xgboost", "Booster"):
         return _xgboost(model)
     if is_a(model, "lightgbm", "Booster"):

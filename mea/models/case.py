@@ -6,7 +6,7 @@ knows what kind of input it works on, and batching, caching and the budget live 
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -15,19 +15,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mea.models.budget import Budget
-from mea.models.classifier import Classifier
 from mea.models.decision import Floats, log_odds
-from mea.request import RowId
-from mea.results import Finding, Part, Unit
+from mea.results import Edit, Finding, InputKind, Outcome, Part, Unit
 from mea.words import count
 
 if TYPE_CHECKING:
+    from mea.models.dataset import Dataset
     from mea.models.gradients import Gradients
 
 Masks = NDArray[np.bool_]
 """Masks by parts. True hides the part."""
 Parts = tuple[int, ...]
 """Positions in `Case.parts`."""
+
+_UNMASKED = ("predict", "change_effect", "flip")
+
+
+def best_first(merit: Floats) -> Parts:
+    return tuple(np.argsort(-merit, kind="stable").tolist())
 
 
 @dataclass(frozen=True)
@@ -53,23 +58,32 @@ class Fills:
 class Case(ABC):
     """One input under study. Not thread-safe: each finding makes its own."""
 
+    input_kind: InputKind
     noun: str
     """What a part is called."""
+
+    any_rival = False
+    """Whether a flip may be to any class, unless the question names one."""
 
     parts: list[Part]
     fills: Fills
     changes: NDArray[np.bool_]
     """Draws by parts: whether the draw's replacement differs from the part."""
 
-    def __init__(self, classifier: Classifier, budget: Budget, row_id: RowId | None) -> None:
-        self.classifier = classifier
-        self.rule = classifier.rule
+    def __init__(self, dataset: "Dataset", budget: Budget, position: int | None) -> None:
+        self.dataset, self.classifier = dataset, dataset.classifier
+        self.rule = self.classifier.rule
         self.budget = budget
-        self.row_id = row_id
+        self.position = position
+        self.row_id = None if position is None else dataset.ids.values[position]
         self.notes: list[str] = []
+        self.about_masks: list[str] = []
+        """Notes that only a finding which rests on masks needs."""
+        self.edits: list[Edit] = []
+        self.original: Outcome | None = None
         self.rough = False
         self._cache: dict[int, int] = {}
-        self._outputs: Floats = np.empty((0, len(classifier.classes)))
+        self._outputs: Floats = np.empty((0, len(self.classifier.classes)))
 
     @abstractmethod
     def render(self, masks: Masks, draws: NDArray[np.intp]) -> Any:
@@ -83,10 +97,23 @@ class Case(ABC):
         """The most similar input that got another decision: its values, where they differ."""
         return {}
 
+    def nearest_other(self) -> int | None:
+        """The position of the most similar row that got another decision."""
+        if self.position is None:
+            return None
+        positions, outputs = self.dataset.survey(self.budget)
+        others = positions[self.rule.decide(outputs) != self.decided]
+        return (
+            int(others[self.dataset.distances(self.position, others).argmin()])
+            if len(others)
+            else None
+        )
+
     def against_others(self) -> "Case | None":
         """This input with fills taken only from inputs that got another decision, if it can be."""
         return None
 
+    @cached_property
     def gradients(self) -> "Gradients | None":
         """The model as a differentiable function of this input, if it is one."""
         return None
@@ -96,18 +123,45 @@ class Case(ABC):
         """The input in a few words, for the Proposer."""
         return count(len(self.parts), self.noun)
 
+    @property
+    def shown(self) -> dict[str, Any]:
+        """The fields of a `Finding` that let the input be drawn."""
+        return {}
+
     def finding(self, kind: str, **found: Any) -> Finding:
         """What was `found`, with the decision, its cost and its caveats."""
         return Finding(
             kind=kind,
+            input_kind=self.input_kind,
             row_id=self.row_id,
+            **self.shown,
             **self.classifier.describe(self.before, self.rival),
             effect_unit=self.effect_unit,
             rough=self.rough or self.budget.cut_short,
             model_calls=self.budget.calls,
-            notes=[*self.notes, *self.classifier.notes],
+            notes=[
+                *self.notes,
+                *(() if kind in _UNMASKED else self.about_masks),
+                *self.classifier.notes,
+            ],
+            edits=self.edits,
+            original=self.original,
             **found,
         )
+
+    def outcome(self, outputs: Floats, edits: Sequence[Edit] = ()) -> Outcome:
+        told = self.classifier.describe(outputs, also=self.decided)
+        return Outcome(edits=list(edits), predicted=told["predicted"], outputs=told["outputs"])
+
+    @property
+    def keys(self) -> Sequence[Hashable]:
+        """For each part, what makes it the same part in another input."""
+        return range(len(self.parts))
+
+    @cached_property
+    def frozen(self) -> NDArray[np.bool_]:
+        """The parts that a flip may not change."""
+        return np.zeros(len(self.parts), dtype=bool)
 
     @property
     def most_parts(self) -> int:
@@ -118,11 +172,40 @@ class Case(ABC):
         within = all(0 <= part < len(self.parts) for part in parts)
         return within and 0 < len(set(parts)) == len(parts) <= self.most_parts
 
+    def is_full(self, parts: Parts) -> bool:
+        return len(parts) == self.most_parts
+
+    def pick(self, preference: Floats, fill: bool) -> Parts:
+        """The claim made of the most preferred parts: only those above 0, unless it must `fill`."""
+        wanted = (preference > (-np.inf if fill else 0)).sum()
+        return best_first(preference)[: int(np.clip(wanted, 1, self.most_parts))]
+
+    def pieces(self, parts: Parts) -> list[Parts]:
+        """A claim in the pieces that a person sees."""
+        return [(part,) for part in parts]
+
+    def describe(self, piece: Parts) -> Part:
+        return self.parts[piece[0]]
+
+    @property
+    def seconds_each(self) -> float:
+        return self.classifier.seconds_each
+
     @property
     def affordable(self) -> int:
-        """How many model calls to plan for in all."""
+        """How many model calls the limits allow in all."""
         # The second bound is on our own work of building very wide inputs.
-        return min(self.budget.affords(self.classifier.seconds_each), 10**8 // len(self.parts))
+        return min(self.budget.affords(self.seconds_each), 10**8 // len(self.parts))
+
+    @property
+    def effort(self) -> int:
+        """How many of them are worth a person's wait, for the search."""
+        return self.affordable
+
+    @property
+    def units(self) -> Masks:
+        """The areas that tools hide one by one. Coarser than the parts, where those are too many."""
+        return self.singles
 
     @cached_property
     def before(self) -> Floats:
@@ -184,10 +267,10 @@ class Case(ABC):
         distinct, first, inverse = np.unique(keys.ravel(), return_index=True, return_inverse=True)
         new = first[[key not in self._cache for key in distinct.tolist()]]
         self.budget.require(len(new))
-        for start in range(0, len(new), self._batch_size):
-            batch = new[start : start + self._batch_size]
-            inputs = self.render(masks[batch // len(draws)], draws[batch % len(draws)])
-            self._remember(keys.ravel()[batch], self.classifier.predict(inputs, self.budget))
+        for start in range(0, len(new), self.batch_size):
+            batch = new[start : start + self.batch_size]
+            outputs = self._predict(masks[batch // len(draws)], draws[batch % len(draws)])
+            self._remember(keys.ravel()[batch], outputs)
         rows = np.array([self._cache[key] for key in distinct.tolist()], dtype=np.intp)
         outputs = self._outputs[rows[inverse].reshape(keys.shape)]
         return np.split(outputs, np.cumsum([len(fill.draws) for fill in fills])[:-1], axis=1)
@@ -202,7 +285,7 @@ class Case(ABC):
         return sum(len(fill.draws) for fill in self.fills.search)
 
     @property
-    def _batch_size(self) -> int:
+    def batch_size(self) -> int:
         return min(self.classifier.batch_size, max(16, 2_000_000 // len(self.parts)))
 
     @cached_property
@@ -215,6 +298,9 @@ class Case(ABC):
     def _codes(self) -> NDArray[np.intp]:
         """Draws by parts, equal only where two draws replace a part with the same thing."""
         return np.arange(self.changes.size).reshape(self.changes.shape)
+
+    def _predict(self, masks: Masks, draws: NDArray[np.intp]) -> Floats:
+        return self.classifier.predict(self.render(masks, draws), self.budget)
 
     def _remember(self, keys: NDArray[np.uint64], outputs: Floats) -> None:
         start = len(self._outputs)

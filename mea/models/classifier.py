@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from mea.models.decision import Floats, Rule
 from mea.models.outputs import as_array, detect, normalise
 
 _LARGEST_BATCH = 8192
+_DEAR_PARAMETERS, _DEAR_SECONDS = 10**7, 0.005
 _MOST_LISTED = 20  # classes in a finding
 _SECONDS_A_BATCH = 0.5  # so that Stop is felt at once
 
@@ -46,15 +48,20 @@ class Classifier:
         values = as_array(raw, len(sample))
         known = _known_labels(labels, class_names)
         self.output = output or adapter.output or detect(values, known, bool(adapter.network))
-        listed = adapter.classes or list(getattr(raw, "columns", ()))
+        listed = adapter.classes or list(getattr(raw, "columns", range(len(adapter.names or ()))))
         self.classes = (
             listed if len(listed) > 1 else guess_classes(values, self.output == "label", known)
         )
         if len(self.classes) < 2:
             raise MeaError("The model shows only one class. Name them all in class_names.")
-        self.names = name_classes(self.classes, class_names)
+        self.names = name_classes(self.classes, class_names or adapter.names)
         self.rule = self._find_rule(sample, values, threshold)
-        if adapter.output != "probability" and np.isin(self._run(sample[:64]), (0, 1)).all():
+        same = self.adapter is adapter
+        outputs = normalise(values, self.output, self.classes) if same else self._run(sample)
+        self.sample_decisions = self.rule.decide(outputs)
+        """For as much of the sample as there was time for."""
+        is_guess = not (output or adapter.output or adapter.network)
+        if is_guess and len(outputs) >= 32 and np.isin(outputs, (0, 1)).all():
             self.rule = replace(self.rule, unit="label")
         if self.rule.unit == "label":
             self.notes.append("The model gives only labels, so the evidence is coarse.")
@@ -64,7 +71,23 @@ class Classifier:
         with budget.spending(len(inputs)):
             return self._run(inputs)
 
-    def describe(self, outputs: Floats, rival: int | None = None) -> dict[str, Any]:
+    def position_of(self, label: Any) -> int | None:
+        """Of a class, given by its label or by any of its names."""
+        for spellings in (self.classes, self.names, self.adapter.names or ()):
+            if (position := find_class(label, spellings)) is not None:
+                return position
+        return find_class(str(label).split(",")[0].replace("_", " "), self.names) if label else None
+
+    @cached_property
+    def is_dear(self) -> bool:
+        """Whether calls must be few. By size where that is known, since timings vary."""
+        if network := self.adapter.network:
+            return sum(weights.numel() for weights in network.parameters()) > _DEAR_PARAMETERS
+        return self.seconds_each > _DEAR_SECONDS
+
+    def describe(
+        self, outputs: Floats, rival: int | None = None, also: int | None = None
+    ) -> dict[str, Any]:
         """The fields of a `Finding` that tell of one input's decision."""
         rule, names = self.rule, self.names
         decided = int(rule.decide(outputs))
@@ -74,27 +97,34 @@ class Classifier:
         return {
             "predicted": names[decided],
             "rival": names[rival],
-            "outputs": {names[c]: outputs[c] for c in sorted({decided, rival, *likeliest})},
+            "outputs": {
+                names[c]: outputs[c]
+                for c in sorted({decided, rival, *likeliest, decided if also is None else also})
+            },
             "unit": rule.unit,
             "threshold": (names[rule.positive], rule.threshold) if rule.is_custom else None,
         }
 
+    def interpret(self, raw: Any, rows: int) -> Floats:
+        return normalise(as_array(raw, rows), self.output, self.classes)
+
     def _run(self, inputs: Any) -> Floats:
-        values = as_array(_attempt(self.adapter.call, inputs), len(inputs))
-        return normalise(values, self.output, self.classes)
+        return self.interpret(attempt(self.adapter.call, inputs), len(inputs))
 
     def _time(self, sample: Any) -> tuple[Any, Any]:
         """Try growing batches until one is slow. Returns the last, and the model's result."""
-        _attempt(self.adapter.call, sample[:1])  # the first call may load or compile
+        attempt(self.adapter.call, sample[:1])  # the first call may load or compile
         seconds = []
         for size in (1, 3, 8, 64, len(sample)):
             batch, start = sample[:size], time.perf_counter()
-            raw = _attempt(self.adapter.call, batch)
+            raw = attempt(self.adapter.call, batch)
             seconds.append(time.perf_counter() - start)
             if seconds[-1] - seconds[0] > 0.1 or len(batch) == len(sample):
                 break
         overhead = min(seconds)
         self.seconds_each = max((seconds[-1] - overhead) / max(len(batch) - 1, 1), 1e-9)
+        if len(batch) == 1:  # There is nothing to tell the cost of a call from that of an input.
+            self.seconds_each = seconds[0] / (1 if seconds[0] > 0.03 else 100)
         fits = max(_SECONDS_A_BATCH, 2 * overhead) / self.seconds_each
         self.batch_size = int(np.clip(fits, 4, _LARGEST_BATCH))
         return batch, raw
@@ -102,7 +132,7 @@ class Classifier:
     def _find_rule(self, sample: Any, values: np.ndarray, threshold: float | None) -> Rule:
         """The user's threshold, or else the rule that reproduces the model's own labels."""
         adapter = self.adapter
-        own = as_array(_attempt(adapter.decide, sample), len(sample)) if adapter.decide else None
+        own = as_array(attempt(adapter.decide, sample), len(sample)) if adapter.decide else None
         if own is not None and own.ndim > 1:
             raise MeaError(MULTI_LABEL)
         outputs = normalise(values, self.output, self.classes)
@@ -130,7 +160,7 @@ class Classifier:
                 return replace(rule, threshold=float(below + above) / 2, positive=1)
         assert adapter.plainer is not None  # predict() itself is always the last resort
         self.adapter, self.output = adapter.plainer, adapter.plainer.output or "label"
-        values = as_array(_attempt(self.adapter.call, sample), len(sample))
+        values = as_array(attempt(self.adapter.call, sample), len(sample))
         return self._find_rule(sample, values, None)
 
     def _with_threshold(self, rule: Rule, threshold: float) -> Rule:
@@ -149,20 +179,22 @@ def _known_labels(labels: list[Any] | None, class_names: ClassNames | None) -> l
     if not class_names:
         return labels
     if not isinstance(class_names, Mapping):
-        return list(class_names)
+        are_labels = labels and all(find_class(name, labels) is not None for name in class_names)
+        fits = labels and len(labels) == len(class_names)
+        return labels if fits and not are_labels else list(class_names)
     if labels and all(find_class(key, labels) is not None for key in class_names):
         return labels if len(labels) >= len(class_names) else None
     keys = [int(key) if str(key).lstrip("-").isdecimal() else key for key in class_names]
     return sorted(keys, key=lambda key: (isinstance(key, str), key))
 
 
-def _attempt(call: Callable[[Any], Any], inputs: Any) -> Any:
+def attempt(call: Callable[[Any], Any], inputs: Any) -> Any:
     try:
         return call(inputs)
     except MeaError:
         raise
     except Exception as error:
         raise ModelFailed(
-            f"The model raised an error ({cause(error)}). Check that the data has the columns "
-            "and types that it was fitted on, and that it accepts any mix of their values."
+            f"The model raised an error ({cause(error)}). It must accept inputs with "
+            "parts hidden: any mix of the columns' values, or texts with words left out."
         ) from error

@@ -1,7 +1,21 @@
 """Ready-made models to try MEA on. Each returns the arguments for an `Agent`."""
 
 from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
 from typing import Any
+
+# With the nearest ImageNet class, model-labelled, where there is one.
+_PHOTOS = (
+    ("skimage.data", "chelsea.png", "tabby"),
+    ("skimage.data", "coffee.png", "espresso"),
+    ("skimage.data", "rocket.jpg", "missile"),
+    ("skimage.data", "astronaut.png", None),
+    ("skimage.data", "camera.png", "tripod"),
+    ("skimage.data", "motorcycle_left.png", None),
+    ("sklearn.datasets.images", "flower.jpg", "daisy"),
+    ("sklearn.datasets.images", "china.jpg", "palace"),
+)
 
 
 def cancer() -> dict[str, Any]:
@@ -16,4 +30,25 @@ def cancer() -> dict[str, Any]:
     return {"model": model, "data": source.data.assign(diagnosis=diagnosis), "target": "diagnosis"}
 
 
-DEMOS: dict[str, Callable[[], dict[str, Any]]] = {"cancer": cancer}
+def reviews() -> dict[str, Any]:
+    """DistilBERT tuned on SST-2, with short reviews that a language model wrote and labelled."""
+    return {
+        "model": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+        "data": Path(__file__).with_name("reviews.csv"),
+        "target": "sentiment",
+        "class_names": ["negative", "positive"],
+    }
+
+
+def photos() -> dict[str, Any]:
+    """ResNet-50, with photographs that scikit-image and scikit-learn ship."""
+    import pandas as pd
+
+    rows = [(str(files(package) / file), label) for package, file, label in _PHOTOS]
+    data = pd.DataFrame(rows, columns=["path", "label"])
+    return {"model": "microsoft/resnet-50", "data": data, "target": "label"}
+
+
+DEMOS: dict[str, Callable[[], dict[str, Any]]] = {
+    demo.__name__: demo for demo in (cancer, reviews, photos)
+}

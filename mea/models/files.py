@@ -12,8 +12,11 @@ import joblib
 import pandas as pd
 
 from mea.errors import MeaError, cause, unknown
+from mea.models import hub
 
 IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_SAVED = (".joblib", ".pkl", ".pickle", ".sav", ".gz", ".pt", ".pth", ".bin", ".json", ".model")
 
 
 def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
@@ -31,10 +34,18 @@ def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
 
 
 def load_model(source: str | os.PathLike[str], folder: Path = Path()) -> Any:
-    """A joblib file or `module:attribute`, looked for in `folder`. Either one runs code."""
+    """A joblib file or `module:attribute`, which run code, or a transformers model, which does not.
+
+    Files and modules are looked for in `folder`.
+    """
     if IMPORT_PATH.fullmatch(str(source)):
         return _import(str(source), folder)
-    file = existing(folder / Path(source).expanduser(), "model file")
+    path = folder / Path(source).expanduser()
+    if (path / "config.json").is_file():
+        return hub.load(str(path))
+    if _HUB_NAME.fullmatch(str(source)) and not path.exists() and path.suffix not in _SAVED:
+        return hub.load(str(source))
+    file = existing(path, "model file")
     try:
         return joblib.load(file)
     except Exception as error:

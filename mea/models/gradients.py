@@ -1,13 +1,12 @@
 """A network seen from one input, for the tools that follow gradients."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import torch
 
-from mea.models.budget import Budget
-from mea.models.classifier import Classifier
+from mea.models.case import Case
 from mea.models.decision import Floats
 from mea.models.network import Network
 
@@ -16,32 +15,30 @@ class Gradients(torch.nn.Module):
     """The decided class's log-odds, as a function of `inputs`.
 
     Log-odds, because the gradient of a saturated probability is zero. `inputs` and `baseline` are
-    batches of one, scaled so that noise of one size suits every element. `restore` turns them
-    into what the network reads, and `to_parts` sums an array of their shape by part.
+    batches of one. `run` gives the network's outputs for a batch of their kind, and `to_parts`
+    sums an array of their shape by part. `spread` is their usual size, for adding noise.
     """
 
     def __init__(
         self,
-        classifier: Classifier,
-        decided: int,
+        case: Case,
         *,
         inputs: torch.Tensor,
         baseline: torch.Tensor,
-        restore: Callable[[torch.Tensor], torch.Tensor],
+        run: Callable[[torch.Tensor], torch.Tensor],
         to_parts: Callable[[np.ndarray], Floats],
-        steps: int = 32,
+        spread: float = 1.0,
     ) -> None:
         super().__init__()
-        assert classifier.adapter.network is not None
-        self.network: Network = classifier.adapter.network
-        self.output = classifier.output
-        self.decided = decided
-        self.steps = steps
-        self.inputs, self.baseline = inputs.requires_grad_(), baseline
-        self.restore, self.to_parts = restore, to_parts
+        assert case.classifier.adapter.network is not None
+        self.network: Network = case.classifier.adapter.network
+        self.output, self.decided, self.budget = case.classifier.output, case.decided, case.budget
+        self.steps, self.steps_at_once = (8, 4) if case.classifier.is_dear else (32, 32)
+        self.inputs, self.baseline = inputs.detach().requires_grad_(), baseline
+        self.run, self.to_parts, self.spread = run, to_parts, spread
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        outputs = self.network(self.restore(inputs)).reshape(len(inputs), -1)
+        outputs = self.run(inputs).reshape(len(inputs), -1)
         if outputs.shape[1] == 1:
             second = outputs[:, 0].logit(1e-7) if self.output == "probability" else outputs[:, 0]
             return second if self.decided == 1 else -second
@@ -51,8 +48,15 @@ class Gradients(torch.nn.Module):
         return outputs[:, self.decided] - others.logsumexp(1)
 
     @contextmanager
-    def running(self, budget: Budget, calls: int) -> Iterator[None]:
-        with budget.spending(calls), self.network.evaluating(), torch.enable_grad():
+    def running(self, calls: int) -> Iterator[None]:
+        # cuDNN has no backward pass for a recurrent layer in evaluation mode.
+        plain = self.inputs.is_cuda and self.network.has("LSTM", "GRU", "RNN")
+        with (
+            self.budget.spending(calls),
+            self.network.evaluating(),
+            torch.enable_grad(),
+            torch.backends.cudnn.flags(enabled=False) if plain else nullcontext(),
+        ):
             yield
 
     def by_part(self, cells: torch.Tensor) -> Floats:

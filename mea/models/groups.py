@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from mea import words
 from mea.errors import MeaError
 from mea.models.schema import find_column
 
@@ -26,6 +27,16 @@ class Group:
     def level(self, column: Any) -> str:
         """The category that one of the dummy columns stands for."""
         return re.sub(f"^{re.escape(self.name)}{_SEPARATOR}+", "", str(column))
+
+    def show(self, values: Sequence[object], cell: Callable[[object], str] = words.cell) -> str:
+        """The group's values in one row, as a person reads them."""
+        cells = dict(zip(self.columns, values, strict=True))
+        if self.one_hot:
+            on = (self.level(name) for name, value in cells.items() if value)
+            return next(on, "none of those listed")
+        if len(cells) == 1:
+            return cell(values[0])
+        return ", ".join(f"{name} {cell(value)}" for name, value in cells.items())
 
 
 def group_columns(frame: pd.DataFrame, named: Mapping[str, Sequence[str]]) -> list[Group]:

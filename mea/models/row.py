@@ -1,12 +1,13 @@
 """One row of a table, as a `Case` whose parts are its columns."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mea import words
 from mea.models.background import Background, is_quantity
 from mea.models.budget import Budget
 from mea.models.case import Case, Fill, Fills, Masks
@@ -26,6 +27,7 @@ MOST_DONORS = _FINALISTS + _CHECK
 class Row(Case):
     """Draw 0 is the typical row, and the draws after it are real rows."""
 
+    input_kind = "table"
     noun = "column"
 
     def __init__(
@@ -36,9 +38,8 @@ class Row(Case):
         budget: Budget,
         position: int | None = None,
     ) -> None:
-        row_id = None if position is None else table.ids.values[position]
-        super().__init__(table.classifier, budget, row_id)
-        self.table, self.row, self.background, self.position = table, row, background, position
+        super().__init__(table, budget, position)
+        self.table, self.row, self.background = table, row, background
         # Masked rows are taken from this, cell by cell, so they keep its dtypes and levels.
         self._pool = pd.concat([background.typical, background.donors, row], ignore_index=True)
         self._arrays = {name: column.array for name, column in self._pool.items()}
@@ -50,17 +51,28 @@ class Row(Case):
         self.fills = self._plan(len(background.donors))
 
     def render(self, masks: Masks, draws: NDArray[np.intp]) -> Any:
-        own = np.full(len(masks), len(self._pool) - 1)
-        sources = np.where(masks.T, draws, own)
+        return self.table.for_model(self.rows(masks, draws))
+
+    def rows(self, masks: Masks, draws: NDArray[np.intp]) -> pd.DataFrame:
+        sources = np.where(masks.T, draws, -1)
+        taken = {name: self._arrays[name].take(sources[at]) for name, at in self._part_of.items()}
+        return self.copies(len(masks), taken)
+
+    def copies(self, count: int, changed: Mapping[Any, Any]) -> pd.DataFrame:
+        """The row so many times, with these arrays in place of their columns."""
+        own = np.full(count, -1)
         columns = {
             name: pd.Series(
-                array.take(sources[self._part_of[name]] if name in self._part_of else own),
-                dtype=array.dtype,
-                copy=False,
+                changed[name] if name in changed else array.take(own), dtype=array.dtype, copy=False
             )
             for name, array in self._arrays.items()
         }
-        return self.table.for_model(pd.DataFrame(columns, copy=False))
+        return pd.DataFrame(columns, copy=False)
+
+    @cached_property
+    def frozen(self) -> NDArray[np.bool_]:
+        names = [{group.name, *map(str, group.columns)} for group in self.table.groups]
+        return np.array([bool(each & self.table.frozen) for each in names])
 
     def against_others(self) -> "Row | None":
         if self.background.others_only:
@@ -76,10 +88,19 @@ class Row(Case):
             if self.rule.is_custom
             else "against all rows, no column counts towards this decision"
         )
-        row.notes.append(
+        row.notes, row.edits, row.original = self.notes, self.edits, self.original
+        row.about_masks.append(
             f"Typical and other rows here are those that the model classes as {others}, "
             f"since {why}."
         )
+        return row
+
+    def beside(self, other: "Row") -> "Row":
+        """This row, with `other`'s values as the only mask."""
+        row = Row(
+            self.table, self.row, Background(other.row, other.row), self.budget, self.position
+        )
+        row.fills, row.rough = Fills(*[row.fills.check[:1]] * 3), False
         return row
 
     def standing_out(self) -> Floats:
@@ -103,8 +124,10 @@ class Row(Case):
         differing = np.flatnonzero(others.changes[nearest]).tolist()
         return {part: others._show(self.table.groups[part], nearest) for part in differing}
 
+    @cached_property
     def gradients(self) -> "Gradients | None":
-        if (network := self.classifier.adapter.network) is None:
+        network = self.classifier.adapter.network
+        if network is None or network.has("Embedding"):  # A category's code has no gradient.
             return None
         from mea.models.gradients import Gradients
 
@@ -112,11 +135,10 @@ class Row(Case):
         scale = np.nan_to_num(np.nanstd(values, axis=0), nan=1.0) + 1e-12
         parts = [self._part_of[name] for name in self._pool]
         return Gradients(
-            self.classifier,
-            self.decided,
+            self,
             inputs=network.tensor(values[-1:] / scale),
             baseline=network.tensor(values[:1] / scale),
-            restore=lambda scaled: scaled * network.tensor(scale),
+            run=lambda scaled: network(scaled * network.tensor(scale)),
             to_parts=lambda cells: np.bincount(parts, cells.ravel()).astype(float),
         )
 
@@ -155,17 +177,10 @@ class Row(Case):
         )
 
     def _show(self, group: Group, position: int) -> str:
-        cells = {name: _plain(self._arrays[name][position]) for name in group.columns}
-        if group.one_hot:
-            return next(
-                (group.level(name) for name, on in cells.items() if on), "none of those listed"
-            )
-        if len(cells) == 1:
-            return words.cell(*cells.values())
-        return ", ".join(f"{name} {words.cell(value)}" for name, value in cells.items())
+        return group.show([plain_value(self._arrays[name][position]) for name in group.columns])
 
 
-def _plain(value: Any) -> object:
+def plain_value(value: Any) -> object:
     if pd.isna(value) is True or pd.isna(value) is np.True_:
         return None
     return value.item() if isinstance(value, np.generic) else value

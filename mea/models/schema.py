@@ -44,6 +44,17 @@ def schema_of(model: Any) -> Schema:
     return schema
 
 
+def reads_text(model: Any) -> bool:
+    """Whether it starts with one of scikit-learn's text vectorizers."""
+    while hasattr(model, "best_estimator_"):
+        model = model.best_estimator_
+    first = next(_steps(model))
+    return any(
+        hasattr(step, "build_analyzer")
+        for _, step in getattr(first, "transformer_list", [("", first)])
+    )
+
+
 def find_column(name: object, columns: Sequence[Any]) -> Any:
     """The column called `name`, give or take case, spaces and underscores."""
     if name in columns:

@@ -1,27 +1,30 @@
 """A tabular classifier and its data."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_string_dtype
+from pandas.api.types import is_integer_dtype, is_string_dtype
 
-from mea.errors import MeaError, cause, some
-from mea.limits import Limits
+from mea.errors import MeaError, cause, some, unknown
 from mea.models.adapters import Adapter, adapt
-from mea.models.background import Background, typical_row
+from mea.models.background import Background, is_quantity, typical_row
 from mea.models.budget import Budget
-from mea.models.classifier import Classifier, ModelFailed
-from mea.models.dataset import Dataset
+from mea.models.changes import beyond_the_data, changed
+from mea.models.dataset import Dataset, Positions
+from mea.models.decision import Floats
 from mea.models.groups import group_columns
+from mea.models.ladders import Ladder, ladder
 from mea.models.row import MOST_DONORS, Row
 from mea.models.schema import Schema, conform, find_column, numbers_only, plain_name, schema_of
+from mea.request import Change
+
+Direction = Literal["increase", "decrease"]
 
 _SAMPLE = 512  # rows on which the model is first tried
-_SURVEY = 5000  # rows among which those with another decision are looked for
 
 
 class Table(Dataset):
@@ -34,39 +37,39 @@ class Table(Dataset):
         model: Any,
         frame: pd.DataFrame,
         *,
-        target: str | None = None,
-        id_column: str | None = None,
         features: Sequence[str] | None = None,
         groups: Mapping[str, Sequence[str]] | None = None,
-        descriptions: Mapping[str, str] | None = None,
         frozen: Sequence[str] = (),
-        limits: Limits,
-        **outputs: Any,
+        directions: Mapping[str, Direction] | None = None,
+        ranges: Mapping[str, tuple[float, float]] | None = None,
+        **shared: Any,
     ) -> None:
-        super().__init__(frame, target, id_column, limits)
+        super().__init__(frame, **shared)
         adapter = adapt(model)
         self.schema = schema_of(model)
         self.features = self._select(adapter, features)
-        self.as_array = self.schema.columns is None and self.schema.width is not None
-        self.classifier = self._connect(
-            partial(Classifier, adapter, labels=self.distinct_labels(), **outputs), adapter
-        )
+        self._connect(adapter, self._forms(adapter), self.shuffled[:_SAMPLE])
         read = self.features.drop(columns=list(self.schema.dropped))
         self.groups = group_columns(read, groups or {})
         names = list(dict.fromkeys([*self.features, *(group.name for group in self.groups)]))
         names += [name for name in self.frame if name not in names]
         self.descriptions = {
-            str(find_column(name, names)): text for name, text in (descriptions or {}).items()
+            str(find_column(name, names)): text for name, text in self.descriptions.items()
         }
+        frozen = [frozen] if isinstance(frozen, str) else frozen
         self.frozen = {str(find_column(name, names)) for name in frozen}
+        self.directions = {self._quantity(name): way for name, way in (directions or {}).items()}
+        self.ranges = {self._quantity(name): span for name, span in (ranges or {}).items()}
+        for way in {*self.directions.values()} - {"increase", "decrease"}:
+            raise unknown("direction", way, ["increase", "decrease"])
+        for name, span in self.ranges.items():
+            if len(span) != 2 or not span[0] <= span[1]:
+                raise MeaError(f"The range of {name!r} should be its lowest and highest value.")
         self._against: dict[int, Background | None] = {}
-        self._decisions: np.ndarray | None = None
+        self._ladders: dict[int, Ladder] = {}
 
-    def inputs(self, positions: np.ndarray) -> Any:
-        return self.for_model(self.features.iloc[positions])
-
-    def for_model(self, rows: pd.DataFrame) -> Any:
-        return rows.to_numpy() if self.as_array else rows
+    def inputs(self, positions: Positions) -> pd.DataFrame:
+        return self.features.iloc[positions]
 
     def facts(self) -> dict[str, str]:
         read = {plain_name(column) for group in self.groups for column in group.columns}
@@ -79,10 +82,27 @@ class Table(Dataset):
         }
         return {name: text for name, text in facts.items() if text}
 
-    def case(self, position: int, budget: Budget) -> Row:
-        row = Row(self, self.features.iloc[[position]], self.background, budget, position)
+    def case(self, position: int | None, budget: Budget, changes: Sequence[Change] = ()) -> Row:
+        """With no position, `changes` are made to the typical row."""
+        own = self.background.typical if position is None else self.features.iloc[[position]]
+        own = changed(self, own, changes) if changes else own
+        row = Row(self, own, self.background, budget, position)
+        row.notes += beyond_the_data(self, own, changes)
         # Under a low cut-off, a declined row can beat the average on every column.
         return (self.classifier.rule.is_custom and row.against_others()) or row
+
+    def distances(self, position: int, others: Positions) -> Floats:
+        """The mean over columns: of the difference in rank, or else of whether they differ."""
+        rows, apart = self.features.iloc[np.append(position, others)], []
+        for group in self.groups:
+            column = rows[group.columns[0]]
+            if len(group.columns) == 1 and is_quantity(column):
+                ranks = column.rank(pct=True).fillna(-1).to_numpy(float)
+                apart.append(np.abs(ranks[1:] - ranks[0]).clip(0, 1))
+            else:
+                codes = np.column_stack([pd.factorize(rows[name])[0] for name in group.columns])
+                apart.append((codes[1:] != codes[0]).any(1))
+        return np.mean(apart, axis=0)
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -94,33 +114,34 @@ class Table(Dataset):
 
     @cached_property
     def background(self) -> Background:
-        return self._background(self.features, self.shuffled)
+        return self._background(self.shuffled, others_only=False)
+
+    def ladder(self, part: int) -> Ladder:
+        if part not in self._ladders:
+            group = self.groups[part]
+            name = group.columns[0]
+            is_category, bounds = name in self.schema.encoded, self.ranges.get(name)
+            self._ladders[part] = ladder(self.features, group, is_category, bounds)
+        return self._ladders[part]
 
     def against(self, decided: int, budget: Budget) -> Background | None:
         """The background of rows that did not get `decided`, if there are any."""
         if decided not in self._against:
-            decisions = self._survey(budget)
-            others = self.shuffled[: len(decisions)][decisions != decided]
-            rows = self.features.iloc[others]
-            self._against[decided] = self._background(rows, others, True) if len(rows) else None
+            positions, outputs = self.survey(budget)
+            others = positions[self.classifier.rule.decide(outputs) != decided]
+            self._against[decided] = self._background(others, True) if len(others) else None
         return self._against[decided]
 
-    def _background(
-        self, rows: pd.DataFrame, order: np.ndarray, others: bool = False
-    ) -> Background:
+    def _background(self, positions: Positions, others_only: bool) -> Background:
+        rows = self.features.iloc[np.sort(positions)]
         typical = typical_row(rows, self.groups, self.schema.encoded)
-        return Background(typical, self.features.iloc[order[:MOST_DONORS]], others)
+        return Background(typical, self.features.iloc[positions[:MOST_DONORS]], others_only)
 
-    def _survey(self, budget: Budget) -> np.ndarray:
-        """The decisions on a sample of rows.
-
-        Made once and paid for apart, so that the first answer is the same as later ones.
-        """
-        if self._decisions is None:
-            apart = Budget(self.limits, budget.progress)
-            size = min(_SURVEY, max(1, apart.affords(self.classifier.seconds_each) // 4))
-            self._decisions = self.classifier.rule.decide(self.predict(self.shuffled[:size], apart))
-        return self._decisions
+    def _quantity(self, name: str) -> Any:
+        column = find_column(name, self.features.columns)
+        if not is_quantity(self.features[column]):
+            raise MeaError(f"{name!r} is not a number, so it has no direction or range.")
+        return column
 
     def _select(self, adapter: Adapter, features: Sequence[str] | None) -> pd.DataFrame:
         if self.schema.columns:
@@ -129,27 +150,25 @@ class Table(Dataset):
             chosen = conform(self.frame, Schema(list(features)))
         else:
             chosen = self.frame.drop(columns=list({self.target, self.id_column} - {None}))
+            concepts = [] if self.concepts is None else self.concepts.columns
+            chosen = chosen.drop(columns=concepts, errors="ignore")
         if self.schema.width or (adapter.network and not features):
             chosen = numbers_only(chosen, self.schema.width)
         if chosen.empty:
             raise MeaError("The data has no columns that the model could read. Check the file.")
         return chosen
 
-    def _connect(self, connect: partial[Classifier], adapter: Adapter) -> Classifier:
-        sample = self.shuffled[:_SAMPLE]
-        try:
-            return connect(self.inputs(sample))
-        except ModelFailed as failure:
-            if not self.as_array and not self.schema.columns and not adapter.network:
-                self.as_array = True  # A plain function may be written for either.
-                try:
-                    return connect(self.inputs(sample))
-                except ModelFailed:
-                    pass
-            raise self._misfit(failure) from failure
+    def _forms(self, adapter: Adapter) -> list[Callable[[pd.DataFrame], Any]]:
+        if network := adapter.network:
+            # Whole numbers stay whole only as a second try, for a network of embedded categories.
+            network.encode = np.asarray
+            floats: list[Any] = [lambda rows: rows.to_numpy(float, copy=True)]
+            is_whole = all(map(is_integer_dtype, self.features.dtypes))
+            return floats + [lambda rows: rows.to_numpy(np.int64, copy=True)] * is_whole
+        frame, array = (lambda rows: rows), (lambda rows: rows.to_numpy())
+        return [frame] if self.schema.columns else [array] if self.schema.width else [frame, array]
 
-    def _misfit(self, failure: ModelFailed) -> MeaError:
-        assert failure.__cause__ is not None
+    def _misfit(self, error: BaseException) -> MeaError:
         text = [name for name in self.features if is_string_dtype(self.features[name].dropna())]
         advice = "Check that the data holds the same kinds of values as when the model was fitted"
         if text := [name for name in text if name not in self.schema.encoded]:
@@ -157,6 +176,7 @@ class Table(Dataset):
         if not self.schema.columns:
             advice += (
                 f". It was given {self.features.shape[1]} columns ({some(self.features, 6)}); "
-                "set target, id_column or features if it takes others"
+                "set target, id_column or features if it takes others, or text_columns or "
+                "image_column if it reads those"
             )
-        return MeaError(f"The model failed on this data ({cause(failure.__cause__)}). {advice}.")
+        return MeaError(f"The model failed on this data ({cause(error)}). {advice}.")

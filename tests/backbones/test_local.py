@@ -31,9 +31,12 @@ def test_a_real_model_carries_out_every_task(small_llm):
     from mea.agents.inquiry import Inquiry
     from mea.agents.tasks import TASKS
     from mea.explainers.kinds import KINDS
+    from mea.explainers.search import search_for
     from tests.known import case_of
 
-    inquiry = Inquiry(case_of(agent()), KINDS["most_responsible"], choose_backbone(small_llm))
+    inquiry = Inquiry(
+        search_for(case_of(agent()), KINDS["most_responsible"]), choose_backbone(small_llm)
+    )
     assert all((seen := task.run(inquiry)).parts or seen.thought for task in TASKS.values())
 
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 
 from mea.explainers.kinds import KINDS
-from mea.explainers.search import Search
+from mea.explainers.search import search_for
 from tests.known import agent, case_of, loans, named, why
 
 
@@ -19,7 +19,8 @@ def test_it_reaches_the_exhaustive_optimum_on_a_forest():
     for row in range(4):
         case = case_of(asked, row)
         every = [parts for size in (1, 2, 3) for parts in combinations(range(10), size)]
-        claims = [Search(case, kind, [(9,)]).run(), *every]
+        (search := search_for(case, kind)).run([(9,)])
+        claims = [search.best, *every]
         merit = kind.merit(case, case.masks(claims), case.fills.finalists)
         found, best = found + merit[0], best + merit.max()
     assert found >= 0.97 * best

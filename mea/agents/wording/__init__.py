@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from mea.agents.wording import claims, decisions
+from mea.agents.wording import claims, comparisons, decisions, flips
 from mea.agents.wording.figures import class_name, subject
 from mea.request import Request
 from mea.results import Finding
@@ -12,7 +12,15 @@ _WORDING: dict[str, Callable[[Finding], list[str]]] = {
     "most_responsible": claims.most_responsible,
     "least_responsible": claims.least_responsible,
     "distinctive": claims.distinctive,
-    "predict": lambda finding: [decisions.prediction(finding)],
+    "contrast": comparisons.contrast,
+    "mask_effect": claims.mask_effect,
+    "flip": flips.flip,
+    "change_effect": decisions.prediction,
+    "misleading": claims.misleading,
+    "shared_mistake": comparisons.shared_mistake,
+    "similar_but_different": comparisons.contrast,
+    "concept": claims.concept,
+    "predict": decisions.prediction,
     "help": lambda finding: [
         "You can ask, for example:",
         "\n".join(f"- {escape(str(row['question']))}" for row in finding.table),
@@ -29,13 +37,19 @@ def word(findings: list[Finding], request: Request) -> str:
 
 def _paragraphs(finding: Finding, request: Request) -> list[str]:
     lead, *rest = _WORDING[finding.kind](finding)
-    return [_correction(finding, request) + lead, *rest, " ".join(decisions.caveats(finding))]
+    return [
+        _correction(finding, request) + decisions.supposing(finding) + lead,
+        *rest,
+        " ".join(decisions.caveats(finding)),
+    ]
 
 
 def _correction(finding: Finding, request: Request) -> str:
     """A question that has the decision wrong must hear so first."""
-    if finding.predicted is None or finding.kind == "predict":
+    if finding.predicted is None or finding.members or finding.kind in ("predict", "change_effect"):
         return ""
+    if finding.kind == "flip" and finding.predicted == request.against:
+        return f"That is already {class_name(finding.predicted)}, so here is the way back. "
     about = escape(subject(finding))
     if request.assumed not in (None, finding.predicted):
         return f"In fact, the model does not class {about} as {class_name(request.assumed)}. "

@@ -1,16 +1,14 @@
-"""Wording a checked claim: the reasons, the verdict with its figures, and the parts."""
+"""Wording a checked claim about one input: the reasons, the verdict and its figures, the parts."""
 
-from collections.abc import Callable
-
-from mea.agents.wording import figures
+from mea.agents.wording import figures, inputs
 from mea.agents.wording.decisions import decision
 from mea.agents.wording.figures import class_name
 from mea.results import Check, Finding, Part
-from mea.words import count, escape, listing
+from mea.words import escape, listing
 
 _MOST_LEADING = 3
 _MOST_LISTED = 12
-_MASKS = {"paper": "with typical values", "second": "with other rows' values"}
+_VISIBLE = 0.03  # a change in probability that needs no second scale
 
 
 def leading(finding: Finding) -> list[Part]:
@@ -21,48 +19,131 @@ def leading(finding: Finding) -> list[Part]:
 
 
 def most_responsible(finding: Finding) -> list[str]:
-    lead = escape(finding.sentence) if finding.sentence else _reasons(finding, decision(finding))
-    return [lead, *_evidence(finding)]
+    lead = escape(finding.sentence) if finding.sentence else reasons(finding, decision(finding))
+    return [lead, *evidence(finding)]
 
 
 def distinctive(finding: Finding) -> list[str]:
     opening = f"{decision(finding)} and not **{class_name(finding.rival)}**"
-    return [_reasons(finding, opening), *_evidence(finding)]
+    return [reasons(finding, opening), *evidence(finding)]
+
+
+def misleading(finding: Finding) -> list[str]:
+    opening = f"{decision(finding)}, but the true class is **{class_name(finding.truth)}**"
+    return [reasons(finding, opening, ". It goes wrong"), *evidence(finding)]
+
+
+def concept(finding: Finding) -> list[str]:
+    verdict, (part,) = check_of(finding).verdict, finding.parts
+    found = f"{inputs.name(part)}, which it sees as {part.value}"
+    lead = {
+        "confirmed": f"The concept that it leans on most is {found}.",
+        "weak": f"It leans clearly on none of the concepts; the strongest is {found}.",
+        "not found": f"It leans on none of the labelled concepts. The best try was {found}.",
+    }
+    return [
+        f"{decision(finding)}. {lead[verdict]}",
+        outcome(finding),
+        "A concept that goes with a class in the data can simply stand in for that class.",
+    ]
 
 
 def least_responsible(finding: Finding) -> list[str]:
-    check, names = _check(finding), _names(finding.parts, most=5)
+    check, names, noun = check_of(finding), inputs.names(finding.parts), inputs.terms(finding).noun
     if check.verdict == "confirmed":
         use = "does not use" if check.effect == 0 else "makes almost no use of"
         lead = f"In reaching it, the model {use} {names}."
     elif check.verdict == "weak":
-        lead = f"It relies least on {names}, though these do move it a little."
+        lead = f"It relies least on {names}, though even there a change moves it a little."
     else:
-        lead = f"No set of {_amount(finding)} was found that it ignores. The best try was {names}."
-    moved = (
-        f"Changing {_these(finding)} moves the {figures.measure(finding)} by "
-        f"{figures.effect(finding, check.effect)} {figures.effect_scale(finding)[1]} on average"
-    )
+        lead = f"No quarter of the input was found that it ignores. The best try was {names}."
     return [
         f"{decision(finding)}. {lead}",
-        f"{_verdict(check)} {moved}. It is {figures.output(finding, check.before)} now, and "
-        f"{_afters(finding)}.{_flips(finding)}",
-        _table(finding, "Movement", lambda part: figures.effect(finding, part.effect)),
+        outcome(finding),
+        parts_shown(finding),
         "A column that the model does not use may still bear on the outcome, and others may "
-        "carry the same information.",
+        "carry the same information." * (noun == "column"),
     ]
 
 
-def _reasons(finding: Finding, opening: str) -> str:
-    verdict, reasons = _check(finding).verdict, leading(finding)
+def mask_effect(finding: Finding) -> list[str]:
+    check, names = check_of(finding), inputs.names(finding.parts)
+    does = "changes" if check.flips else "does not change"
+    lead = f"Hiding {names} {does} that."
+    if check.verdict == "weak":
+        lead = f"Whether hiding {names} changes that depends on how it is hidden."
+    return [f"{decision(finding)}. {lead}", outcome(finding), inputs.quotation(finding)]
+
+
+def reasons(finding: Finding, opening: str, link: str = ",") -> str:
+    verdict, strong = check_of(finding).verdict, leading(finding)
     if verdict == "not found":
-        return f"{opening}. No small set of columns was found that decides this."
-    because = listing([_state(part) for part in reasons or finding.parts[:_MOST_LEADING]])
-    if not reasons:
-        return f"{opening}. No one column decides this, but together it matters that {because}."
+        small = {"table": "set of columns", "text": "set of words", "image": "area"}
+        return f"{opening}. No small {small[finding.input_kind]} was found that decides this."
+    parts = strong or finding.parts[:_MOST_LEADING]
+    if finding.input_kind == "table":
+        of, that, what = "", "that ", listing([_state(part) for part in parts])
+    else:
+        where = f" {inputs.box(parts[0])}" if parts[0].box else ""
+        of, that, what = "of ", "", inputs.names(parts) + where
     if verdict == "weak":
-        return f"{opening}. There is no clear reason; the strongest found is that {because}."
-    return f"{opening}, mainly because {because}."
+        return f"{opening}. There is no clear reason; the strongest found is {that}{what}."
+    how = "mainly" if strong else "in large part, though by no one of them alone,"
+    return f"{opening}{link} {how} because {of}{what}."
+
+
+def evidence(finding: Finding) -> list[str]:
+    if check_of(finding).verdict == "not found":
+        return [outcome(finding, f"the best try ({inputs.names(finding.parts)})")]
+    ties = [listing([escape(label) for label in tie]) for tie in finding.ties]
+    tied = " ".join(f"In their effect, {tie} are a near tie." for tie in ties)
+    return [outcome(finding), parts_shown(finding), tied]
+
+
+def outcome(finding: Finding, these: str | None = None) -> str:
+    """The verdict, and the model's output under each mask that it rests on."""
+    check, terms = check_of(finding), inputs.terms(finding)
+    watched = finding.rival if finding.kind == "misleading" else finding.predicted
+    now = f"The {figures.measure(finding, watched)} is {figures.output(finding, check.before)}."
+    if not check.rests_on:
+        return f"{verdict(check)} {now} Every row has the same values there, so nothing changes."
+    afters = {"paper": check.after, "second": check.after_second or 0}
+    lines = [
+        f"**{figures.output(finding, afters[mask])}** {terms.masks[mask]}"
+        + _flip(finding) * (mask in check.flips)
+        for mask in check.rests_on
+    ]
+    if check.random is not None and finding.kind != "mask_effect":
+        lines.append(f"{figures.output(finding, check.random)} {terms.chance}, for comparison")
+    text = f"{verdict(check)} {now} With {these or inputs.these(finding)} {terms.hide}, it is:\n\n"
+    text += "\n".join(f"- {line}" for line in lines)
+    if finding.effect_unit == "log-odds" and abs(check.before - check.after) < _VISIBLE:
+        moved = figures.effect(finding, check.effect)
+        text += f"\n\nSo near certainty, changes show best in log-odds. This one is {moved}."
+    return text
+
+
+def parts_shown(finding: Finding) -> str:
+    if finding.input_kind != "table":
+        return inputs.quotation(finding)
+    _, unit = figures.effect_scale(finding)
+    rows = [
+        [escape(str(text)) for text in (part.label, part.value, part.typical)]
+        + [figures.effect(finding, part.effect)]
+        for part in finding.parts[:_MOST_LISTED]
+    ]
+    if len(finding.parts) > _MOST_LISTED:
+        rows.append([f"and {len(finding.parts) - _MOST_LISTED} more", "", "", ""])
+    return figures.table(["Column", "Value", "Typical", f"Effect alone ({unit})"], rows)
+
+
+def verdict(check: Check) -> str:
+    return f"**{check.verdict.capitalize()}.**"
+
+
+def check_of(finding: Finding) -> Check:
+    assert finding.check is not None
+    return finding.check
 
 
 def _state(part: Part) -> str:
@@ -70,71 +151,7 @@ def _state(part: Part) -> str:
     return f"**{escape(part.label)}** is {escape(str(part.value))} ({escape(typical)})"
 
 
-def _evidence(finding: Finding) -> list[str]:
-    check = _check(finding)
-    these = _these(finding) if check.verdict != "not found" else f"the best {_amount(finding)}"
-    text = (
-        f"{_verdict(check)} The {figures.measure(finding)} is "
-        f"{figures.output(finding, check.before)}. Replacing {these} makes it {_afters(finding)}."
-        f"{_flips(finding)}"
-    )
-    if finding.effect_unit == "log-odds":
-        text += f" In log-odds, that is a change of {figures.effect(finding, -check.effect, '+')}."
-    if check.random is not None:
-        text += f" Replacing as many at random makes it {figures.output(finding, check.random)}."
-    if check.verdict == "not found":
-        return [text]
-    ties = [f"{listing([escape(label) for label in tie])} are a near tie." for tie in finding.ties]
-    changes = _table(finding, "Change", lambda p: figures.effect(finding, -(p.effect or 0), "+"))
-    return [text, changes, " ".join(f"In their effect, {tie}" for tie in ties)]
-
-
-def _afters(finding: Finding) -> str:
-    check = _check(finding)
-    afters = {"paper": check.after, "second": check.after_second or 0}
-    shown = [f"{figures.output(finding, afters[mask])} {_MASKS[mask]}" for mask in check.rests_on]
-    return listing(shown) or "no different, since every row has the same values"
-
-
-def _flips(finding: Finding) -> str:
-    check = _check(finding)
-    if not check.flips:
-        return " The decision stays the same." if finding.kind != "distinctive" else ""
-    how = "" if len(check.flips) == len(check.rests_on) else f" {_MASKS[check.flips[0]]}"
+def _flip(finding: Finding) -> str:
     if finding.kind == "distinctive" and len(finding.outputs) > 2:
-        return f" That puts {class_name(finding.rival)} ahead{how}."
-    return f" That changes the decision{how}."
-
-
-def _table(finding: Finding, what: str, show: Callable[[Part], str]) -> str:
-    _, unit = figures.effect_scale(finding)
-    header = ["Column", "Value", "Typical", f"{what} if replaced alone ({unit})"]
-    rows = [
-        [*(escape(str(text)) for text in (part.label, part.value, part.typical)), show(part)]
-        for part in finding.parts[:_MOST_LISTED]
-    ]
-    if len(finding.parts) > _MOST_LISTED:
-        rows.append([f"and {len(finding.parts) - _MOST_LISTED} more", "", "", ""])
-    return figures.table(header, rows)
-
-
-def _names(parts: list[Part], most: int) -> str:
-    rest = [f"{len(parts) - most} more"] if len(parts) > most else []
-    return listing([*(f"**{escape(part.label)}**" for part in parts[:most]), *rest])
-
-
-def _amount(finding: Finding) -> str:
-    return count(len(finding.parts), "column")
-
-
-def _these(finding: Finding) -> str:
-    return "this column" if len(finding.parts) == 1 else f"the {_amount(finding)} below"
-
-
-def _verdict(check: Check) -> str:
-    return f"**{check.verdict.capitalize()}.**"
-
-
-def _check(finding: Finding) -> Check:
-    assert finding.check is not None
-    return finding.check
+        return f", which puts {class_name(finding.rival)} ahead"
+    return f", which {'corrects' if finding.kind == 'misleading' else 'changes'} the decision"

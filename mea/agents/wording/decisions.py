@@ -1,6 +1,6 @@
 """Wording what the model decided, and the caveats that go with any finding."""
 
-from mea.agents.wording import figures
+from mea.agents.wording import figures, inputs
 from mea.agents.wording.figures import class_name
 from mea.results import Finding
 from mea.words import escape, listing
@@ -9,36 +9,53 @@ _CLOSE = 0.05  # a lead in probability
 _MOST_RIVALS = 3
 
 
+def supposing(finding: Finding) -> str:
+    """The what-if that the rest of an answer is about."""
+    if finding.original and not finding.edits:
+        return "That is how it is already, so nothing changes. "
+    return f"Suppose that we {inputs.edits(finding.edits)}. " if finding.edits else ""
+
+
 def decision(finding: Finding) -> str:
     """Without its full stop, so that reasons can follow."""
-    subject = escape(figures.subject(finding))
-    return f"The model's decision for {subject} is **{class_name(finding.predicted)}**"
+    subject, verb = escape(figures.subject(finding)), "is then" if finding.edits else "is"
+    return f"The model's decision for {subject} {verb} **{class_name(finding.predicted)}**"
 
 
-def prediction(finding: Finding) -> str:
-    assert finding.predicted is not None
-    if finding.unit == "label":
-        return f"{decision(finding)}."
-    own = figures.output(finding, finding.outputs[finding.predicted])
-    text = f"{decision(finding)}, with a {finding.unit} of {own}."
-    others = [name for name in finding.outputs if name != finding.predicted]
-    if len(others) > 1:
+def prediction(finding: Finding) -> list[str]:
+    predicted, was = str(finding.predicted), finding.original
+    text = f"{decision(finding)}."
+    if finding.unit != "label":
+        own = figures.output(finding, finding.outputs[predicted])
+        text = f"{decision(finding)}, with a {finding.unit} of {own}."
+    if was and finding.edits:
+        figure = f" ({figures.output(finding, was.outputs[was.predicted])})"
+        also = "also " * (was.predicted == predicted)
+        text += f" As things stand it is {also}{class_name(was.predicted)}"
+        text += f"{figure * (finding.unit != 'label')}."
+    others = [name for name in finding.outputs if name != predicted]
+    if len(others) > 1 and finding.unit != "label":
         others = sorted(others, key=finding.outputs.__getitem__, reverse=True)[:_MOST_RIVALS]
         shown = [f"{class_name(n)} ({figures.output(finding, finding.outputs[n])})" for n in others]
-        text += f" Next come {listing(shown)}."
-    return text
+        text += f" The next likeliest are {listing(shown)}."
+    return [text, inputs.quotation(finding, [])]
 
 
 def caveats(finding: Finding) -> list[str]:
     notes = []
-    if finding.threshold:
+    if finding.threshold and finding.outputs and not finding.members:
         name, cut_off = finding.threshold
         notes.append(
             f"The model decides {class_name(name)} once its {finding.unit} reaches "
             f"{figures.output(finding, cut_off)}. Here it is "
             f"{figures.output(finding, finding.outputs[name])}."
         )
-    elif finding.unit == "probability" and finding.predicted and finding.rival:
+    elif (
+        finding.unit == "probability"
+        and finding.predicted
+        and finding.rival
+        and not finding.members
+    ):
         rival = finding.outputs[finding.rival]
         if finding.outputs[finding.predicted] - rival < _CLOSE:
             notes.append(

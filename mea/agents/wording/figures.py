@@ -8,7 +8,8 @@ from mea.words import escape, number, percent
 
 def subject(finding: Finding) -> str:
     """Plain text."""
-    return "this input" if finding.row_id is None else f"row {finding.row_id}"
+    new = {"table": "this case", "text": "this text", "image": "this picture"}
+    return new[finding.input_kind] if finding.row_id is None else f"row {finding.row_id}"
 
 
 def class_name(name: str | None) -> str:

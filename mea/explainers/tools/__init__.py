@@ -7,6 +7,7 @@ import numpy as np
 
 from mea.errors import MeaError, cause
 from mea.explainers.tools import (
+    grad_cam,
     guided_backprop,
     integrated_gradients,
     lime,
@@ -51,13 +52,20 @@ class Tool:
 
 
 def _has_gradients(case: Case) -> bool:
-    return case.gradients() is not None
+    return case.gradients is not None
 
 
 TOOLS = {
     tool.name: tool
     for tool in (
-        Tool("sensitivity", "hides one part at a time; fastest", sensitivity.weigh),
+        Tool(
+            "grad_cam",
+            "shows where the last feature map looks; fastest",
+            grad_cam.weigh,
+            grad_cam.applies,
+            "relative weight",
+        ),
+        Tool("sensitivity", "hides one part at a time; fast", sensitivity.weigh),
         Tool("shap", "shares the result fairly among parts", shap.weigh, shap.applies),
         Tool("lime", "fits a simple model near this input", lime.weigh, lime.applies),
         Tool(

@@ -7,17 +7,17 @@ from mea.models.decision import Floats
 
 
 def applies(case: Case) -> bool:
-    """Captum hooks `nn.ReLU` modules alone. Without any, this would be the plain gradient."""
-    view = case.gradients()
-    return view is not None and view.network.has_relu
+    """Captum hooks `nn.ReLU` modules alone. On other activations it is the plain gradient."""
+    view = case.gradients
+    return view is not None and view.network.is_rectified
 
 
 def weigh(case: Case) -> Floats:
     from captum.attr import GuidedBackprop
 
-    view = case.gradients()
+    view = case.gradients
     assert view is not None
-    with view.running(case.budget, 1), warnings.catch_warnings():
+    with view.running(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Setting backward hooks")
         slopes = GuidedBackprop(view).attribute(view.inputs)
     return view.by_part(slopes * (view.inputs - view.baseline))

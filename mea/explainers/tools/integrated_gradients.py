@@ -7,8 +7,10 @@ from mea.models.decision import Floats
 def weigh(case: Case) -> Floats:
     from captum.attr import IntegratedGradients
 
-    view = case.gradients()
+    view = case.gradients
     assert view is not None
-    with view.running(case.budget, view.steps):
-        cells = IntegratedGradients(view).attribute(view.inputs, view.baseline, n_steps=view.steps)
+    with view.running(view.steps):
+        cells = IntegratedGradients(view).attribute(
+            view.inputs, view.baseline, n_steps=view.steps, internal_batch_size=view.steps_at_once
+        )
     return view.by_part(cells)

@@ -1,15 +1,26 @@
-"""How many masks a sampling tool may try."""
+"""What the tools that hide one unit after another have in common."""
 
-from mea.models.case import Case
+from mea.models.case import Case, Masks
+from mea.models.decision import Floats
 
 _USUAL = 500
 
 
 def samples(case: Case) -> int:
-    """A tenth of the budget at most, so that two tools leave room for the search and check."""
-    return min(max(_USUAL, 3 * len(case.parts)), case.affordable // (10 * case.calls_a_mask))
+    """A share of the budget so small that two tools leave room for the search and the check."""
+    return min(max(_USUAL, 3 * len(case.units)), case.affordable // (8 * case.calls_a_mask))
 
 
 def can_sample(case: Case) -> bool:
-    """With fewer than two masks a part, the fitted weights are noise."""
-    return len(case.parts) > 1 and samples(case) >= 2 * len(case.parts)
+    """With fewer than two masks a unit, the fitted weights are noise."""
+    return case.noun != "concept" and 2 < 2 * len(case.units) <= samples(case)
+
+
+def output(case: Case, hidden: Masks) -> Floats:
+    """`Case.output`, for masks over the case's units."""
+    return case.output(hidden.astype("f4") @ case.units.astype("f4") > 0)
+
+
+def by_part(case: Case, weights: Floats) -> Floats:
+    """Each unit's weight, shared out among its parts."""
+    return (weights / case.units.sum(1)) @ case.units

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from mea.explainers.tools.sampling import can_sample, samples
+from mea.explainers.tools.sampling import by_part, can_sample, output, samples
 from mea.models.case import Case
 from mea.models.decision import Floats
 
@@ -18,10 +18,11 @@ _RANDOM_LOCK = threading.Lock()
 def weigh(case: Case) -> Floats:
     import shap
 
-    present = np.ones(len(case.parts))
-    explainer = shap.KernelExplainer(lambda kept: case.output(kept == 0), 0 * present[None])
+    present = np.ones(len(case.units))
+    explainer = shap.KernelExplainer(lambda kept: output(case, kept == 0), 0 * present[None])
     with _seeded():
-        return explainer.shap_values(present, nsamples=samples(case), l1_reg=False, silent=True)
+        weights = explainer.shap_values(present, nsamples=samples(case), l1_reg=False, silent=True)
+    return by_part(case, weights)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Looking for a better claim than the agents', within the budget.
+"""The search over a table's columns.
 
 A beam search on a few draws finds candidates, and more draws choose among them. The check's draws
 are used by neither, so the search cannot fit them.
@@ -9,15 +9,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mea.explainers.check import find_ties
 from mea.explainers.kinds import KINDS, Kind, is_real
-from mea.models.case import Case, Fill, Parts
+from mea.explainers.search.base import NOTHING, Search
+from mea.models.case import Case, Parts, best_first
 from mea.models.decision import Floats
 
 _BEAM = 2
 _ROUNDS = 7  # on wide tables, each round adds several parts
 _SPARE = 8  # candidates kept beyond the places left to fill
 _FINALISTS = 6
-_NOTHING = 0.005  # parts that add less than this share of the effect are left out
 
 
 def with_something_to_find(case: Case) -> Case:
@@ -27,18 +28,16 @@ def with_something_to_find(case: Case) -> Case:
     return case.against_others() or case
 
 
-class Search:
-    """`best` is valid at every moment, so the budget may end the search anywhere."""
-
-    def __init__(self, case: Case, kind: Kind, seeds: Sequence[Parts]) -> None:
-        self.case, self.kind = case, kind
+class ColumnSearch(Search):
+    def __init__(self, case: Case, kind: Kind) -> None:
+        super().__init__(case, kind)
         self.size = case.most_parts
-        self.seeds = list(seeds)
-        self.best = self.seeds[0]
+        self.seeds: list[Parts] = []
         self.anchor: Parts = ()
         self.tried: dict[Parts, float] = {}
 
-    def run(self) -> Parts:
+    def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
+        self.seeds, self.best = list(seeds), seeds[0]
         ranking = self._rank_parts()
         if self.kind.seeks_effect:
             self.anchor = self._strongest_under_real_values()
@@ -48,30 +47,28 @@ class Search:
         self._choose()
         if self.kind.seeks_effect:
             self.best = self._pruned(self.best)
-        return self.best
 
     def accepts(self, parts: Parts) -> bool:
-        """Whether a claim from elsewhere is as complete and as lean as the search's must be."""
         if not self.kind.seeks_effect:
-            return len(parts) == self.size
+            return super().accepts(parts)
         return {*self.anchor} <= {*parts} and len(self._pruned(parts)) == len(parts)
 
-    def _merit(self, claims: Sequence[Parts], fills: Sequence[Fill]) -> Floats:
-        return self.kind.merit(self.case, self.case.masks(claims), fills)
+    def ties(self, parts: Parts) -> list[list[str]]:
+        return find_ties(self.case, self.kind, parts) if self.kind.seeks_effect else []
 
     def _rank_parts(self) -> Parts:
         case = self.case
         merit = self.kind.merit(case, case.singles, case.fills.search)
         if self.kind.seeks_effect and not _lowers(case, case.singles):
             # Parts that stand in for each other do nothing alone. Each shows when only it is left.
-            self.seeds.append(_order(-self.kind.merit(case, ~case.singles, case.fills.search)))
-        return _order(np.where(case.changes.any(0), merit, -np.inf))
+            self.seeds.append(best_first(-self.kind.merit(case, ~case.singles, case.fills.search)))
+        return best_first(np.where(case.changes.any(0), merit, -np.inf))
 
     def _strongest_under_real_values(self) -> Parts:
         """Always named, since the paper's mask is blind to a part that holds the typical value."""
         case, kind = self.case, self.kind
         rough = kind.change(case, case.run(case.singles, case.fills.search[-1:])[0])
-        few = list(_order(rough)[:4])
+        few = list(best_first(rough)[:4])
         fine = kind.change(case, case.run(case.singles[few], case.fills.finalists[-1:])[0])
         return (few[fine.argmax()],) if fine.max() > 1e-12 else ()
 
@@ -97,7 +94,7 @@ class Search:
             pairs = [(claim, part) for claim in beam for part in pool if part not in claim]
             if not pairs:
                 break
-            order = _order(self._try([(*claim, part) for claim, part in pairs]))
+            order = best_first(self._try([(*claim, part) for claim, part in pairs]))
             pool = list(dict.fromkeys(pairs[index][1] for index in order))[: 2 * room + _SPARE // 2]
             if stride > 1:
                 beam = [(*beam[0], *pool[: min(stride, room)])]
@@ -119,17 +116,13 @@ class Search:
         if not rest:
             return parts
         without = self._merit([tuple(p for p in parts if p != part) for part in rest], fills)
-        order = (*self.anchor, *(rest[index] for index in _order(-without)))
+        order = (*self.anchor, *(rest[index] for index in best_first(-without)))
         starts = [order[:size] for size in range(1, len(order) + 1)]
         merit = self._merit(starts, fills)
-        return starts[(merit >= merit.max() - _NOTHING * abs(merit.max())).argmax()]
+        return starts[(merit >= merit.max() - NOTHING * abs(merit.max())).argmax()]
 
 
 def _lowers(case: Case, masks: np.ndarray) -> bool:
     change = KINDS["most_responsible"].change
     runs = case.run(masks, case.fills.search)
     return any(is_real(case, change(case, run)).any() for run in runs)
-
-
-def _order(merit: Floats) -> Parts:
-    return tuple(np.argsort(-merit, kind="stable").tolist())

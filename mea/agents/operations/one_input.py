@@ -1,0 +1,58 @@
+"""Questions about one input at a time."""
+
+from mea.agents.operations.job import Job
+from mea.errors import MeaError
+from mea.explainers import what_if
+from mea.explainers.flips import flip_search
+from mea.explainers.kinds import KINDS
+from mea.explainers.search import search_for
+from mea.explainers.search.columns import with_something_to_find
+from mea.explainers.search.concepts import ConceptSearch
+from mea.models.case import Case
+from mea.models.concepts import Concepts, require_concepts
+from mea.results import Finding
+
+
+def explain(job: Job) -> list[Finding]:
+    return [reasons(job, case, job.operation) for case in job.cases()]
+
+
+def reasons(job: Job, case: Case, kind: str) -> Finding:
+    if KINDS[kind].seeks_effect and case.input_kind == "table":
+        with case.budget.up_to(0.2):
+            case = with_something_to_find(case)
+    return job.team.find(search_for(job.aimed(case), KINDS[kind]))
+
+
+def predict(job: Job) -> list[Finding]:
+    return [case.finding("predict") for case in job.cases()]
+
+
+def flip(job: Job) -> list[Finding]:
+    findings = []
+    for case in job.cases():
+        if case.frozen.all():
+            raise MeaError("Every column is frozen, so there is nothing that could be changed.")
+        findings.append(job.team.find(flip_search(job.aimed(case))))
+    return findings
+
+
+def concept(job: Job) -> list[Finding]:
+    require_concepts(job.dataset)
+    return [job.team.find(ConceptSearch(Concepts(case))) for case in job.cases()]
+
+
+def mask_effect(job: Job) -> list[Finding]:
+    named = ((case, what_if.named_parts(case, job.request)) for case in job.cases())
+    return _owning_up(job, [what_if.mask_effect(*each) for each in named])
+
+
+def change_effect(job: Job) -> list[Finding]:
+    pairs = ((case, what_if.altered(case, job.request)) for case in job.originals())
+    return _owning_up(job, [what_if.change_effect(*pair) for pair in pairs])
+
+
+def _owning_up(job: Job, findings: list[Finding]) -> list[Finding]:
+    for finding in () if what_if.is_named(job.request) else findings:
+        finding.notes.append("No part was named, so this is about the one that matters most.")
+    return findings

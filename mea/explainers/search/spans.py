@@ -1,0 +1,105 @@
+"""The search over a text: from sentences down to words, and then word by word up to a claim.
+
+Model calls are dear, so it runs on the paper's mask, and only the finalists are tried on both.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mea.explainers.kinds import Kind
+from mea.explainers.search.base import NOTHING, Search
+from mea.models.case import Case, Parts, best_first
+from mea.models.decision import Floats
+
+_FOR_SPLITTING = 0.7  # of the effort
+_FOR_CHOOSING = 12  # calls kept for the finalists and for pruning
+_ROUNDS = 6
+_FEW = 5  # words, each of which is worth a try at leaving out
+
+
+class SpanSearch(Search):
+    def __init__(self, case: Case, kind: Kind) -> None:
+        super().__init__(case, kind)
+        self.left = case.effort
+
+    def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
+        self.best = seeds[0]
+        ranked = self.rank_spans()
+        # A word that was never tried alone may pull the other way, so spans are taken whole.
+        wanted = [span for span, pull in ranked if pull > 0 or not self.kind.seeks_effect]
+        finalists = [self._filled(wanted or [ranked[0][0]]), *seeds]
+        if self.kind.seeks_effect:
+            finalists.insert(0, self.grow([span for span, _ in ranked]))
+        else:
+            finalists = [parts for parts in finalists if self.case.is_full(parts)]
+        self.best = finalists[self._merit(finalists, self.case.fills.finalists).argmax()]
+        if self.kind.seeks_effect:
+            self.best = self._pruned(self.best)
+
+    def accepts(self, parts: Parts) -> bool:
+        return super().accepts(parts) and len(parts) <= len(self.best)
+
+    def rank_spans(self) -> list[tuple[Parts, float]]:
+        """Spans that cover the text, by their pull for each word. The strongest are cut finest."""
+        pulls = self._pull_a_word([tuple(np.flatnonzero(u).tolist()) for u in self.case.units])
+        while self.left > (1 - _FOR_SPLITTING) * self.case.effort:
+            # Long spans first among the strong ones, where the most can be gained.
+            long = [span for span in pulls if len(span) > 1]
+            worth = [pulls[span] * len(span) ** 0.5 for span in long]
+            if not long or (self.kind.seeks_effect and max(worth) <= 0):
+                break
+            chosen = [long[at] for at in best_first(np.array(worth))[: 1 + self.case.effort // 40]]
+            halves = [h for s in chosen for h in (s[: len(s) // 2], s[len(s) // 2 :])]
+            pulls = {span: pull for span, pull in pulls.items() if span not in chosen}
+            pulls |= self._pull_a_word(halves)
+        return sorted(pulls.items(), key=lambda item: item[1], reverse=True)
+
+    def grow(self, pool: list[Parts]) -> Parts:
+        """Add the best spans round by round, measuring them anew beside those already taken."""
+        most, claim = self.case.most_parts, pool[0][: self.case.most_parts]
+        pool, reached = pool[1:], float(self._pull([claim])[0])
+        best = (reached, claim)
+        rounds = min(_ROUNDS, most - len(claim))
+        for remaining in range(rounds, 0, -1):
+            pool = [span for span in pool if len(span) <= most - len(claim)]
+            width = (self.left - _FOR_CHOOSING) // remaining - 1
+            if not pool or width < 2:
+                break
+            tried, pool = pool[:width], pool[width:]
+            self.left -= len(tried) + 1
+            gains = (self._pull([claim + span for span in tried]) - reached) / [*map(len, tried)]
+            order = [tried[at] for at in best_first(gains)]
+            helpful = order[: max(1, int((gains > 0).sum()))]
+            # As many words as keep pace with the budget, and at least the best span.
+            taken = self._filled(helpful, max(len(order[0]), (most - len(claim)) // remaining))
+            claim += taken
+            # Those that did worst go to the back, which lets untried spans in.
+            rest = [span for span in order if not {*span} & {*taken}]
+            pool = [*rest[: width // 2], *pool, *rest[width // 2 :]]
+            best = max(best, (reached := float(self._pull([claim])[0]), claim))
+        return best[1]
+
+    def _pull_a_word(self, spans: list[Parts]) -> dict[Parts, float]:
+        self.left -= len(spans)
+        return dict(zip(spans, (self._pull(spans) / [*map(len, spans)]).tolist(), strict=True))
+
+    def _filled(self, spans: Sequence[Parts], most: int | None = None) -> Parts:
+        return tuple(part for span in spans for part in span)[: most or self.case.most_parts]
+
+    def _pruned(self, parts: Parts) -> Parts:
+        """As little of the claim as does about as well as all of it."""
+        fills = self.case.fills.finalists
+        enough = (merit := self._merit([parts], fills)[0]) - NOTHING * abs(merit)
+        low, high = 0, len(parts)
+        while high - low > max(1, len(parts) // 8):
+            middle = (low + high) // 2
+            passes = self._merit([parts[:middle]], fills)[0] >= enough
+            low, high = (low, middle) if passes else (middle, high)
+        parts = parts[:high]
+        for part in parts[-2::-1] if len(parts) <= _FEW else ():
+            fewer = tuple(each for each in parts if each != part)
+            # The first mask alone rules out most, at half the cost.
+            if fewer and all(self._merit([fewer], fills[:n])[0] >= enough for n in (1, len(fills))):
+                parts = fewer
+        return parts

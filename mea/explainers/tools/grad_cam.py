@@ -1,0 +1,38 @@
+"""Grad-CAM, on the last feature map of a convolutional network."""
+
+from collections import Counter
+from typing import Any
+
+from mea.models.case import Case
+from mea.models.decision import Floats
+
+
+def applies(case: Case) -> bool:
+    """Not on a vision transformer, whose only feature map is that of its patches, before any work."""
+    network = case.classifier.adapter.network
+    if case.input_kind != "image" or network is None or case.gradients is None:
+        return False
+    return network.has("Conv2d") and not network.has("Attention", "Script")
+
+
+def weigh(case: Case) -> Floats:
+    from captum.attr import LayerAttribution, LayerGradCam
+
+    view = case.gradients
+    assert view is not None
+    with view.running(1):
+        cam = LayerGradCam(view, _last_map(view)).attribute(view.inputs, relu_attributions=True)
+    if cam.max() == cam.min():
+        raise ArithmeticError("its map is constant, and so points nowhere")
+    return view.by_part(LayerAttribution.interpolate(cam, view.inputs.shape[2:], "bilinear"))
+
+
+def _last_map(view: Any) -> Any:
+    calls = view.network.layers(view.inputs)
+    uses = Counter(layer for layer, _ in calls)  # Captum cannot tell a shared layer's calls apart.
+    maps = [
+        each for each, size in calls if len(size) == 4 and min(size[2:]) > 1 and uses[each] == 1
+    ]
+    if not maps:
+        raise ArithmeticError("it has no feature map")
+    return maps[-1]

@@ -1,0 +1,47 @@
+"""Reading which rows show which concepts."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mea.errors import MeaError, some
+from mea.models.files import read_table
+from mea.models.row_ids import RowIds
+from mea.models.schema import find_column
+
+
+def concept_labels(
+    given: Any, frame: pd.DataFrame, ids: RowIds, target: Any
+) -> pd.DataFrame | None:
+    """From columns of the data, or from a table with one line for each row or for each class."""
+    if given is None:
+        return None
+    if isinstance(given, str | os.PathLike):
+        table = read_table(given)
+        given = table.set_index(table.columns[0])
+    if isinstance(given, pd.DataFrame):
+        labels = _aligned(given, frame, ids, target)
+    else:
+        labels = frame[[find_column(name, frame.columns) for name in given]]
+    if strange := [name for name in labels if not labels[name].dropna().isin((0, 1)).all()]:
+        raise MeaError(
+            f"A concept is 1 or 0 for each row, but {some(strange, 4)} hold other values."
+        )
+    return labels.astype(float).reset_index(drop=True)
+
+
+def _aligned(given: pd.DataFrame, frame: pd.DataFrame, ids: RowIds, target: Any) -> pd.DataFrame:
+    keys = given.index.astype(str)
+    if keys.is_unique:
+        given = given.set_axis(keys)
+        classes = [] if target is None else frame[target].astype(str)
+        if len(classes) and keys.isin(classes).mean() > 0.5:
+            return given.reindex(classes)
+        if keys.isin(names := np.array(ids.values).astype(str)).mean() > 0.5:
+            return given.reindex(names)
+    raise MeaError(
+        f"The concepts are listed under {some(keys, 3)}, which should be distinct ids of rows, or "
+        "values of the target."
+    )
