@@ -30,7 +30,11 @@ class Brief:
     def __post_init__(self) -> None:
         for name, most in _MOST.items():
             value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= value <= most:
+            if (
+                isinstance(value, bool)
+                or not isinstance(value, Integral)
+                or not 0 < int(value) <= most
+            ):
                 raise MeaError(
                     f"{name} is {value!r}, but should be a whole number from 1 to {most}."
                 )

@@ -11,7 +11,7 @@ from mea.agents.prompts import quoted
 from mea.backbones.protocol import form, prose
 from mea.story import Report
 
-_MOST_EDITS = 4
+_MOST_EDITS = 3
 
 
 def bare_feedback(report: Report) -> str:
@@ -80,8 +80,8 @@ def suggest_edits(text: str, narrator: Narrator, speaker: Speaker) -> Sequence[E
         return _reword(text, narrator, speaker)
     edit = form(
         action={"type": "string", "enum": ["change", "insert", "delete", "reorder"]},
-        words=prose(200),
-        other=prose(200),
+        words=prose(160),
+        other=prose(160),
     )
     schema = form(edits={"type": "array", "items": edit, "maxItems": _MOST_EDITS})
     reply = speaker.ask("coherence.txt", schema, story=quoted(text, len(text)))

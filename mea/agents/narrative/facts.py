@@ -61,9 +61,9 @@ class Feature:
     def _category(self, value: Value) -> str | None:
         if isinstance(value, bool):
             return "yes" if value else "no"
-        if is_number(value):
-            return self.naming.codes.get(float(value or 0))
-        return words.MISSING if value is None else tidy(value)
+        if value is None or value == self.naming.missing:
+            return words.MISSING
+        return self.naming.codes.get(float(value)) if is_number(value) else tidy(value)
 
 
 @dataclass(frozen=True)

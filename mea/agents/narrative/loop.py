@@ -6,8 +6,9 @@ from dataclasses import replace
 from mea.agents.narrative import critics
 from mea.agents.narrative.brief import Brief
 from mea.agents.narrative.evaluator import Evaluator
-from mea.agents.narrative.facts import Facts
+from mea.agents.narrative.facts import Facts, distinct
 from mea.agents.narrative.markdown import word_round
+from mea.agents.narrative.naming import Naming, tidy
 from mea.agents.narrative.narrator import Narrator
 from mea.agents.narrative.sentences import Sentences
 from mea.agents.narrative.speaker import Speaker
@@ -121,7 +122,9 @@ class Loop:
 
 def _narrator(facts: Facts, brief: Brief) -> Narrator:
     """One whose story from the table passes the check, since all else falls back on that."""
-    for tried in (facts, replace(facts, spelt_out=True)):
+    bare = distinct([replace(each, naming=Naming(tidy(each.name))) for each in facts.features])
+    quoting = replace(facts, spelt_out=True)
+    for tried in (facts, quoting, replace(quoting, features=bare)):
         narrator = Narrator(Sentences(tried, brief), Evaluator(tried, strict=True))
         if narrator.passes([wordings[0] for wordings in narrator.wordings]):
             return narrator

@@ -16,6 +16,8 @@ _CODE = re.compile(r"(?:^|(?<=[(,;:] )|(?<=\()|(?<= or ))(\d+) ?[:=] ?")
 _FLAG = re.compile(r"one.hot|^[01] if\b|^whether\b", re.IGNORECASE)
 _NOT_A_NAME = re.compile(r"\d+ ?(if|=|:)|(one.hot|if|is|are|does|has)\b", re.IGNORECASE)
 _CONDITION = re.compile(r"\b1 if ([^,;(]*[^,;( ])")
+_SCALE = re.compile(r"\bfrom 1\b\D* to (\d+)")
+_MISSING = re.compile(r"(-?\d+) (?:stands for|means) (?:an? )?(?:missing|unknown)")
 _LONGEST = 64
 
 
@@ -25,23 +27,16 @@ class Naming:
     unit: str = ""
     codes: dict[float, str] = field(default_factory=dict)
     """The category that each number stands for."""
+    missing: float | None = None
+    """The number that stands for no measurement."""
 
 
 def name_column(name: str, description: str) -> Naming:
     text = " ".join(description.split()).rstrip(".").removeprefix(f"{name}: ")
     codes = _codes(text)
-    found = None if codes else _UNIT.search(text) or _UNIT_IN_NAME.search(name)
-    unit = found[1] if found else "%" if name.endswith("%") else ""
-    head = re.split(r"[:;,(]", text[: found.start()] if found and found.string is text else text)[0]
-    head = re.sub(r"^(the|an?) ", "", head.strip(), flags=re.IGNORECASE)
-    if condition := _CONDITION.search(text):
-        head = f"whether {condition[1]}"
-    if not head or len(head) > _LONGEST or _NOT_A_NAME.match(head):
-        head = spaced(_UNIT_IN_NAME.sub("", name).rstrip(" %") if unit else name) or name
-    # A one-word name may be a code, such as Mjob, that is known only as it is spelt.
-    as_spelt = head == name and (re.search("[.!?]", name) or not (" " in name or text))
-    label = tidy(head) if as_spelt else _lower(tidy(head))
-    return Naming(label, "%" if unit.lower() == "percent" else unit, codes)
+    unit = "" if codes else _unit(name, text)
+    missing = _MISSING.search(text)
+    return Naming(_label(name, text, unit), unit, codes, float(missing[1]) if missing else None)
 
 
 def tidy(text: object) -> str:
@@ -53,9 +48,34 @@ def spaced(name: str) -> str:
     return re.sub(r"_+|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).strip()
 
 
+def _label(name: str, text: str, unit: str) -> str:
+    """The start of the description if that will serve, and else the column's own name."""
+    if condition := _CONDITION.search(text):
+        head = f"whether {condition[1]}"
+    else:
+        head = _UNIT.split(text)[0] if unit else text
+        head = re.sub(r"^(?:[Tt]he|An?) ", "", re.split(r"[:;,(]", head)[0].strip())
+        head = re.sub(r" in(?: [A-Z]\w+)+$", "", head) if unit else head  # the unit, spelt out
+    if head and len(head) <= _LONGEST and not _NOT_A_NAME.match(head):
+        return _lower(tidy(head))
+    head = spaced(_UNIT_IN_NAME.sub("", name).rstrip(" %") if unit else name) or name
+    # A one-word name may be a code, such as Mjob, that is known only as it is spelt.
+    as_spelt = head == name and (" " not in name or re.search("[.!?]", name))
+    return tidy(head) if as_spelt else _lower(tidy(head))
+
+
+def _unit(name: str, text: str) -> str:
+    if found := _UNIT.search(text) or _UNIT_IN_NAME.search(name):
+        return "%" if found[1].lower() == "percent" else found[1]
+    if scale := _SCALE.search(text):
+        return f"out of {scale[1]}"
+    return "%" if name.endswith("%") else ""
+
+
 def _lower(label: str) -> str:
-    """Capitals that only start a word are dropped; those of BMI are kept."""
-    return re.sub(r"\b[A-Z](?=[a-z]+\b)", lambda letter: letter[0].lower(), label)
+    """Capitals that only start a sentence or a title are dropped; those of BMI are kept."""
+    start = r"\b[A-Z](?=[a-z]+\b)" if label.istitle() else r"^[A-Z](?=[a-z]+\b)"
+    return re.sub(start, lambda letter: letter[0].lower(), label)
 
 
 def _codes(text: str) -> dict[float, str]:

@@ -100,7 +100,8 @@ class Sentences:
         value, average = feature.shown, feature.average
         if not feature.has_value:
             return [", which"]
-        if self.brief.length == "short" or feature.category in ("yes", "no"):
+        is_flag = feature.category in ("yes", "no") and self.brief.reader != "analyst"
+        if self.brief.length == "short" or is_flag:
             return [f" ({value}), which"]
         if feature.category or not is_number(average):
             usual = feature.usual if feature.usual != feature.category else None

@@ -164,6 +164,7 @@ def test_bad_input(bad, message):
     [
         ("dur", "Loan duration in months", "loan duration", "months", {}),
         ("bp", "Blood pressure (mm Hg).", "blood pressure", "mm Hg", {}),
+        ("fee", "Fee paid in Deutsche Mark (DM)", "fee paid", "DM", {}),
         ("wait_days", "", "wait", "days", {}),
         ("SkinThickness", "", "skin thickness", "", {}),
         (
@@ -174,7 +175,7 @@ def test_bad_input(bad, message):
             {1: "north", 2: "south or east"},
         ),
         ("pet", "1 if they keep a pet, else 0", "whether they keep a pet", "", {0: "no", 1: "yes"}),
-        ("mood", "Mood (from 1: low to 5: high)", "mood", "", {}),
+        ("mood", "Mood (from 1: low to 5: high)", "mood", "out of 5", {}),
     ],
 )
 def test_naming(name, description, label, unit, codes):

@@ -1,5 +1,7 @@
 """From a model to a finding and its Markdown."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,9 +11,10 @@ from mea.bench.narratives import main
 from mea.limits import Limits
 from mea.progress import Progress
 from mea.results import Check, Finding, Part
-from tests.agents.narrative.examples import KNOWN, REVERSED, TABLE, loans, risk, row_of, tell
+from tests.agents.narrative.examples import FACTS, KNOWN, TABLE, loans, risk, row_of, tell
 
 LOANS = loans()
+ONE = replace(FACTS, count=1)
 RISKIEST = int(risk(LOANS)[:, 1].argmax())
 
 
@@ -43,6 +46,14 @@ def test_a_story_follows_the_model_against_common_sense():
     assert Finding.model_validate_json(finding.model_dump_json()) == finding
     public = check_narrative(finding.story.text, finding.table, positive_class="declined")
     assert public.verdict == "faithful"
+
+
+def test_a_scale_and_a_stand_in_for_missing_are_told_as_such():
+    frame = LOANS.assign(dur=LOANS.dur // 12 + 1, income=LOANS.income.mask(LOANS.index == 0, 0))
+    described = {"dur": "Term, from 1 (short) to 5 (long)", "income": "Pay; 0 means missing"}
+    text = narrate(row_of(frame=frame, descriptions=described), None, Brief()).story.text
+    assert f"at {frame.dur[0]} out of 5" in text
+    assert "pay: it is “not recorded”" in text
 
 
 def test_a_custom_cut_off_is_told():
@@ -93,15 +104,17 @@ def test_the_story_of_a_picture():
 
 
 def test_a_real_small_model_writes_with_the_facts_held(small_llm):
-    story, fallback = tell(choose_backbone(small_llm), features=1, design="coherent", rounds=2)
+    story, fallback = tell(choose_backbone(small_llm), ONE, design="coherent", rounds=2)
     assert (story.author, story.report.verdict, fallback) == ("held", "faithful", None)
 
 
 def test_a_real_served_model_revises_criticises_and_reads(llama_server):
     backbone = choose_backbone("openai/smollm", llama_server)
-    story, _ = tell(backbone, design="coherent", rounds=2, draft=REVERSED)
-    assert check_narrative(story.text, TABLE, **KNOWN).verdict == "faithful"
-    assert check_narrative(REVERSED, TABLE, **KNOWN, llm=backbone).verdict == "unfaithful"
+    draft = "Loan duration lowered it."
+    story, fallback = tell(backbone, ONE, design="coherent", rounds=2, draft=draft)
+    assert (story.rounds[1].author, fallback) == ("backbone", None)
+    assert check_narrative(story.text, TABLE, 1, **KNOWN).verdict == "faithful"
+    assert check_narrative(draft, TABLE[:1], 1, **KNOWN, llm=backbone).verdict == "unfaithful"
 
 
 def test_the_benchmark(shared_data, capsys):

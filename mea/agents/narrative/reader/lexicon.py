@@ -21,7 +21,7 @@ _VAGUE = """
     not yes one two three hot variable binary numeric actual current during per time times year
     years month months hour hours number count total much many how took take taken taking get
     gets long length situation status type rate rating category strong small large increasing
-    likely past previous same missing financial financially
+    against towards away favour mm cm kg hg likely past previous same missing financial financially
 """
 VAGUE = GLUE | frozenset(_VAGUE.split())
 

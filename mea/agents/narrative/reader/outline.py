@@ -117,6 +117,7 @@ class Outline:
         kept: dict[Feature, Mention] = {}
         for mention in found:
             awaited = mention.feature in top and mention.feature not in told
+            awaited &= mention.sure or mention.feature not in self.text.named.values()
             # "Never smoked, compared to smokers" brings in no second feature.
             plain = mention.sure and (mention.feature in top or self._has_effect(clause))
             if not lead or plain or (awaited and not (current and mention.ambiguous)):

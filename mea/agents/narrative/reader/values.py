@@ -20,6 +20,7 @@ _AVERAGE_NEXT = re.compile(
     rf"\b(?:vs\.?|versus|compared (?:to|with)) (?:[a-z']+ ){{0,5}})$"
 )
 _AVERAGE_BEFORE = re.compile(r" (?:[a-z]+ )?(?:on average|is (?:usual|typical))")
+_OUT_OF = re.compile(r"(?:out of |(?<=\d)/)$")
 _VERSUS = re.compile(r" ?(?:[a-z/]+ )?(?:vs|versus|compared)\b")
 _SIZE_NEXT = re.compile(r"(?:shap(?: value)?(?: of| is|:)?|\bby) $")
 _COMPARISON = re.compile(
@@ -53,6 +54,11 @@ class Values:
         before = Span(max(0, start - 90), start)
         if number.unit.startswith("point") or _SIZE_NEXT.search(plain, *before):
             self._size(number)
+        elif scale := _OUT_OF.search(plain, *before):
+            if feature.naming.unit == f"out of {number.value}":
+                self.text.mark((scale.start(), end))
+            elif feature.naming.unit.startswith("out of"):
+                self.faults.append(self._fault("value", number.span))
         elif not _VERSUS.match(plain, end) and self._is_average(number.span):
             if is_number(feature.average) and self._agrees(number, feature.average):
                 self.text.mark(number.span)
@@ -62,7 +68,7 @@ class Values:
                 self.faults.append(self._fault("average", number.span))
         elif is_number(feature.value) and not number.bound and self._agrees(number, feature.value):
             self._state(number.value, number.span, right=True)
-        elif re.search(r"(?:out of |\d/)$", plain[slice(*before)]) or self._names_it(number):
+        elif self._names_it(number):
             return
         elif number.bound and not feature.naming.codes and is_number(feature.value):
             if not self._agrees(number, feature.value):
