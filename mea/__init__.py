@@ -1,5 +1,6 @@
 """Ask your own classifier about its predictions, and get answers that were checked against it."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mea.errors import MeaError
@@ -9,14 +10,25 @@ from mea.results import Answer, Check, Finding, Part
 
 if TYPE_CHECKING:
     from mea.agents.agent import Agent
+    from mea.agents.narrative import check_narrative
 
-__all__ = ["Agent", "Answer", "Check", "Finding", "Limits", "MeaError", "Part", "Request"]
+__all__ = [
+    "Agent",
+    "Answer",
+    "Check",
+    "Finding",
+    "Limits",
+    "MeaError",
+    "Part",
+    "Request",
+    "check_narrative",
+]
+
+# These bring pandas and SciPy with them, which `mea --help` should not wait for.
+_LAZY = {"Agent": "mea.agents.agent", "check_narrative": "mea.agents.narrative"}
 
 
 def __getattr__(name: str) -> Any:
-    # The Agent brings pandas and SciPy with it, which `mea --help` should not wait for.
-    if name == "Agent":
-        from mea.agents.agent import Agent
-
-        return Agent
-    raise AttributeError(f"module 'mea' has no attribute {name!r}")
+    if name not in _LAZY:
+        raise AttributeError(f"module 'mea' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -4,8 +4,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from mea.request import Request, RowId, Value
+from mea.request import Metric, Request, RowId
+from mea.story import Story
 
+Record = dict[str, Any]
+"""One line of a table: text, numbers, truth values and None."""
 InputKind = Literal["table", "text", "image"]
 Unit = Literal["probability", "score", "label"]
 Verdict = Literal["confirmed", "weak", "not found"]
@@ -143,8 +146,16 @@ class Finding(BaseModel):
     tasks: list[str] = []
     ties: list[list[str]] = []
     """Labels of parts whose effects are too close to rank."""
-    table: list[dict[str, Value]] = []
+    table: list[Record] = []
     """Rows of figures. For a narrative: feature, shap_value, value and average, largest first."""
+    figures: dict[str, float] = {}
+    """Those that belong to no line of `table`."""
+    rows: int | None = None
+    """For a finding about a group, its size."""
+    sampled: int | None = None
+    """On how many of them the model was run, if not on all."""
+    metric: Metric | None = None
+    story: Story | None = None
     sentence: str | None = None
     """The language model's wording, kept only if all that it says matches this finding."""
     rough: bool = False
@@ -154,6 +165,11 @@ class Finding(BaseModel):
     """Why the language model was not used, if it failed."""
     notes: list[str] = []
 
+    @property
+    def is_computed(self) -> bool:
+        """Whether it is figures about a group, and not a claim that was checked."""
+        return self.rows is not None and self.check is None
+
 
 class Answer(BaseModel):
     """The reply to one question."""
@@ -162,5 +178,9 @@ class Answer(BaseModel):
     """Markdown."""
     request: Request
     findings: list[Finding] = []
+    reading: str | None = None
+    """How the question was read, in one line of plain text. `text` ends with it."""
+    suggestions: list[str] = []
+    """Questions to ask next in the same conversation."""
     error: str | None = None
     """Set, in plain text, when the question could not be answered. `text` says the same."""

@@ -12,7 +12,7 @@ MISSING = "not recorded"
 _MARKUP = re.compile(
     r"[\\`*\[\]|~]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=[^\W\d])"
 )
-_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>]|[-+](?!\w)))(.)")  # at the start of a line
+_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>]|[-+](?!\w)))(.)")
 _AUTOLINK = re.compile(r"://|www\.|\w@\w", re.IGNORECASE)
 
 
@@ -21,7 +21,12 @@ def escape(text: str) -> str:
     text = " ".join(text.split())
     if _AUTOLINK.search(text):  # Backslashes do not stop these; only a code span does.
         return "`" + text.replace("`", "'").replace("|", "¦") + "`"
-    return _BLOCK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text))
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def paragraph(text: str) -> str:
+    """As `escape`, for text that starts a line, where it could open a list or a heading."""
+    return _BLOCK.sub(r"\1\\\2", escape(text))
 
 
 def shorten(text: str, most: int) -> str:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
+import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from mea.agents.answering import answer
 from mea.agents.conversation import Conversation
+from mea.agents.desk import Desk
 from mea.agents.router import Router
 from mea.agents.team import Team
 from mea.backbones import choose_backbone
@@ -23,6 +24,7 @@ from mea.models.table import Direction
 from mea.progress import Progress
 from mea.request import Request, RowId
 from mea.results import Answer, Strategy
+from mea.story import Design
 
 
 class Agent:
@@ -91,7 +93,7 @@ class Agent:
             output=output,
             limits=limits or Limits(),
         )
-        self._router = Router(self.dataset)
+        self._desk = Desk(self.dataset, Router(self.dataset), self.team)
 
     def ask(self, question: str, image: Source | None = None) -> Answer:
         """One question, with no memory. One that cannot be answered sets `Answer.error`."""
@@ -99,24 +101,48 @@ class Agent:
 
     def conversation(self) -> Conversation:
         """A series of questions in which later ones may lean on earlier ones."""
-        return Conversation(self.dataset, self._router, self.team)
+        return Conversation(self._desk)
 
     def understand(self, question: str) -> Request:
         """How a question is read, without answering it."""
-        return self._router.understand(question)
+        return self._desk.understand(question, (), Progress())
 
     def explain(self, kind: str, rows: Sequence[RowId] = (), **details: Any) -> Answer:
         """A kind of question by name. `details` are other fields of `Request`, such as `against`.
 
         Raises `MeaError` if it cannot be answered.
         """
+        return self._desk.answer(self._request(kind, rows, details), Progress())
+
+    def narrate(
+        self,
+        row: RowId,
+        *,
+        features: int | None = None,
+        design: Design = "critic-rule",
+        rounds: int = 3,
+        draft: str | None = None,
+        reader: Literal["customer", "analyst"] | None = None,
+        length: Literal["short", "long"] | None = None,
+        readers: Sequence[str | Backbone] = (),
+    ) -> Answer:
+        """The story of one row's decision, refined until it is faithful. See docs/narratives.md.
+
+        `readers` are language models, named as for `llm`, that vote on what the story says.
+        """
+        story: dict[str, Any] = {"design": design, "rounds": rounds, "draft": draft}
+        story["readers"] = [backbone for name in readers if (backbone := choose_backbone(name))]
+        story |= {} if features is None else {"features": features}
+        request = self._request("narrative", [row], {"reader": reader, "length": length})
+        return self._desk.answer(request, Progress(), story=story)
+
+    def _request(self, kind: str, rows: Any, details: Mapping[str, Any]) -> Request:
         for name in details.keys() - Request.model_fields.keys():
             raise unknown("argument", name, Request.model_fields)
-        ids = [rows] if isinstance(rows, str) or not hasattr(rows, "__iter__") else rows
-        named = [self.dataset.ids.values[self.dataset.ids.position(row)] for row in ids]
+        ids = self.dataset.ids
+        named = [ids.values[ids.position(row)] for row in np.atleast_1d(np.array(rows, object))]
         try:
-            request = Request(operations=[kind], row_ids=named, **details)
+            return Request(operations=[kind], row_ids=named, **details)
         except ValidationError as error:
             first = error.errors()[0]
             raise MeaError(f"{first['loc'][0]} is not valid. {first['msg']}.") from None
-        return answer(request, self.dataset, self.team, Progress())

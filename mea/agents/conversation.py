@@ -8,17 +8,14 @@ from contextlib import suppress
 
 from PIL.Image import Image
 
-from mea.agents.answering import answer
-from mea.agents.router import Router
-from mea.agents.team import Team
+from mea.agents.desk import Desk
 from mea.errors import MeaError
-from mea.models.dataset import Dataset
 from mea.models.images import Images
 from mea.models.photos import Source
 from mea.progress import Progress, Step, in_background
 from mea.request import Request
 from mea.results import Answer
-from mea.words import escape
+from mea.words import paragraph
 
 _REMEMBERED = 20
 
@@ -26,8 +23,8 @@ _REMEMBERED = 20
 class Conversation:
     """Safe to use from any thread or event loop. Its questions are answered one at a time."""
 
-    def __init__(self, dataset: Dataset, router: Router, team: Team) -> None:
-        self._dataset, self._router, self._team = dataset, router, team
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
         self.upload: Image | None = None
         """The last picture given, which questions that name no row are about."""
         self._earlier: deque[Request] = deque(maxlen=_REMEMBERED)
@@ -71,15 +68,15 @@ class Conversation:
                 if image is not None:
                     self._take(image)
                     question = question.strip() or "Why?"
-                request = self._router.understand(question, list(self._earlier))
-                reply = answer(request, self._dataset, self._team, progress, self.upload)
+                request = self._desk.understand(question, list(self._earlier), progress)
+                reply = self._desk.answer(request, progress, was_typed=True, upload=self.upload)
             except MeaError as error:
-                return Answer(text=escape(str(error)), request=request, error=str(error))
+                return Answer(text=paragraph(str(error)), request=request, error=str(error))
             self._earlier.append(request)
         return reply
 
     def _take(self, image: Source) -> None:
-        if not isinstance(self._dataset, Images):
+        if not isinstance(self._desk.dataset, Images):
             raise MeaError("This model does not read pictures.")
-        self.upload = self._dataset.upload(image)
+        self.upload = self._desk.dataset.upload(image)
         self._earlier.clear()  # or "why?" would be about the last row

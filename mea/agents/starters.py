@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from mea.models.background import is_quantity
 from mea.models.dataset import Dataset
+from mea.models.table import Table
+from mea.request import RowId
+from mea.words import cell
 
 _STARTERS = 4
 
@@ -31,8 +35,30 @@ def examples(dataset: Dataset) -> list[str]:
             f"Why was row {other} not classed as {name}?",
             f"Compare rows {row} and {other}",
         ]
+    questions += [f"Tell me the story of row {row}"]
+    if isinstance(dataset, Table):
+        questions[2:2] = ["Which columns matter most?"]
+        questions += _with_a_number(dataset, row)
     if dataset.has_truth:
-        questions += ["What misled the model on one of its mistakes?"]
+        questions[3:3] = ["How accurate is the model?"]
+        questions += [
+            "Where does the model go wrong?",
+            "What misled the model on one of its mistakes?",
+        ]
+    questions += ["Describe the data"]
     if dataset.concepts is not None:
         questions += [f"Which concept does the model rely on for row {row}?"]
     return questions
+
+
+def _with_a_number(table: Table, row: RowId) -> list[str]:
+    names = (group.columns[0] for group in table.groups if len(group.columns) == 1)
+    for name in names:
+        if is_quantity(values := table.features[name]) and values.nunique() > 2:
+            middle = cell(values.quantile(0.5, interpolation="lower"))
+            return [
+                f"What would the model predict for row {row} if {name} were {middle}?",
+                f"What does it predict for rows with {name} over {middle}?",
+                f"How does the prediction vary with {name}?",
+            ]
+    return []

@@ -5,7 +5,7 @@ import numpy as np
 from mea.explainers.tools import Attribution
 from mea.models.case import Case, Parts, best_first
 from mea.results import Claim
-from mea.words import escape, listing
+from mea.words import escape, listing, paragraph
 
 _MOST_SHOWN = 8
 
@@ -44,4 +44,4 @@ def claims(**by_author: Claim) -> str:
 
 def _listed(labels: list[str]) -> str:
     rest = [f"{len(labels) - _MOST_SHOWN} more"] if len(labels) > _MOST_SHOWN else []
-    return listing([*map(escape, labels[:_MOST_SHOWN]), *rest])
+    return listing([*map(paragraph, labels[:_MOST_SHOWN]), *rest])

@@ -25,6 +25,7 @@ _log = logging.getLogger("mea")
 
 def register(agent: Agent) -> None:
     conversations: dict[str, Conversation] = {}
+    buttons: dict[str, list[cl.Action]] = {}
     questions = starters(agent.dataset)
 
     if isinstance(agent.dataset, Images) and (uploads := config.features.spontaneous_file_upload):
@@ -38,30 +39,57 @@ def register(agent: Agent) -> None:
     async def offer(user: cl.User | None = None) -> list[cl.Starter]:
         return [cl.Starter(label=question, message=question) for question in questions]
 
-    @cl.on_message
-    async def reply(message: cl.Message) -> None:
+    async def answer(question: str, file: str | None = None) -> None:
         conversation = conversations.setdefault(cl.context.session.id, agent.conversation())
+        # A follow-up means something else after the next answer, so its button goes.
+        for button in buttons.pop(cl.context.session.id, ()):
+            await button.remove()
         try:
-            files = [element.path for element in message.elements if element.path]
-            await _show(agent, conversation, message.content, files[0] if files else None)
+            buttons[cl.context.session.id] = await _show(agent, conversation, question, file)
         except Exception as error:  # Chainlit would show the person nothing
             _log.exception("A question failed")
             await cl.Message(escape(f"MEA failed on this question ({cause(error)}).")).send()
 
+    @cl.on_message
+    async def reply(message: cl.Message) -> None:
+        files = (element.path for element in message.elements or () if element.path)
+        await answer(message.content, next(files, None))
+
+    @cl.action_callback("ask")
+    async def follow_up(button: cl.Action) -> None:
+        async def as_if_typed(question: str) -> None:
+            await cl.Message(question, type="user_message").send()
+            await cl.context.emitter.task_start()
+            try:
+                await answer(question)
+            finally:
+                await cl.context.emitter.task_end()
+
+        # As the session's task, Stop reaches it.
+        task = asyncio.create_task(as_if_typed(str(button.payload.get("question"))))
+        cl.context.session.current_task = task
+
     @cl.on_chat_end
     async def forget() -> None:
         conversations.pop(cl.context.session.id, None)
+        buttons.pop(cl.context.session.id, None)
 
 
-async def _show(agent: Agent, conversation: Conversation, question: str, file: str | None) -> None:
-    """Stop cancels this task, and closing the stream then stops the work."""
+async def _show(
+    agent: Agent, conversation: Conversation, question: str, file: str | None
+) -> list[cl.Action]:
+    """Returns the answer's buttons. Stop cancels this, and closing the stream stops the work."""
     running: dict[str, cl.Step] = {}
+    buttons = []
     try:
         async with aclosing(conversation.stream(question, file)) as events:
             async for event in events:
                 if isinstance(event, Answer):
                     elements = await asyncio.to_thread(_drawn, event, agent, conversation)
-                    await cl.Message(event.text, elements=elements).send()
+                    buttons = [
+                        cl.Action("ask", {"question": text}, text) for text in event.suggestions
+                    ]
+                    await cl.Message(event.text, elements=elements, actions=buttons).send()
                 elif event.done:
                     await _finish(running.pop(event.id), event.output)
                 else:
@@ -69,6 +97,7 @@ async def _show(agent: Agent, conversation: Conversation, question: str, file: s
     finally:
         for step in running.values():
             await _finish(step, "Stopped.")
+    return buttons
 
 
 async def _start(event: Step) -> cl.Step:

@@ -162,7 +162,8 @@ class Swap(MostResponsible):
         return faithfulness.share_closed(abs(self._gap(case)), self.change(case, run))
 
     def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
-        return np.minimum(super().merit(case, masks, fills), abs(self._gap(case)))
+        gap = abs(self._gap(case))
+        return gap - np.abs(gap - super().merit(case, masks, fills))
 
     def preference(self, case: Case, weights: Floats) -> Floats:
         return np.where(case.changes.any(0), np.sign(self._gap(case)) * weights, -np.inf)

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from mea.errors import MeaError
+from mea.explainers.groups.performance import surest_mistakes
+from mea.explainers.groups.selection import Rows
 from mea.metrics import faithfulness
 from mea.models.budget import Budget
-from mea.models.dataset import Dataset, Positions
+from mea.models.dataset import Dataset
 from mea.models.spans import bare
 from mea.results import Claim, Finding, Verdict
 from mea.words import count
@@ -34,26 +36,22 @@ def together(members: Sequence[Finding]) -> Claim:
     )
 
 
-def mistakes(dataset: Dataset, budget: Budget, among: Positions | None = None) -> list[int]:
-    """Wrong rows, the surest mistakes first."""
-    truth, (positions, outputs) = dataset.truth, dataset.survey(budget)
-    truths, decisions = truth[positions], dataset.classifier.rule.decide(outputs)
-    looked_at = (truths >= 0) & (among is None or np.isin(positions, among))
-    wrong = np.flatnonzero(looked_at & (truths != decisions))
-    if not len(wrong):
+def mistakes(rows: Rows) -> list[int]:
+    """The positions of the wrong rows, the surest mistakes first."""
+    if not len(wrong := surest_mistakes(rows)):
         raise MeaError(
-            f"The model is right on all {count(looked_at.sum(), 'row')} that were tried."
+            f"The model is right on all {count(len(rows.sample), 'row')} that were tried."
         )
-    return positions[wrong[np.argsort(outputs[wrong, truths[wrong]], kind="stable")]].tolist()
+    return rows.sample[wrong].tolist()
 
 
 def alike_mistakes(
     dataset: Dataset, budget: Budget, rows: list[int], lead: int | None
 ) -> list[int]:
     """A few rows that were mistaken in the same way, and that resemble each other."""
-    wrong, (positions, outputs) = np.array(rows), dataset.survey(budget)
-    decided = dict(zip(positions.tolist(), dataset.classifier.rule.decide(outputs), strict=True))
-    confusions = [(decided[row], dataset.truth[row]) for row in wrong.tolist()]
+    wrong = np.array(rows)
+    decisions = dataset.classifier.rule.decide(dataset.outputs(wrong, budget))
+    confusions = list(zip(decisions.tolist(), dataset.truth[wrong].tolist(), strict=True))
     confusion = Counter(confusions).most_common(1)[0][0]
     if lead is None:
         lead = int(wrong[confusions.index(confusion)])
@@ -87,7 +85,7 @@ def counterpart(dataset: Dataset, budget: Budget, position: int, by_truth: bool)
 
 
 def _decision(dataset: Dataset, position: int, budget: Budget) -> int:
-    return int(dataset.classifier.rule.decide(dataset.predict(np.array([position]), budget)[0]))
+    return int(dataset.classifier.rule.decide(dataset.outputs(np.array([position]), budget)[0]))
 
 
 def _named(finding: Finding) -> set[object]:

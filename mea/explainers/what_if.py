@@ -9,7 +9,6 @@ from mea.explainers.tools import usable_tools
 from mea.models.case import Case, Parts, best_first
 from mea.models.picture import PAINT, Picture
 from mea.models.row import Row
-from mea.models.schema import find_column
 from mea.models.text import Text
 from mea.request import Request
 from mea.results import Check, Edit, Finding
@@ -53,7 +52,7 @@ def is_named(request: Request) -> bool:
 def named_parts(case: Case, request: Request) -> Parts:
     """The columns, words or area that a question points to. If none, the part that matters most."""
     if isinstance(case, Row) and request.features:
-        return tuple(dict.fromkeys(_column(case, name) for name in request.features))
+        return tuple(dict.fromkeys(case.table.part_named(name) for name in request.features))
     if isinstance(case, Text) and request.words:
         return tuple(dict.fromkeys(part for place in case.locate(request.words) for part in place))
     if isinstance(case, Picture) and request.box:
@@ -91,10 +90,3 @@ def altered(case: Case, request: Request) -> Case:
         new.edits = [Edit(part=case.describe(cells))]
     new.original = case.outcome(case.before)
     return new
-
-
-def _column(row: Row, name: str) -> int:
-    parts = {key: at for at, g in enumerate(row.table.groups) for key in (*g.columns, g.name)}
-    if name not in parts and name in row.table.frame:
-        raise MeaError(f"The model does not read {name!r}, so hiding it changes nothing.")
-    return parts[find_column(name, list(parts))]

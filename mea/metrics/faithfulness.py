@@ -34,9 +34,9 @@ def difference(one: Collection[object], other: Collection[object]) -> float:
     return 1 - len({*one} & {*other}) / len(either) if either else 0.0
 
 
-def share_closed(gap: float, closed: ArrayLike) -> Floats:
-    """Q4 and Q10 on a table: how much of the gap between two rows a swap closes."""
-    return _score(np.divide(closed, gap) if gap > 0 else np.zeros_like(closed))
+def share_closed(gap: float, moved: ArrayLike) -> Floats:
+    """Q4 and Q10 on a table: how much of a gap a swap closes. Overshooting opens it again."""
+    return _score(1 - np.abs(gap - np.asarray(moved)) / gap if gap > 0 else np.zeros_like(moved))
 
 
 def balanced(truths: Sequence[object], guesses: Sequence[object]) -> float:

@@ -263,7 +263,7 @@ class Case(ABC):
         No input is given to the model twice, even when different masks or draws lead to it.
         """
         draws = np.concatenate([fill.draws for fill in fills])
-        keys = masks.astype(np.uint64) @ self._fingerprints[draws].T
+        keys = masks.astype(np.uint64) @ self._fingerprints[draws].T + self._origins[draws]
         distinct, first, inverse = np.unique(keys.ravel(), return_index=True, return_inverse=True)
         new = first[[key not in self._cache for key in distinct.tolist()]]
         self.budget.require(len(new))
@@ -293,6 +293,11 @@ class Case(ABC):
         """A random number for each replacement. Their sum identifies a masked input."""
         numbers = np.random.default_rng(0).integers(2**64, size=self._codes.max() + 1, dtype="u8")
         return np.where(self.changes, numbers[self._codes], np.uint64(0))
+
+    @cached_property
+    def _origins(self) -> NDArray[np.uint64]:
+        """For each draw, a number for the input that it is laid over."""
+        return np.zeros(len(self.changes), dtype=np.uint64)
 
     @cached_property
     def _codes(self) -> NDArray[np.intp]:

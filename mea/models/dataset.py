@@ -27,6 +27,7 @@ from mea.results import InputKind
 Positions = NDArray[np.intp]
 
 _SURVEY = 5000
+_QUICK = 1 / 30  # the share of limits.model_seconds that a table's group is given
 
 
 class Dataset(ABC):
@@ -77,7 +78,7 @@ class Dataset(ABC):
             "threshold": threshold,
             "output": output,
         }
-        self._surveyed: Floats | None = None
+        self._known: dict[int, Floats] = {}
 
     @abstractmethod
     def case(self, position: int, budget: Budget) -> Case:
@@ -95,21 +96,33 @@ class Dataset(ABC):
         """How the data was read, for `mea inspect`."""
         return {"Input": f"{self.input_kind}, from {some(self.input_columns)}"}
 
-    def predict(self, positions: Positions, budget: Budget) -> Floats:
+    def run(self, inputs: Any, budget: Budget) -> Floats:
+        """The model's outputs for any number of inputs of the kind that `inputs` gives."""
         size = self.classifier.batch_size
-        batches = (self.inputs(positions[at : at + size]) for at in range(0, len(positions), size))
-        return np.concatenate([self.classifier.predict(self.for_model(b), budget) for b in batches])
+        batches = (self.for_model(inputs[at : at + size]) for at in range(0, len(inputs), size))
+        return np.concatenate([self.classifier.predict(batch, budget) for batch in batches])
+
+    def outputs(self, positions: Positions, budget: Budget) -> Floats:
+        """For rows as they are. Kept, and paid for apart, so that no answer depends on earlier ones."""
+        apart, size = Budget(self.limits, budget.progress), self.classifier.batch_size
+        new = np.array([at for at in positions.tolist() if at not in self._known], dtype=np.intp)
+        for batch in (new[at : at + size] for at in range(0, len(new), size)):
+            self._known.update(
+                zip(batch.tolist(), self.run(self.inputs(batch), apart), strict=True)
+            )
+        return np.array([self._known[at] for at in positions.tolist()])
+
+    @cached_property
+    def most_rows(self) -> int:
+        """How many rows an answer about a group may run the model on."""
+        in_all = Budget(self.limits).affords(self.classifier.seconds_each)
+        quick = Budget(self.limits).affords(self.classifier.seconds_each / _QUICK)
+        return max(1, min(max(quick, _SURVEY // 2), in_all // 3))
 
     def survey(self, budget: Budget) -> tuple[Positions, Floats]:
-        """As many rows as can be afforded, and the model's outputs for them.
-
-        Made once and paid for apart, so that the first answer is the same as later ones.
-        """
-        if self._surveyed is None:
-            apart = Budget(self.limits, budget.progress)
-            size = min(_SURVEY, max(1, apart.affords(self.classifier.seconds_each) // 4))
-            self._surveyed = self.predict(self.shuffled[:size], apart)
-        return self.shuffled[: len(self._surveyed)], self._surveyed
+        """A sample of all rows, and the model's outputs for them."""
+        positions = self.shuffled[: min(_SURVEY, self.most_rows)]
+        return positions, self.outputs(positions, budget)
 
     @cached_property
     def has_truth(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
@@ -27,6 +28,13 @@ class Group:
     def level(self, column: Any) -> str:
         """The category that one of the dummy columns stands for."""
         return re.sub(f"^{re.escape(self.name)}{_SEPARATOR}+", "", str(column))
+
+    def encode(self, rows: pd.DataFrame) -> np.ndarray:
+        """For each row, a number from 0 up that is equal where the group's values are."""
+        codes = np.column_stack([pd.factorize(rows[name].array)[0] for name in self.columns])
+        if len(self.columns) == 1:
+            return codes[:, 0] + 1  # missing is -1
+        return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
 
     def show(self, values: Sequence[object], cell: Callable[[object], str] = words.cell) -> str:
         """The group's values in one row, as a person reads them."""

@@ -44,7 +44,7 @@ class Row(Case):
         self._pool = pd.concat([background.typical, background.donors, row], ignore_index=True)
         self._arrays = {name: column.array for name, column in self._pool.items()}
         self._part_of = {c: part for part, group in enumerate(table.groups) for c in group.columns}
-        codes = np.column_stack([self._encode(group) for group in table.groups])
+        codes = np.column_stack([group.encode(self._pool) for group in table.groups])
         self._codes = codes[:-1] + np.arange(len(table.groups)) * len(codes)
         self.changes = codes[:-1] != codes[-1]
         self.parts = [self._part(group) for group in table.groups]
@@ -159,13 +159,6 @@ class Row(Case):
             finalists=(typical, Fill("second", rows[:finalists])),
             check=(typical, Fill("second", rows[-check:])),
         )
-
-    def _encode(self, group: Group) -> NDArray[np.intp]:
-        """For each row of the pool, a number that is equal where the group's values are."""
-        codes = np.column_stack([pd.factorize(self._arrays[name])[0] for name in group.columns])
-        if len(group.columns) == 1:
-            return codes[:, 0] + 1  # missing is -1
-        return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
 
     def _part(self, group: Group) -> Part:
         return Part(

@@ -100,8 +100,8 @@ class Table(Dataset):
                 ranks = column.rank(pct=True).fillna(-1).to_numpy(float)
                 apart.append(np.abs(ranks[1:] - ranks[0]).clip(0, 1))
             else:
-                codes = np.column_stack([pd.factorize(rows[name])[0] for name in group.columns])
-                apart.append((codes[1:] != codes[0]).any(1))
+                codes = group.encode(rows)
+                apart.append(codes[1:] != codes[0])
         return np.mean(apart, axis=0)
 
     @cached_property
@@ -115,6 +115,15 @@ class Table(Dataset):
     @cached_property
     def background(self) -> Background:
         return self._background(self.shuffled, others_only=False)
+
+    def part_named(self, name: str) -> int:
+        """By its own name or by that of a column in it."""
+        parts = {
+            key: at for at, group in enumerate(self.groups) for key in (*group.columns, group.name)
+        }
+        if name in self.frame and plain_name(name) not in map(plain_name, parts):
+            raise MeaError(f"The model does not read {name!r}, so it makes no difference.")
+        return parts[find_column(name, list(parts))]
 
     def ladder(self, part: int) -> Ladder:
         if part not in self._ladders:

@@ -14,16 +14,16 @@ def test_a_good_claim_stays_the_agents():
 
 
 def test_a_poor_claim_is_improved_and_keeps_its_own_score():
-    finding = why(agent(llm=Scripted(SHAP, {"parts": ["age"]})))
+    finding = why(agent(llm=Scripted(SHAP, {"parts": ["n1"]})))
     assert finding.source != "agent"
     assert named(finding) == ["debt", "income"]
-    assert named(finding.own_claim) == ["age"]
+    assert named(finding.own_claim) == ["n1"]
     assert finding.own_claim.check.score < 0.01 < finding.check.score
 
 
 def test_without_improve_a_poor_claim_is_reported_as_not_found():
-    answer = agent(llm=Scripted(SHAP, {"parts": ["age"]}), improve=False).ask("Why row 12?")
-    assert (named(answer.findings[0]), answer.findings[0].check.verdict) == (["age"], "not found")
+    answer = agent(llm=Scripted(SHAP, {"parts": ["n1"]}), improve=False).ask("Why row 12?")
+    assert (named(answer.findings[0]), answer.findings[0].check.verdict) == (["n1"], "not found")
     assert "because" not in answer.text
 
 
@@ -50,7 +50,7 @@ def test_a_forced_strategy_admits_no_other_step(strategy, plan):
 
 def test_the_critic_has_both_agents_try_again():
     advice = {"proposer": "Try lime.", "actor": "Name debt."}
-    backbone = Scripted(SHAP, {"parts": ["age"]}, advice, {"plan": ["lime"]}, {"parts": ["debt"]})
+    backbone = Scripted(SHAP, {"parts": ["n1"]}, advice, {"plan": ["lime"]}, {"parts": ["debt"]})
     finding = why(agent(llm=backbone, critic=True, improve=False))
     assert (named(finding), finding.tools) == (["debt"], ["lime"])
     assert "Try lime." in backbone.prompts[3].user

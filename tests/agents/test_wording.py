@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from mea.agents.sentence import matches
 from mea.backbones.scripted import Scripted
-from mea.words import escape, percent
+from mea.words import paragraph, percent
 from tests.known import agent, loans, risk, why
 
 TRUE = "Row 12 was declined mainly because its debt is 27, above the typical 19.85."
@@ -76,7 +76,7 @@ def test_names_and_cells_stay_text():
 
 @given(st.text("ab1 \n!#[]()<>*_`&;:|~\\-.=+", max_size=16))
 def test_escaped_text_renders_as_itself(text):
-    tokens = MarkdownIt("commonmark").enable("table").parse(escape(text))
+    tokens = MarkdownIt("commonmark").enable("table").parse(paragraph(text))
     inline = [child for token in tokens for child in token.children or ()]
     assert {token.type for token in tokens} <= {"paragraph_open", "inline", "paragraph_close"}
     assert "".join(child.content for child in inline) == " ".join(text.split())

@@ -1,11 +1,12 @@
 """One operation of one request, and the inputs that it is about."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mea.agents.team import Team
 from mea.errors import MeaError, unknown
+from mea.explainers.groups.selection import Rows, select
 from mea.explainers.what_if import altered
 from mea.models.budget import Budget
 from mea.models.case import Case
@@ -15,12 +16,14 @@ from mea.models.picture import Picture
 from mea.models.table import Table
 from mea.models.texts import Texts
 from mea.progress import Progress
-from mea.request import Request
+from mea.request import Filter, Request
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 MOST_ROWS = 10
+
+C = TypeVar("C", bound=Case)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Job:
     team: Team
     progress: Progress
     upload: "Image | None" = None
+    name_rows: Callable[[Sequence[Filter]], str] = lambda filters: "the rows"
+    """A group's conditions in words."""
+    story: Mapping[str, Any] = field(default_factory=dict)
+    """Settings of a narrative that no question can express."""
 
     def budget(self) -> Budget:
         return Budget(self.dataset.limits, self.progress)
@@ -48,6 +55,34 @@ class Job:
             raise MeaError(f"That is {len(ids)} rows. Ask about {MOST_ROWS} or fewer at a time.")
         return [self.dataset.ids.position(row_id) for row_id in ids]
 
+    def groups(self, may_be_empty: bool = False) -> list[Rows]:
+        """The rows that the question selects; or the groups that it sets side by side."""
+        request, budget, among = self.request, self.budget(), self.positions()
+        groups = [
+            select(self.dataset, filters, among, budget, self.name_rows(filters))
+            for filters in (request.filters, *[request.versus] * bool(request.versus))
+        ]
+        for rows in () if may_be_empty else groups:
+            if not rows.size:
+                named = "of those named " * bool(among)
+                raise MeaError(
+                    f"There are no rows {named}where {rows.name}. Try a wider condition."
+                )
+        if request.by and groups[0].size:
+            both = len(groups) > 1
+            return [
+                replace(part, name=f"{rows.name}, " * both + f"{request.by} {part.name}")
+                for rows in groups
+                for part in rows.split(request.by)
+            ]
+        return groups
+
+    def group(self) -> Rows:
+        groups = self.groups()
+        if len(groups) > 1:
+            raise MeaError("That can be answered for one group at a time. Ask about each in turn.")
+        return groups[0]
+
     def originals(self) -> Iterator[Case]:
         """The inputs that were named, pasted, typed in or uploaded, each with its own budget."""
         dataset, request = self.dataset, self.request
@@ -58,7 +93,8 @@ class Job:
         elif request.texts and isinstance(dataset, Texts):
             yield dataset.pasted(request.texts, self.budget())
         elif request.row_ids:
-            yield from (dataset.case(position, self.budget()) for position in self.positions())
+            positions = self.groups()[0].positions.tolist()
+            yield from (dataset.case(position, self.budget()) for position in positions)
         elif self.upload is not None and isinstance(dataset, Images):
             yield Picture(dataset, self.upload, self.budget())
         else:
@@ -74,11 +110,17 @@ class Job:
         is_what_if = (request.changes and not request.new_case) or request.replacement
         return (altered(case, request) if is_what_if else case for case in self.originals())
 
-    def aimed(self, case: Case) -> Case:
+    def named_class(self, assumed: bool = True, against: bool = True) -> int | None:
+        """The position of a class that the question names in one of these ways."""
+        classifier, request = self.dataset.classifier, self.request
+        name = (against and request.against) or (assumed and request.assumed)
+        if name and classifier.position_of(name) is None:
+            raise unknown("class", name, classifier.names)
+        return classifier.position_of(name) if name else None
+
+    def aimed(self, case: C) -> C:
         """The case, with the class that the question set against its decision as its rival."""
-        for name in filter(None, (self.request.assumed, self.request.against)):
-            if (position := case.classifier.position_of(name)) is None:
-                raise unknown("class", name, case.classifier.names)
-            if position != case.decided:
+        for position in (self.named_class(against=False), self.named_class(assumed=False)):
+            if position is not None and position != case.decided:
                 case.rival, case.any_rival = position, False
         return case

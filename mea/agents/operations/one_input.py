@@ -1,5 +1,6 @@
 """Questions about one input at a time."""
 
+from mea.agents.narrative import Brief, narrate, retell
 from mea.agents.operations.job import Job
 from mea.errors import MeaError
 from mea.explainers import what_if
@@ -10,6 +11,7 @@ from mea.explainers.search.columns import with_something_to_find
 from mea.explainers.search.concepts import ConceptSearch
 from mea.models.case import Case
 from mea.models.concepts import Concepts, require_concepts
+from mea.models.row import Row
 from mea.results import Finding
 
 
@@ -40,6 +42,21 @@ def flip(job: Job) -> list[Finding]:
 def concept(job: Job) -> list[Finding]:
     require_concepts(job.dataset)
     return [job.team.find(ConceptSearch(Concepts(case))) for case in job.cases()]
+
+
+def narrative(job: Job) -> list[Finding]:
+    request, backbone, settings = job.request, job.team.backbone, dict(job.story)
+    readers = settings.pop("readers", ())
+    told = {"features": request.top, "reader": request.reader, "length": request.length}
+    brief = Brief(**{name: value for name, value in told.items() if value} | settings)
+    findings = []
+    for case in job.cases():
+        if isinstance(case, Row):
+            findings.append(narrate(case, backbone, brief, readers))
+        else:
+            why = reasons(job, case, "most_responsible")
+            findings.append(retell(why, backbone, brief, job.progress, job.dataset.limits))
+    return findings
 
 
 def mask_effect(job: Job) -> list[Finding]:

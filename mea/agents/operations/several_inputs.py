@@ -94,7 +94,7 @@ def _labelled(job: Job) -> list[int]:
 
 
 def _wrong(job: Job) -> list[int]:
-    return mistakes(job.dataset, job.budget())
+    return mistakes(job.group().labelled())
 
 
 def _mistaken(job: Job, position: int, budget: Budget) -> Case:

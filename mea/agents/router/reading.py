@@ -103,15 +103,15 @@ def _rows(request: Request, vocabulary: Vocabulary) -> str:
         named.append("a new case")
     rows = words.listing(named)
     if request.filters:
-        rows = f"{rows or 'rows'} where {_conditions(request.filters, vocabulary)}"
+        rows = f"{rows or 'rows'} where {conditions(request.filters, vocabulary)}"
     if request.versus:
-        rows = f"{rows or 'all rows'}, against rows where {_conditions(request.versus, vocabulary)}"
+        rows = f"{rows or 'all rows'}, against rows where {conditions(request.versus, vocabulary)}"
     if not rows and set(request.operations) <= _FINDS_ITS_OWN:
         return ""
     return f"for {rows or 'all rows'}"
 
 
-def _conditions(filters: list[Filter], vocabulary: Vocabulary) -> str:
+def conditions(filters: list[Filter], vocabulary: Vocabulary) -> str:
     """With brackets wherever the order of "and" and "or" matters."""
     text = _condition(filters[0], vocabulary)
     for at, each in enumerate(filters[1:], 1):

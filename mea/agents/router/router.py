@@ -6,14 +6,14 @@ from functools import cached_property
 
 from mea.agents.router import media
 from mea.agents.router.parser import Trouble, parse
-from mea.agents.router.reading import read_out
+from mea.agents.router.reading import conditions, read_out
 from mea.agents.router.replies import REFUSALS
 from mea.agents.router.second_opinion import ask, improves
 from mea.agents.router.vocabulary import Vocabulary
 from mea.backbones.protocol import Backbone
 from mea.models.dataset import Dataset
 from mea.progress import Progress
-from mea.request import Request
+from mea.request import Filter, Request
 
 
 class Router:
@@ -50,6 +50,10 @@ class Router:
     def reading(self, request: Request) -> str:
         """How the question was read, as one line of plain text in the data's own names."""
         return read_out(request, self._vocabulary)
+
+    def conditions(self, filters: Sequence[Filter]) -> str:
+        """The same for a group's filters alone."""
+        return conditions(list(filters), self._vocabulary) if filters else "all rows"
 
     def _read(self, question: str, earlier: Sequence[Request]) -> tuple[Request, Trouble]:
         limits, request = self.dataset.limits, Request()

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from mea.agents.wording import claims, comparisons, decisions, flips
+from mea.agents.narrative import word_story
+from mea.agents.wording import claims, comparisons, decisions, flips, groups, influence
 from mea.agents.wording.figures import class_name, subject
 from mea.request import Request
 from mea.results import Finding
@@ -21,27 +22,47 @@ _WORDING: dict[str, Callable[[Finding], list[str]]] = {
     "similar_but_different": comparisons.contrast,
     "concept": claims.concept,
     "predict": decisions.prediction,
+    "narrative": lambda finding: [word_story(finding)],
     "help": lambda finding: [
         "You can ask, for example:",
         "\n".join(f"- {escape(str(row['question']))}" for row in finding.table),
     ],
 }
-_NOT_CAUSAL = "*This shows what the model does, not what causes the outcome in the world.*"
+_FOR_GROUPS: dict[str, Callable[[Finding], list[str]]] = {
+    **dict.fromkeys(
+        ("importance", "most_responsible", "least_responsible", "distinctive", "mask_effect"),
+        influence.importance,
+    ),
+    "interactions": influence.interactions,
+    "sweep": influence.sweep,
+    "flip": influence.flips,
+    "predict": groups.predict,
+    "score": groups.score,
+    "mistakes": groups.mistakes,
+    "mistake_patterns": groups.mistake_patterns,
+    "labels": lambda finding: (groups.show if "row" in finding.table[0] else groups.labels)(
+        finding
+    ),
+    "count": groups.count,
+    "show": groups.show,
+    "statistic": groups.statistic,
+    "describe": groups.describe,
+}
+_NOT_CAUSAL = "This shows what the model does, not what causes the outcome in the world."
 
 
-def word(findings: list[Finding], request: Request) -> str:
+def word(findings: list[Finding], request: Request, reading: str | None) -> str:
     texts = ["\n\n".join(filter(None, _paragraphs(finding, request))) for finding in findings]
-    footer = f"\n\n{_NOT_CAUSAL}" if any(finding.check for finding in findings) else ""
-    return "\n\n---\n\n".join(texts) + footer
+    explains = any(f.check or f.kind in ("importance", "sweep", "flip") for f in findings)
+    footer = [_NOT_CAUSAL] * explains + [f"Read as: {escape(reading or '')}."] * bool(reading)
+    return "\n\n".join(["\n\n---\n\n".join(texts), *(f"*{line}*" for line in footer)])
 
 
 def _paragraphs(finding: Finding, request: Request) -> list[str]:
-    lead, *rest = _WORDING[finding.kind](finding)
-    return [
-        _correction(finding, request) + decisions.supposing(finding) + lead,
-        *rest,
-        " ".join(decisions.caveats(finding)),
-    ]
+    is_computed = finding.is_computed
+    lead, *rest = (_FOR_GROUPS if is_computed else _WORDING)[finding.kind](finding)
+    opening = "" if is_computed else _correction(finding, request) + decisions.supposing(finding)
+    return [opening + lead, *rest, " ".join(decisions.caveats(finding))]
 
 
 def _correction(finding: Finding, request: Request) -> str:
@@ -50,7 +71,7 @@ def _correction(finding: Finding, request: Request) -> str:
         return ""
     if finding.kind == "flip" and finding.predicted == request.against:
         return f"That is already {class_name(finding.predicted)}, so here is the way back. "
-    about = escape(subject(finding))
+    about = "any of " * bool(finding.rows) + escape(subject(finding))
     if request.assumed not in (None, finding.predicted):
         return f"In fact, the model does not class {about} as {class_name(request.assumed)}. "
     if request.against == finding.predicted:

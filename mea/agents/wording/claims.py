@@ -4,7 +4,7 @@ from mea.agents.wording import figures, inputs
 from mea.agents.wording.decisions import decision
 from mea.agents.wording.figures import class_name
 from mea.results import Check, Finding, Part
-from mea.words import escape, listing
+from mea.words import escape, listing, paragraph
 
 _MOST_LEADING = 3
 _MOST_LISTED = 12
@@ -19,7 +19,7 @@ def leading(finding: Finding) -> list[Part]:
 
 
 def most_responsible(finding: Finding) -> list[str]:
-    lead = escape(finding.sentence) if finding.sentence else reasons(finding, decision(finding))
+    lead = paragraph(finding.sentence) if finding.sentence else reasons(finding, decision(finding))
     return [lead, *evidence(finding)]
 
 
@@ -82,7 +82,7 @@ def reasons(finding: Finding, opening: str, link: str = ",") -> str:
         return f"{opening}. No small {small[finding.input_kind]} was found that decides this."
     parts = strong or finding.parts[:_MOST_LEADING]
     if finding.input_kind == "table":
-        of, that, what = "", "that ", listing([_state(part) for part in parts])
+        of, that, what = "", "that ", listing([_state(part, finding) for part in parts])
     else:
         where = f" {inputs.box(parts[0])}" if parts[0].box else ""
         of, that, what = "of ", "", inputs.names(parts) + where
@@ -104,13 +104,16 @@ def outcome(finding: Finding, these: str | None = None) -> str:
     """The verdict, and the model's output under each mask that it rests on."""
     check, terms = check_of(finding), inputs.terms(finding)
     watched = finding.rival if finding.kind == "misleading" else finding.predicted
-    now = f"The {figures.measure(finding, watched)} is {figures.output(finding, check.before)}."
+    mean = "mean " * (finding.rows is not None)
+    now = (
+        f"The {mean}{figures.measure(finding, watched)} is {figures.output(finding, check.before)}."
+    )
     if not check.rests_on:
         return f"{verdict(check)} {now} Every row has the same values there, so nothing changes."
     afters = {"paper": check.after, "second": check.after_second or 0}
     lines = [
         f"**{figures.output(finding, afters[mask])}** {terms.masks[mask]}"
-        + _flip(finding) * (mask in check.flips)
+        + _flip(finding) * (mask in check.flips and finding.rows is None)
         for mask in check.rests_on
     ]
     if check.random is not None and finding.kind != "mask_effect":
@@ -146,7 +149,11 @@ def check_of(finding: Finding) -> Check:
     return finding.check
 
 
-def _state(part: Part) -> str:
+def _state(part: Part, finding: Finding) -> str:
+    if finding.rows is not None:
+        theirs, overall = escape(str(part.value)), escape(str(part.typical))
+        beside = "as it is overall" if theirs == overall else f"overall: {overall}"
+        return f"their **{escape(part.label)}** is typically {theirs} ({beside})"
     typical = "as is typical" if part.value == part.typical else f"typical: {part.typical}"
     return f"**{escape(part.label)}** is {escape(str(part.value))} ({escape(typical)})"
 

@@ -3,7 +3,7 @@
 from mea.agents.wording import figures, inputs
 from mea.agents.wording.figures import class_name
 from mea.results import Finding
-from mea.words import escape, listing
+from mea.words import escape, listing, percent
 
 _CLOSE = 0.05  # a lead in probability
 _MOST_RIVALS = 3
@@ -19,6 +19,8 @@ def supposing(finding: Finding) -> str:
 def decision(finding: Finding) -> str:
     """Without its full stop, so that reasons can follow."""
     subject, verb = escape(figures.subject(finding)), "is then" if finding.edits else "is"
+    if (share := finding.figures.get("share")) is not None:
+        subject = f"{'all' if share == 1 else percent(share)} of {subject}"
     return f"The model's decision for {subject} {verb} **{class_name(finding.predicted)}**"
 
 
@@ -42,26 +44,23 @@ def prediction(finding: Finding) -> list[str]:
 
 
 def caveats(finding: Finding) -> list[str]:
-    notes = []
-    if finding.threshold and finding.outputs and not finding.members:
+    notes, is_one = [], not finding.members and finding.rows is None
+    if finding.threshold and is_one:
         name, cut_off = finding.threshold
         notes.append(
             f"The model decides {class_name(name)} once its {finding.unit} reaches "
             f"{figures.output(finding, cut_off)}. Here it is "
             f"{figures.output(finding, finding.outputs[name])}."
         )
-    elif (
-        finding.unit == "probability"
-        and finding.predicted
-        and finding.rival
-        and not finding.members
-    ):
+    elif finding.unit == "probability" and finding.predicted and finding.rival and is_one:
         rival = finding.outputs[finding.rival]
         if finding.outputs[finding.predicted] - rival < _CLOSE:
             notes.append(
                 f"This is a close call: {class_name(finding.rival)} has "
                 f"{figures.output(finding, rival)}."
             )
+    if finding.sampled:
+        notes.append(f"This comes from a random sample of {finding.sampled:,} of the rows.")
     if finding.rough:
         notes.append(
             "This is a rough estimate: the budget of model calls or of time cut the work short."

@@ -8,6 +8,8 @@ from mea.words import escape, number, percent
 
 def subject(finding: Finding) -> str:
     """Plain text."""
+    if finding.row_id is None and finding.rows is not None and finding.rows != 1:
+        return f"these {finding.rows:,} rows"
     new = {"table": "this case", "text": "this text", "image": "this picture"}
     return new[finding.input_kind] if finding.row_id is None else f"row {finding.row_id}"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from mea.results import Edit, Finding, Part, Passage
-from mea.words import count, escape, listing
+from mea.words import count, escape, listing, paragraph
 
 _WHOLE = 900  # characters; a longer text is quoted only round its evidence
 _CONTEXT = 70
@@ -122,6 +122,6 @@ def _marked(passage: Passage, parts: Sequence[Part]) -> str:
                 start, end = text.rfind(" ", 0, start + 1) + 1, max(text.find(" ", end), end)
             states[start:end] = [state] * (end - start)
     runs = groupby(zip(states, text, strict=True), lambda pair: pair[0])
-    pieces = ((state, escape("".join(character for _, character in run))) for state, run in runs)
+    pieces = ((state, paragraph("".join(character for _, character in run))) for state, run in runs)
     forms = {"cut": "…", "plain": "{}", "marked": "**{}**"}
     return " ".join(forms[state].format(piece) for state, piece in pieces if piece)

@@ -35,14 +35,17 @@ class RowFlips(FlipSearch):
     def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
         self.best = seeds[0]
         telling = best_first(np.abs(np.nan_to_num(hints[0], neginf=0))) if hints else ()
-        parts = dict.fromkeys([*seeds[0], *telling, *range(len(self.case.parts))])
-        free = [part for part in parts if not self.case.frozen[part]][:_MOST_COLUMNS]
+        free = self.free((*seeds[0], *telling, *range(len(self.case.parts))))
         self.keep([self.realise(seeds[0])])
         self.keep(self._find(free, MOST_OPTIONS))
 
     def realise(self, parts: Parts) -> Way:
-        free = [part for part in parts if not self.case.frozen[part]]
-        return max(self._find(free, 1), key=self.score)
+        return max(self._find(self.free(parts), 1), key=self.score)
+
+    def free(self, parts: Parts) -> Parts:
+        return tuple(part for part in dict.fromkeys(parts) if not self.case.frozen[part])[
+            :_MOST_COLUMNS
+        ]
 
     def way(self, state: State) -> Way:
         case, edits, option = self.case, [], {}
@@ -55,7 +58,7 @@ class RowFlips(FlipSearch):
         sizes = [self._size(*change) for change in state]
         return Way(tuple(part for part, _ in state), edits, option, sizes, self._run([state])[0])
 
-    def _find(self, parts: list[int], wanted: int) -> list[Way]:
+    def _find(self, parts: Parts, wanted: int) -> list[Way]:
         """Ways that flip, with the fewest changes first; if there are none, the nearest miss."""
         moves = [(part, rung) for part in parts for rung in self._first_tries(part)]
         beam: list[State] = [()]

@@ -1,16 +1,12 @@
-"""The chart that goes with a finding."""
-
-import html
-from collections.abc import Sequence
+"""Charts of a finding about one input."""
 
 from plotly import graph_objects as go
 
 from mea.agents.wording import figures, inputs
+from mea.chat.charts.drawing import AGAINST, MOST_BARS, NEUTRAL, TOWARDS, bars
 from mea.results import Finding
-from mea.words import shorten
+from mea.words import cell, shorten
 
-TOWARDS, AGAINST, NEUTRAL = "#176ba1", "#d9730d", "#9aa5ae"
-_MOST_BARS = 10
 _ABOUT_PARTS = {
     "most_responsible": "What supports {predicted} for {subject}",
     "distinctive": "What puts {predicted} ahead of {rival} for {subject}",
@@ -24,57 +20,16 @@ _ABOUT_PARTS = {
 def chart(finding: Finding) -> go.Figure | None:
     if finding.kind in ("predict", "change_effect"):
         return None if finding.unit == "label" else _outputs(finding)
+    if finding.kind == "narrative":
+        return _shap_table(finding) if finding.table else None
     if finding.kind in _ABOUT_PARTS and finding.check and finding.check.verdict != "not found":
         return _effects(finding) if len(finding.parts) > 1 else _masks(finding)
     return None
 
 
-def bars(
-    title: str,
-    axis: str,
-    names: Sequence[str],
-    values: Sequence[float],
-    colours: Sequence[str],
-    texts: Sequence[str],
-) -> go.Figure:
-    """Horizontal bars, the first on top."""
-    positions = list(range(len(names)))  # as categories, equal names would share a bar
-    figure = go.Figure(
-        go.Bar(
-            x=list(values),
-            y=positions,
-            orientation="h",
-            marker_color=list(colours),
-            text=list(texts),
-            textposition="auto",
-            textangle=0,
-            hoverinfo="skip",
-        )
-    )
-    ticks = [label(name) + " " for name in names]
-    figure.update_yaxes(tickvals=positions, ticktext=ticks, autorange="reversed", automargin=True)
-    figure.update_xaxes(title_text=label(axis, 90), automargin=True, zerolinecolor=NEUTRAL)
-    return styled(figure, title, height=130 + 30 * len(names))
-
-
-def styled(figure: go.Figure, title: str, height: int) -> go.Figure:
-    return figure.update_layout(
-        template="plotly_white",
-        title={"text": label(title, 90), "font_size": 15, "x": 0.02},
-        height=height,
-        margin={"l": 10, "r": 20, "t": 45, "b": 50},
-        dragmode=False,
-    )
-
-
-def label(text: str, most: int = 48) -> str:
-    """Plotly reads some HTML in any text, links included."""
-    return html.escape(shorten(text, most), quote=False)
-
-
 def _effects(finding: Finding) -> go.Figure:
     assert finding.check is not None
-    parts = [part for part in finding.parts if part.effect is not None][:_MOST_BARS]
+    parts = [part for part in finding.parts if part.effect is not None][:MOST_BARS]
     names = [f"{shorten(p.label, 30)} = {p.value}" if p.value else p.label for p in parts]
     effects = [part.effect or 0 for part in parts]
     factor, unit = figures.effect_scale(finding)
@@ -119,7 +74,7 @@ def _on_its_scale(figure: go.Figure, finding: Finding) -> go.Figure:
 
 
 def _outputs(finding: Finding) -> go.Figure:
-    names = sorted(finding.outputs, key=finding.outputs.__getitem__, reverse=True)[:_MOST_BARS]
+    names = sorted(finding.outputs, key=finding.outputs.__getitem__, reverse=True)[:MOST_BARS]
     values = [finding.outputs[name] for name in names]
     figure = bars(
         f"The model's output for {figures.subject(finding)}",
@@ -130,3 +85,18 @@ def _outputs(finding: Finding) -> go.Figure:
         [figures.output(finding, value) for value in values],
     )
     return _on_its_scale(figure, finding)
+
+
+def _shap_table(finding: Finding) -> go.Figure:
+    lines, is_shap = finding.table[:MOST_BARS], finding.input_kind == "table"
+    scale = finding.model_copy(update={"effect_unit": finding.unit}) if is_shap else finding
+    factor, unit = figures.effect_scale(scale)
+    effects = [line["shap_value"] for line in lines]
+    return bars(
+        f"For and against {finding.predicted}, for {figures.subject(finding)}",
+        f"{'SHAP value' if is_shap else 'Effect of hiding it'}, in {unit}",
+        [shorten(line["feature"], 30) + f" = {cell(line['value'])}" * is_shap for line in lines],
+        [factor * effect for effect in effects],
+        [TOWARDS if effect >= 0 else AGAINST for effect in effects],
+        [figures.effect(scale, effect, "+") for effect in effects],
+    )

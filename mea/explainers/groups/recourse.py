@@ -1,0 +1,43 @@
+"""What would change the decision across a group: the shortest flips of a few rows, by column."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import mode
+
+import numpy as np
+
+from mea.explainers.flips.rows import RowFlips
+from mea.models.background import is_quantity
+from mea.models.row import Row
+from mea.results import Record
+from mea.words import number
+
+
+def common_flips(cases: Sequence[Row]) -> tuple[list[Record], int]:
+    """Also how many of the rows could be flipped at all."""
+    changes: dict[tuple[str, str], list[float | str]] = defaultdict(list)
+    flipped = 0
+    for case in cases:
+        search = RowFlips(case)
+        way = search.realise(tuple(range(len(case.parts))))
+        if search.score(way):
+            flipped += 1
+            for edit in way.edits:
+                name = str(edit.part.feature)
+                new, own = way.option.get(name), case.row.get(name)
+                moves = own is not None and is_quantity(own) and own.notna().all()
+                change = new - own.iloc[0] if moves else str(edit.to)
+                changes[edit.part.label, case.classifier.names[case.rival]].append(change)
+    records = [
+        {"column": label, "class": name, "rows": len(each), "usual change": _usual(each)}
+        for (label, name), each in changes.items()
+    ]
+    return sorted(records, key=lambda record: -record["rows"]), flipped
+
+
+def _usual(changes: list[float | str]) -> str:
+    amounts = np.array([change for change in changes if not isinstance(change, str)], dtype=float)
+    if len(amounts) < len(changes) / 2:
+        return f"to {mode(change for change in changes if isinstance(change, str))}"
+    ways = {"up": amounts[amounts > 0], "down": -amounts[amounts < 0]}
+    return ", or ".join(f"{way} by {number(np.median(by))}" for way, by in ways.items() if len(by))

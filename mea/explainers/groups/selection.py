@@ -1,0 +1,150 @@
+"""Which rows a question is about."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+
+from mea.errors import MeaError, some, unknown
+from mea.models.background import is_quantity
+from mea.models.budget import Budget
+from mea.models.dataset import Dataset, Positions
+from mea.models.decision import Floats
+from mea.models.schema import find_column
+from mea.models.table import Table
+from mea.request import Filter
+from mea.words import MISSING, cell
+
+_OPS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_MOST_SPLITS = 12
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A group of rows, in the dataset's shuffled order, so that any start of it is a sample."""
+
+    dataset: Dataset
+    budget: Budget
+    name: str
+    positions: Positions
+    scale: float = 1.0
+    """Above 1, the model was too slow to find them all, and each stands for so many."""
+
+    @property
+    def size(self) -> int:
+        return round(len(self.positions) * self.scale)
+
+    @cached_property
+    def sample(self) -> Positions:
+        """As many as the model can be run on in the time."""
+        return self.positions[: self.dataset.most_rows]
+
+    @cached_property
+    def outputs(self) -> Floats:
+        """For `sample`."""
+        return self.dataset.outputs(self.sample, self.budget)
+
+    @property
+    def decisions(self) -> Positions:
+        return self.dataset.classifier.rule.decide(self.outputs)
+
+    def column(self, name: str) -> pd.Series:
+        return column_of(self.dataset, name).iloc[self.positions]
+
+    def labelled(self) -> "Rows":
+        known = self.positions[self.dataset.truth[self.positions] >= 0]
+        if not len(known):
+            raise MeaError("None of those rows has a true label.")
+        return replace(self, positions=known)
+
+    def split(self, name: str) -> list["Rows"]:
+        """By a column's values or, if it is a number with many, by its quartiles."""
+        values = self.column(name)
+        if (is_quantity(values) or _is_date(values)) and values.nunique() > _MOST_SPLITS:
+            by_bin = values.groupby(pd.qcut(values, 4, duplicates="drop").to_numpy(), observed=True)
+            keys = by_bin.ngroup().fillna(-1).to_numpy()
+        else:
+            keys = pd.factorize(values, sort=is_quantity(values))[0]
+        commonest = pd.Series(keys).value_counts().index[:_MOST_SPLITS].sort_values()
+        return [
+            replace(self, name=_span(values[keys == key]), positions=self.positions[keys == key])
+            for key in commonest
+        ]
+
+
+def select(
+    dataset: Dataset, filters: Sequence[Filter], among: Sequence[int], budget: Budget, name: str
+) -> Rows:
+    """The rows that pass the filters: of those `among`, or else of all."""
+    positions, scale = np.array(among, dtype=np.intp) if among else dataset.shuffled, 1.0
+    # The model is run only on rows that the other conditions leave in the running.
+    positions = positions[_passing(dataset, filters, positions, None)]
+    if len(positions) and any(each.on == "prediction" for each in filters):
+        sample = positions[: dataset.most_rows]
+        decisions = dataset.classifier.rule.decide(dataset.outputs(sample, budget))
+        scale = len(positions) / len(sample)
+        positions = sample[_passing(dataset, filters, sample, decisions)]
+    return Rows(dataset, budget, name, positions, scale)
+
+
+def column_of(dataset: Dataset, name: str) -> pd.Series:
+    """A column of the data or, for the name of a set of dummies, the category that is on."""
+    if isinstance(dataset, Table):
+        for group in dataset.groups:
+            if group.name == name and len(group.columns) > 1:
+                if not group.one_hot:
+                    raise MeaError(f"{name} is several columns. Name one of {some(group.columns)}.")
+                dummies = dataset.features[list(group.columns)].astype(bool)
+                levels = dummies.rename(columns=group.level).idxmax(axis=1)
+                return levels.where(dummies.any(axis=1), "none of those listed").rename(name)
+    return dataset.frame[find_column(name, dataset.frame.columns)]
+
+
+def _passing(
+    dataset: Dataset, filters: Sequence[Filter], positions: Positions, decisions: Positions | None
+) -> NDArray[np.bool_]:
+    """Without `decisions`, a filter on predictions lets everything through."""
+    passing = np.ones(len(positions), dtype=bool)
+    for index, each in enumerate(filters):
+        if each.on == "feature":
+            holds = _holds(column_of(dataset, str(each.feature)).iloc[positions], each)
+        elif (classes := dataset.truth[positions] if each.on == "label" else decisions) is None:
+            holds = np.ones(len(positions), dtype=bool)
+        elif (wanted := dataset.classifier.position_of(each.value)) is None:
+            raise unknown("class", each.value, dataset.classifier.names)
+        else:
+            holds = getattr(operator, _OPS[each.op])(classes, wanted) & (classes >= 0)
+        passing = passing | holds if each.join == "or" and index else passing & holds
+    return passing
+
+
+def _holds(column: pd.Series, condition: Filter) -> NDArray[np.bool_]:
+    """A missing value meets no condition but that of being missing."""
+    value: Any = condition.value
+    if value is None:
+        return column.isna().to_numpy() == (condition.op == "==")
+    try:
+        if isinstance(value, str) and condition.op not in ("==", "!=") and not _is_date(column):
+            column = pd.to_datetime(column, format="ISO8601")  # dates that were read as text
+        holds = getattr(operator, _OPS[condition.op])(column, value)
+    except (TypeError, ValueError):
+        raise MeaError(f"{column.name} cannot be compared with {value!r} in that way.") from None
+    return holds.fillna(False).to_numpy(bool) & column.notna().to_numpy()
+
+
+def _is_date(column: pd.Series) -> bool:
+    return types.is_datetime64_any_dtype(column)
+
+
+def _span(values: pd.Series) -> str:
+    if values.isna().all():
+        return MISSING
+    if values.nunique() == 1:
+        return cell(values.tolist()[0])
+    return f"{cell(values.min())} to {cell(values.max())}"
