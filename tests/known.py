@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 from scipy.special import expit
 
 import mea
@@ -56,3 +57,55 @@ def case_of(agent, row=12):
 
 def positions(case, *labels):
     return tuple([part.label for part in case.parts].index(label) for label in labels)
+
+
+WORD_WEIGHTS = {"awful": -4, "dull": -2, "fine": 1, "great": 3, "难": -4}
+REVIEWS = pd.DataFrame(
+    [
+        ("The plot was awful but the cast was fine today", "negative"),
+        ("A great film with a fine score and a story", "positive"),
+        ("Not dull for one minute of the whole film", "positive"),
+        ("Never dull and I want to see it again", "positive"),
+        ("Great if you like to sleep in a cinema", "negative"),
+        ("A fine film and I want to see it again", "positive"),
+    ],
+    columns=["text", "label"],
+)
+
+
+def sentiment(texts):
+    """Adds up the weights of the words that it knows, wherever they stand."""
+    return expit([sum(w * t.lower().count(k) for k, w in WORD_WEIGHTS.items()) for t in texts])
+
+
+def reviewer(model=sentiment, data=REVIEWS, **options):
+    return mea.Agent(
+        model, data, **{"text_columns": ["text"], "target": "label", "llm": "none"} | options
+    )
+
+
+def photo(left=None, top=8, size=(64, 48)):
+    """Dark noise with, if `left` is given, a red square of side 12."""
+    pixels = np.random.default_rng(left or 0).integers(0, 60, (size[1], size[0], 3), dtype="u1")
+    if left is not None:
+        pixels[top : top + 12, left : left + 12] = (255, 0, 0)
+    return Image.fromarray(pixels)
+
+
+def redness(images):
+    reds = [np.asarray(image, dtype=float) @ [1, -0.5, -0.5] for image in images]
+    return expit([(red > 240).sum() / 24 - 3 for red in reds])
+
+
+def photo_folder(folder):
+    """Rows 0 and 1 are plain, 2 and 3 are mislabelled as plain, and 4 and 5 have a square."""
+    for row, left in enumerate([None, None, 4, 30, 44, 8]):
+        (place := folder / ("plain" if row < 4 else "square")).mkdir(exist_ok=True)
+        photo(left).save(place / f"{row}.png")
+    return folder
+
+
+def covers(box, left, top, side=12):
+    """The share of a square that a box holds."""
+    width = min(box[2], left + side) - max(box[0], left)
+    return max(width, 0) * max(min(box[3], top + side) - max(box[1], top), 0) / side**2

@@ -26,7 +26,7 @@ class Conversation:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self.upload: Image | None = None
-        """The last picture given, which questions that name no row are about."""
+        """The last picture given, which is the "new case" of later requests."""
         self._earlier: deque[Request] = deque(maxlen=_REMEMBERED)
         self._turn = threading.Lock()
 
@@ -79,4 +79,4 @@ class Conversation:
         if not isinstance(self._desk.dataset, Images):
             raise MeaError("This model does not read pictures.")
         self.upload = self._desk.dataset.upload(image)
-        self._earlier.clear()  # or "why?" would be about the last row
+        self._earlier.append(Request(operations=["most_responsible"], new_case=True))

@@ -55,8 +55,6 @@ class Desk:
             about = self.dataset, self.team, progress, upload, self.router.conditions, story or {}
             findings += OPERATIONS[name](Job(name, request, *about))
         reading = self.router.reading(request) if was_typed else None
-        if reading and findings[0].size and findings[0].row_id is None:
-            reading = reading.replace("for all rows", "for your picture")
         return Answer(
             text=word(findings, request, reading),
             request=request,

@@ -33,7 +33,7 @@ def names(case: Case, parts: Parts) -> str:
 def claims(**by_author: Claim) -> str:
     """Checked claims side by side."""
     rows = [
-        f"| {author} | {_listed(list(dict.fromkeys(part.label for part in claim.parts))) or 'nothing'} | {claim.check.score:.3f} "
+        f"| {author} | {_listed([part.label for part in claim.parts])} | {claim.check.score:.3f} "
         f"| {claim.check.paper_score:.3f} | {claim.check.verdict} |"
         for author, claim in by_author.items()
     ]
@@ -43,5 +43,6 @@ def claims(**by_author: Claim) -> str:
 
 
 def _listed(labels: list[str]) -> str:
+    labels = list(dict.fromkeys(labels)) or ["nothing"]
     rest = [f"{len(labels) - _MOST_SHOWN} more"] if len(labels) > _MOST_SHOWN else []
     return listing([*map(paragraph, labels[:_MOST_SHOWN]), *rest])

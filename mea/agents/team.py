@@ -121,7 +121,7 @@ class Team:
                 search.run([own.parts, *picks], hints)
                 stands = search.accepts(own.parts)
             with budget.up_to(1):
-                found = search.check(search.best, detailed=False)
+                found = search.check(search.best, detailed=not case.classifier.is_dear)
                 if {*search.best} == {*own.parts}:
                     parts, claim = search.best, found
                 elif not stands or found.check.score > own.claim.check.score:

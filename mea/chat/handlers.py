@@ -4,6 +4,7 @@ import asyncio
 import logging
 from contextlib import aclosing
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import chainlit as cl
 from chainlit.config import config
@@ -24,8 +25,9 @@ _log = logging.getLogger("mea")
 
 
 def register(agent: Agent) -> None:
-    conversations: dict[str, Conversation] = {}
-    buttons: dict[str, list[cl.Action]] = {}
+    # Chainlit keeps a session across reconnections, and these go when it does.
+    conversations: WeakKeyDictionary[object, Conversation] = WeakKeyDictionary()
+    buttons: WeakKeyDictionary[object, list[cl.Action]] = WeakKeyDictionary()
     questions = starters(agent.dataset)
 
     if isinstance(agent.dataset, Images) and (uploads := config.features.spontaneous_file_upload):
@@ -40,12 +42,12 @@ def register(agent: Agent) -> None:
         return [cl.Starter(label=question, message=question) for question in questions]
 
     async def answer(question: str, file: str | None = None) -> None:
-        conversation = conversations.setdefault(cl.context.session.id, agent.conversation())
+        conversation = conversations.setdefault(cl.context.session, agent.conversation())
         # A follow-up means something else after the next answer, so its button goes.
-        for button in buttons.pop(cl.context.session.id, ()):
+        for button in buttons.pop(cl.context.session, ()):
             await button.remove()
         try:
-            buttons[cl.context.session.id] = await _show(agent, conversation, question, file)
+            buttons[cl.context.session] = await _show(agent, conversation, question, file)
         except Exception as error:  # Chainlit would show the person nothing
             _log.exception("A question failed")
             await cl.Message(escape(f"MEA failed on this question ({cause(error)}).")).send()
@@ -68,11 +70,6 @@ def register(agent: Agent) -> None:
         # As the session's task, Stop reaches it.
         task = asyncio.create_task(as_if_typed(str(button.payload.get("question"))))
         cl.context.session.current_task = task
-
-    @cl.on_chat_end
-    async def forget() -> None:
-        conversations.pop(cl.context.session.id, None)
-        buttons.pop(cl.context.session.id, None)
 
 
 async def _show(

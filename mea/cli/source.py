@@ -21,7 +21,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     start.add_argument(
         "--config",
         metavar="FILE",
-        help="settings, which other options override (default: ./mea.toml, unless --model is given)",
+        help="settings that other options override (default without --model: ./mea.toml)",
     )
     source.add_argument(
         "--model", help="a joblib file or module:attribute, which run code, or a hub name"

@@ -7,7 +7,7 @@ import numpy as np
 
 from mea.explainers.kinds import Kind, is_real
 from mea.metrics import faithfulness
-from mea.models.case import Case, Parts
+from mea.models.case import Case, Fill, Masks, Parts
 from mea.models.decision import Floats
 from mea.results import Check, Claim, Verdict
 
@@ -22,6 +22,8 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     fills, pieces, watched = case.fills.check, case.pieces(parts), kind.watched(case)
     alone = _tried_alone(case, kind, parts, pieces if detailed else [])
     masks = case.masks([parts, *alone])
+    by_chance = _random_claims(case, parts) if kind.seeks_effect else None
+    case.fetch((masks, fills), *[by_chance] if by_chance else [])
     runs = case.run(masks, fills)
     # A mask that leaves the input as it was is no evidence, for or against.
     altered = np.array([case.alters(masks, fill) for fill in fills])
@@ -33,9 +35,9 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     random = None
     if not counts.any() or not case.allows(parts):
         score, verdict = 0.0, "not found"
-    elif kind.seeks_effect:
+    elif by_chance:
         score = float(faithfulness.strict(scores[:, 0], counts))
-        chance, outputs = _at_random(case, kind, parts)
+        chance, outputs = _at_random(case, kind, *by_chance)
         random = None if outputs is None else float(outputs[counts].mean())
         verdict = judge_effect(case, changes[counts, 0], chance[counts], flips[counts])
     elif not case.is_full(parts):  # One idle part is always easy to find.
@@ -46,7 +48,7 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
 
     effects = _effects(case, kind, runs, altered)
     measured = dict(zip([parts, *alone], effects.tolist(), strict=True))
-    measured |= {pieces[0]: effects[0]} if len(pieces) == 1 else {}
+    measured |= {pieces[0]: float(effects[0])} if len(pieces) == 1 else {}
     named = [case.describe(p).model_copy(update={"effect": measured.get(p)}) for p in pieces]
     after = [float(run[0, :, watched].mean()) for run in runs]
     names = [fill.mask for fill in fills]
@@ -101,14 +103,20 @@ def _effects(case: Case, kind: Kind, runs: list[Floats], altered: np.ndarray) ->
     return (effects * altered).sum(0) / np.maximum(altered.sum(0), 1)
 
 
-def _at_random(case: Case, kind: Kind, parts: Parts) -> tuple[Floats, Floats | None]:
-    """For each mask, the mean change and the mean output when random parts are hidden."""
+def _random_claims(case: Case, parts: Parts) -> tuple[Masks, list[Fill]]:
     fills = [replace(fill, draws=fill.draws[:_RANDOM_DRAWS]) for fill in case.fills.check]
     calls_each = sum(len(fill.draws) for fill in fills)
     count = int(np.clip(case.effort // (12 * calls_each), 3, _RANDOM_CLAIMS))
-    if not (claims := case.at_random(parts, count)):
+    return case.masks(case.at_random(parts, count)), fills
+
+
+def _at_random(
+    case: Case, kind: Kind, masks: Masks, fills: list[Fill]
+) -> tuple[Floats, Floats | None]:
+    """For each mask, the mean change and the mean output when random parts are hidden."""
+    if not len(masks):
         return np.zeros(len(fills)), None
-    runs = case.run(case.masks(claims), fills)
+    runs = case.run(masks, fills)
     changes = [kind.change(case, run).mean() for run in runs]
     return np.array(changes), np.array([run[..., kind.watched(case)].mean() for run in runs])
 

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -204,7 +205,7 @@ class Case(ABC):
 
     @property
     def units(self) -> Masks:
-        """The areas that tools hide one by one. Coarser than the parts, where those are too many."""
+        """What tools hide one by one: the parts or, where those are too many, runs of them."""
         return self.singles
 
     @cached_property
@@ -262,18 +263,28 @@ class Case(ABC):
 
         No input is given to the model twice, even when different masks or draws lead to it.
         """
-        draws = np.concatenate([fill.draws for fill in fills])
-        keys = masks.astype(np.uint64) @ self._fingerprints[draws].T + self._origins[draws]
-        distinct, first, inverse = np.unique(keys.ravel(), return_index=True, return_inverse=True)
-        new = first[[key not in self._cache for key in distinct.tolist()]]
-        self.budget.require(len(new))
-        for start in range(0, len(new), self.batch_size):
-            batch = new[start : start + self.batch_size]
-            outputs = self._predict(masks[batch // len(draws)], draws[batch % len(draws)])
-            self._remember(keys.ravel()[batch], outputs)
-        rows = np.array([self._cache[key] for key in distinct.tolist()], dtype=np.intp)
-        outputs = self._outputs[rows[inverse].reshape(keys.shape)]
+        self.fetch((masks, fills))
+        keys = self._keys(masks, _draws(fills))
+        rows = np.array([self._cache[key] for key in keys.ravel().tolist()], dtype=np.intp)
+        outputs = self._outputs[rows.reshape(keys.shape)]
         return np.split(outputs, np.cumsum([len(fill.draws) for fill in fills])[:-1], axis=1)
+
+    def fetch(self, *wanted: tuple[Masks, Sequence[Fill]]) -> None:
+        """Fill the cache for several runs at once, since many models cost most by the call."""
+        new: dict[int, tuple[int, int]] = {}
+        first = 0
+        for masks, fills in wanted:
+            draws = _draws(fills)
+            places = product(range(first, first + len(masks)), draws.tolist())
+            keyed = zip(self._keys(masks, draws).ravel().tolist(), places, strict=True)
+            new |= {key: place for key, place in keyed if key not in self._cache}
+            first += len(masks)
+        self.budget.require(len(new))
+        every, keys = np.vstack([masks for masks, _ in wanted]), list(new)
+        for start in range(0, len(keys), self.batch_size):
+            batch = keys[start : start + self.batch_size]
+            rows, draws = np.array([new[key] for key in batch]).T
+            self._remember(batch, self._predict(every[rows], draws))
 
     def output(self, masks: Masks) -> Floats:
         """The decided class under each mask, in `effect_unit`: the function that tools explain."""
@@ -304,10 +315,17 @@ class Case(ABC):
         """Draws by parts, equal only where two draws replace a part with the same thing."""
         return np.arange(self.changes.size).reshape(self.changes.shape)
 
+    def _keys(self, masks: Masks, draws: NDArray[np.intp]) -> NDArray[np.uint64]:
+        return masks.astype(np.uint64) @ self._fingerprints[draws].T + self._origins[draws]
+
     def _predict(self, masks: Masks, draws: NDArray[np.intp]) -> Floats:
         return self.classifier.predict(self.render(masks, draws), self.budget)
 
-    def _remember(self, keys: NDArray[np.uint64], outputs: Floats) -> None:
+    def _remember(self, keys: list[int], outputs: Floats) -> None:
         start = len(self._outputs)
-        self._cache.update(zip(keys.tolist(), range(start, start + len(keys)), strict=True))
+        self._cache.update(zip(keys, range(start, start + len(keys)), strict=True))
         self._outputs = np.concatenate([self._outputs, outputs])
+
+
+def _draws(fills: Sequence[Fill]) -> NDArray[np.intp]:
+    return np.concatenate([np.arange(fill.draws.start, fill.draws.stop) for fill in fills])

@@ -114,7 +114,7 @@ def require_concepts(dataset: Dataset) -> "Network":
 
 
 def _fit(dataset: Dataset, budget: Budget) -> Probes:
-    """One linear probe a concept. Those that fail on held-out rows are not concepts of this model."""
+    """One linear probe a concept. One that fails on held-out rows is left out."""
     from sklearn.linear_model import Ridge
     from sklearn.metrics import roc_auc_score
 

@@ -103,7 +103,7 @@ class Dataset(ABC):
         return np.concatenate([self.classifier.predict(batch, budget) for batch in batches])
 
     def outputs(self, positions: Positions, budget: Budget) -> Floats:
-        """For rows as they are. Kept, and paid for apart, so that no answer depends on earlier ones."""
+        """For rows as they are. Kept, and paid for apart, so no answer depends on the last."""
         apart, size = Budget(self.limits, budget.progress), self.classifier.batch_size
         new = np.array([at for at in positions.tolist() if at not in self._known], dtype=np.intp)
         for batch in (new[at : at + size] for at in range(0, len(new), size)):

@@ -3,13 +3,15 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
+import mea
 from mea.backbones import choose_backbone
 from mea.backbones.grammar import Guide
 from mea.backbones.protocol import Prompt, choices, form, parse, prose
 from mea.progress import Progress
 from tests.conftest import SMALL_LLM, downloaded
-from tests.known import agent, named, why
+from tests.known import agent, named, photo_folder, redness, reviewer, why
 
 
 @pytest.mark.parametrize("kind", ["most_responsible", "least_responsible"])
@@ -75,3 +77,23 @@ def test_a_model_that_cannot_be_loaded_gives_a_stated_fallback(tmp_path):
     answer = agent(llm=f"hf/{tmp_path}/absent").ask("Why row 12?")
     assert named(answer.findings[0]) == ["debt", "income"]
     assert "could not be downloaded or loaded" in answer.text
+
+
+def test_a_real_model_answers_about_text_and_flips_and_boxes(small_llm, tmp_path):
+    pictures = mea.Agent(redness, photo_folder(tmp_path), llm=small_llm, improve=False)
+    for finding in (why(reviewer(llm=small_llm, improve=False), 0, "flip"), why(pictures, 4)):
+        assert (finding.source, finding.fallback) == ("agent", None)
+
+
+def test_a_real_model_that_sees_is_shown_the_picture(tmp_path):
+    backbone = choose_backbone(f"hf/{downloaded('HuggingFaceTB/SmolVLM-256M-Instruct')}")
+    schema = form(colour=choices(["green", "red", "blue"], 1))
+    for colour in ("red", "blue"):
+        prompt = Prompt(
+            "Reply in JSON.", "What colour is this?", schema, Image.new("RGB", (64, 64), colour)
+        )
+        assert backbone.reply(prompt, 300, Progress()) == {"colour": [colour]}
+    asked = mea.Agent(
+        redness, photo_folder(tmp_path), llm=backbone, strategy="tools", improve=False
+    )
+    assert why(asked, 4).source == "agent"

@@ -8,7 +8,7 @@ import pytest
 import mea
 from mea.backbones import choose_backbone
 from mea.backbones.local import Local
-from tests.known import agent, named, why
+from tests.known import agent, named, photo_folder, redness, why
 
 
 def completion(content, finish_reason="stop"):
@@ -80,3 +80,11 @@ def test_a_real_server(llama_server):
 def test_a_key_in_the_environment_is_no_consent(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key")
     assert isinstance(choose_backbone("local"), Local)
+
+
+@pytest.mark.parametrize(("name", "sees"), [("openai/gpt-4o", True), ("openai/m", False)])
+def test_only_a_model_that_sees_is_sent_the_picture(mock, tmp_path, name, sees):
+    mock.replies = [completion('{"plan": ["sensitivity"]}'), (401, {})]
+    why(mea.Agent(redness, photo_folder(tmp_path), llm=name, llm_base_url=mock.url), 4)
+    assert (b"data:image/jpeg;base64" in mock.requests[1]) == sees
+    assert b"the top right" in mock.requests[1]

@@ -45,8 +45,7 @@ class Job:
     @property
     def names_an_input(self) -> bool:
         request = self.request
-        is_upload = self.upload is not None and not request.filters
-        return bool(request.row_ids or request.texts or request.new_case or is_upload)
+        return bool(request.row_ids or request.texts or request.new_case)
 
     def positions(self) -> list[int]:
         """Of the rows that were named."""
@@ -95,7 +94,7 @@ class Job:
         elif request.row_ids:
             positions = self.groups()[0].positions.tolist()
             yield from (dataset.case(position, self.budget()) for position in positions)
-        elif self.upload is not None and isinstance(dataset, Images):
+        elif request.new_case and self.upload is not None and isinstance(dataset, Images):
             yield Picture(dataset, self.upload, self.budget())
         else:
             other = {"text": ", or paste a text in quotes", "image": ", or upload a picture"}

@@ -63,7 +63,7 @@ class Way:
 
 
 class FlipSearch(Search):
-    """The agents name the parts to change. Code finds the values, so that they can be kept small."""
+    """The agents name the parts to change. Code finds the values, so as to keep them small."""
 
     def __init__(self, case: Case) -> None:
         super().__init__(case, FLIP)

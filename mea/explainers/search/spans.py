@@ -3,6 +3,7 @@
 Model calls are dear, so it runs on the paper's mask, and only the finalists are tried on both.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -91,12 +92,11 @@ class SpanSearch(Search):
         """As little of the claim as does about as well as all of it."""
         fills = self.case.fills.finalists
         enough = (merit := self._merit([parts], fills)[0]) - NOTHING * abs(merit)
-        low, high = 0, len(parts)
-        while high - low > max(1, len(parts) // 8):
-            middle = (low + high) // 2
-            passes = self._merit([parts[:middle]], fills)[0] >= enough
-            low, high = (low, middle) if passes else (middle, high)
-        parts = parts[:high]
+        sizes = np.unique(np.geomspace(1, len(parts), 12).round().astype(int)).tolist()
+        passes = bisect_left(
+            sizes, True, key=lambda n: self._merit([parts[:n]], fills)[0] >= enough
+        )
+        parts = parts[: sizes[passes]]
         for part in parts[-2::-1] if len(parts) <= _FEW else ():
             fewer = tuple(each for each in parts if each != part)
             # The first mask alone rules out most, at half the cost.

@@ -8,7 +8,7 @@ from mea.models.decision import Floats
 
 
 def applies(case: Case) -> bool:
-    """Not on a vision transformer, whose only feature map is that of its patches, before any work."""
+    """Not on a vision transformer, whose only feature map is that of its raw patches."""
     network = case.classifier.adapter.network
     if case.input_kind != "image" or network is None or case.gradients is None:
         return False
