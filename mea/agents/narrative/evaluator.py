@@ -59,7 +59,12 @@ class Evaluator:
     def _by_vote(
         self, reading: Reading, own: Report, readings: list[Claims], names: list[str]
     ) -> Report:
-        unsure = [doubt for doubt in own.doubts if doubt.kind in ("sign", "omitted", "invented")]
+        # A reader can list only real features, so it cannot clear one that may be invented.
+        unsure = [
+            doubt
+            for doubt in own.doubts
+            if doubt.kind in ("sign", "omitted") or doubt.words in reading.outline.orphans
+        ]
         ballots = list(zip(names, readings, strict=True))
         ballots = ballots if unsure else [(RULES, own.claims), *ballots]
         claims = vote([ballot for _, ballot in ballots])
@@ -75,9 +80,8 @@ class Evaluator:
             fault("sign", f, self.facts) for f in self._told(claims) if not claims[f.name].sign
         ]
         alike = [each for each in readings if each.keys() == claims.keys()]
-        if (
-            len(alike) == 1 and not faults
-        ):  # One reader against the rules is a tie, which settles nothing.
+        # One reader against the rules is a tie, which settles nothing.
+        if len(alike) == 1 and not faults:
             doubts += self._compare(alike[0], reading)
         notes = [
             f"The reader {n} found other features, and was left out."

@@ -124,6 +124,11 @@ def test_a_failing_or_nonsense_reader_changes_no_verdict(bad):
         assert report.notes
 
 
+def test_a_language_model_cannot_clear_an_unknown_feature():
+    text = GOOD.replace("Housing is", "Housing and shoe size are")
+    assert check_narrative(text, TABLE, **KNOWN, llm=reader()).verdict == "unread"
+
+
 def test_one_reader_against_the_rules_settles_nothing():
     dissent = ("away", "away", "towards", "towards")
     assert check_narrative(REVERSED, TABLE, **KNOWN, llm=reader()).verdict == "unfaithful"
