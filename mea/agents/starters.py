@@ -43,7 +43,7 @@ def examples(dataset: Dataset) -> list[str]:
         questions[3:3] = ["How accurate is the model?"]
         questions += [
             "Where does the model go wrong?",
-            "What misled the model on one of its mistakes?",
+            "What misleads the model across its mistakes?",
         ]
     questions += ["Describe the data"]
     if dataset.concepts is not None:

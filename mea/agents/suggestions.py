@@ -29,7 +29,7 @@ def suggestions(finding: Finding, request: Request, dataset: Dataset) -> list[st
         if finding.kind == "narrative":
             offers = {"short": "Shorter", "customer": "Write it for the customer"} | offers
     else:
-        about = "for them" if request.filters else "overall"
+        about = "for them" if request.filters and not request.versus else "overall"
         offers = {
             "importance": f"What are the most important features {about}?"
             * (dataset.input_kind != "image"),

@@ -14,7 +14,7 @@ from mea.models.background import is_quantity
 from mea.models.classes import find_class
 from mea.models.schema import find_column
 from mea.request import Change
-from mea.words import cell
+from mea.words import cell, count
 
 if TYPE_CHECKING:
     from mea.models.table import Table
@@ -34,6 +34,13 @@ def changed(table: "Table", rows: pd.DataFrame, changes: Sequence[Change]) -> pd
         for group in table.groups:
             if group.one_hot and name in group.columns:
                 _keep_one_on(rows, group.columns, name)
+    touched = {_column(table, change.feature) for change in changes}
+    for group in (g for g in table.groups if g.one_hot and touched.intersection(g.columns)):
+        # Only now, as a later change may say which is on instead.
+        had, has = (each[list(group.columns)].any(axis=1).all() for each in (table.features, rows))
+        if had and not has:
+            levels = some(map(group.level, group.columns))
+            raise MeaError(f"What should {group.name} be instead? It can be {levels}.")
     return rows
 
 
@@ -50,6 +57,18 @@ def beyond_the_data(table: "Table", rows: pd.DataFrame, changes: Sequence[Change
     return notes
 
 
+def stopped_at_zero(table: "Table", rows: pd.DataFrame, changes: Sequence[Change]) -> list[str]:
+    """Notes on the changes that take away more than some of `rows`, as they stand, hold."""
+    notes = []
+    for change in changes:
+        name = _column(table, change.feature)
+        takes = change.action == "decrease" and not change.percent
+        short = int((rows[name] < change.value).sum()) if takes else 0
+        if short and table.features[name].min() >= 0:
+            notes.append(f"{name} is never negative, so it stops at 0 in {count(short, 'row')}.")
+    return notes
+
+
 def _column(table: "Table", name: str) -> Any:
     if name not in table.features and name in table.frame:
         with suppress(MeaError):
@@ -61,12 +80,12 @@ def _column(table: "Table", name: str) -> Any:
 def _numbers(own: pd.Series, known: pd.Series, change: Change) -> Any:
     if change.value is None and change.action == "set" and known.hasnans:
         return np.nan
-    if isinstance(change.value, str | None) or not math.isfinite(change.value):
+    if change.value is None or isinstance(change.value, str) or not math.isfinite(change.value):
         raise MeaError(f"{known.name} takes a number, and not {cell(change.value)!r}.")
     own = own.astype(float)
     amount = own.abs() * change.value / 100 if change.percent else float(change.value)
     sign = 1 if change.action == "increase" else -1
-    values = own * 0 + amount if change.percent else pd.Series(amount, own.index)
+    values = pd.Series(amount, own.index)
     values = values if change.action == "set" else own + sign * values
     if types.is_integer_dtype(known):
         if not change.percent and change.value % 1:
@@ -108,5 +127,3 @@ def _keep_one_on(rows: pd.DataFrame, dummies: Sequence[Any], name: Any) -> None:
         rows[others] = (rows[others] * 0).astype(rows[others].dtypes)
     elif len(others) == 1:
         rows[others[0]] = (1 - rows[name].astype(int)).astype(rows[others[0]].dtype)
-    elif not rows[others].any(axis=1).all():
-        raise MeaError(f"Say which it should be instead of {name}: {some(others)}.")

@@ -53,9 +53,8 @@ class Crowd(Case):
         self.changes = codes[self._own] != codes[self._other]
 
         def fills(start: int, stop: int) -> tuple[Fill, ...]:
-            return Fill("paper", range(start, stop)), Fill(
-                "second", range(pairs + start, pairs + stop)
-            )
+            second = range(pairs + start, pairs + stop)
+            return Fill("paper", range(start, stop)), Fill("second", second)
 
         self.fills = Fills(
             fills(0, min(room, _SEARCH)), fills(0, finalists), fills(finalists, pairs)

@@ -75,6 +75,8 @@ def _read_column(conditions: Conditions, at: int) -> None:
     lead = tokens.seek(at, -1, ("little", "be", "it", "they", "have"), most=3)
     before, after = tokens.at(lead), tokens.at(tokens.seek(at, 1, _ONWARD, most=5))
     near = {each.tag: each for each in (after, before) if not each.role}
+    if supposed and tokens.at(at + 1).text == "of":  # "if the income of people over 50 doubled"
+        near |= {each.tag: each for each in tokens[at:] if each.tag in ("twice", "half")}
     with conditions.noting_doubts(token):
         if scale := near.get("twice") or near.get("half"):
             size, direction = (100, "up") if scale.tag == "twice" else (50, "down")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from mea import words
-from mea.agents.router.english import stem
+from mea.agents.router.english import THINGS, stem
 from mea.agents.router.rows import is_whole
 from mea.agents.router.tokens import PERSON, Token, Tokens
 from mea.agents.router.vocabulary import Vocabulary
@@ -30,7 +30,7 @@ _LENGTHS: dict[Literal["short", "long"], str] = {
     "long": "long longer detailed detail expand fuller",
 }
 _LISTED = ("feature", "reason", "mistake", "interact", "flip", "affect")
-_BETWEEN = (
+_BETWEEN: tuple[str, ...] = (
     "and",
     "most",
     "least",
@@ -41,8 +41,8 @@ _BETWEEN = (
     "of",
     "the",
     "biggest",
-    "strongest",
 )
+_BETWEEN += ("strongest", "worst", "example")
 
 
 def read_presentation(tokens: Tokens, request: Request) -> None:
@@ -65,8 +65,11 @@ def _counts_items(tokens: Tokens, at: int) -> bool:
         return True
     if tokens.at(at - 1).tag in (">", "<", ">=", "<=", "by", "to", "column", "between"):
         return False
-    if tokens.at(at + 1).tag == "and":
+    paired = tokens.at(at - 1).tag == "and" and is_whole(tokens.at(at - 2))
+    if tokens.at(at + 1).tag == "and" or paired:
         return False
+    if tokens.at(at - 1).text in ("me", "show", "list") and tokens.at(at + 1).key in THINGS:
+        return tokens.at(at + 1).text.endswith("s")  # "give me 3 loans"
     at += 1
     ranked = tokens.at(at).text in ("most", "least") or tokens.at(at).concept == "important"
     while tokens.at(at).text in _BETWEEN or tokens.at(at).concept in ("important", "typical"):

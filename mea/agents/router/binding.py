@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mea.agents.router.columns import Column
-from mea.agents.router.english import UNITS
+from mea.agents.router.english import UNITS, stem
 from mea.agents.router.numbers import Period
 from mea.agents.router.quantities import Quantity
 from mea.agents.router.tokens import PERSON, Token, Tokens
@@ -15,7 +15,9 @@ _BEFORE |= {"it", "they", "id", "not", "each"}
 _AFTER = ("little", "from", "for", "to", "they", "it", "up", "down")
 _SUBJECT = {*PERSON, "level", "flag", "who", "and", "or", "for", "they", "it", "i", "row", "stop"}
 _SUBJECT |= {"versus", "comma", "class", "with"}
+_TIES = ("little", "be", "were", "have", "==", "comma", "not", "to", "set", "up", "down")
 _OLDEST = 120
+_BORROWING = {stem(word) for word in ("borrow", "ask", "request", "apply")}
 
 
 class Binder:
@@ -32,10 +34,34 @@ class Binder:
         """The columns that fit equally well, and the token that named them, if one did."""
         quantity = self.tokens[at].value
         for columns, token in self._candidates(at, quantity):
-            if fitting := _narrow(columns, quantity):
+            fitting = _narrow(columns, quantity)
+            if fitting and not self._is_a_row(at, fitting, token):
+                fitting = self._named_elsewhere(fitting) or fitting
                 self.bound[self.tokens[at]] = fitting[0]
                 return fitting, token
         return [], None
+
+    def _is_a_row(self, at: int, columns: list[Column], name: Token | None) -> bool:
+        """An id that merely stands near a column: "plot 42 against the amount"."""
+        tokens, quantity = self.tokens, self.tokens[at].value
+        if name is None or not quantity.is_bare or quantity.lead or tokens.tagged("row"):
+            return False
+        first, last = sorted((at, tokens.index(name)))
+        tied = all(t.tag in _TIES for t in tokens[first + 1 : last])
+        following = tokens.at(at + 1)
+        shifted = following.tag == "quantity" and following.value.lead == "by"  # "for 28 by six"
+        fits = any(_is_within(quantity, column) for column in columns)
+        apart = not tied and (tokens.at(at - 1).tag == "would" or not fits)
+        return (shifted or apart) and quantity.bounds[0][1] in self.vocabulary.dataset.ids
+
+    def _named_elsewhere(self, columns: list[Column]) -> list[Column]:
+        """Of several, the one that another word picks: the "scored" of "scored two goals"."""
+        for token in self.tokens.tagged("column") if len(columns) > 1 else ():
+            named = token.value.columns
+            if not (token.role or token.value.whole) and len(named) == 1 and named[0] in columns:
+                token.role = "GROUP"
+                return list(named)
+        return []
 
     def _candidates(
         self, at: int, quantity: Quantity
@@ -55,7 +81,9 @@ class Binder:
                 if token.tag == "column" or quantity.bounds in ([("==", 0)], [("==", 1)]):
                     yield token.value.columns, token
                 yield list(token.value.counts), token
-        if quantity.lead in ("by", "to", "from"):  # "raise the age of the men by 5"
+        said = tokens.at(at - 1).tag == "were" and tokens.at(at - 2).tag in ("level", "people")
+        # "Raise the age of the men by 5", or "if the debt of people in York were 10".
+        if quantity.lead or (said and tokens.tagged("if")):
             for token in reversed(tokens[:at]):
                 if token.tag == "column" and not token.role:
                     yield token.value.columns, token
@@ -77,8 +105,17 @@ class Binder:
             yield [self.recent], None
         if about_people and age and _could_be_age(tokens, at, subject, age[0]):
             yield age, None
+        if quantity.unit in TIMES and {"longer", "shorter"} & set(tokens[at].text.split()):
+            timed = (c for c in self.vocabulary.columns if unit_of(c) in TIMES and not c.levels)
+            yield [column for column in timed if column not in age], None
         if hint := tokens[at].hint:  # The unit alone: "over 24 months"
             yield [m.column for m in hint.meanings if m.column and not m.level], None
+        if any(t.key in _BORROWING for t in tokens[max(at - 3, 0) : at]) and quantity.unit in (
+            "",
+            "plain",
+        ):
+            names = self.vocabulary.names.get("amount", ())
+            yield [n.meaning.column for n in names if n.meaning.column and not n.described], None
         if isinstance(quantity.bounds[0][1], Period) or _is_year(quantity, tokens.at(at - 1)):
             yield [column for column in self.vocabulary.columns if column.kind == "date"], None
 

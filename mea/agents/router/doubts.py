@@ -18,6 +18,7 @@ _OPENS = ("for", "with", "who", "from", "not", "if", "by", "each", "versus", "pe
 _NEUTRAL = {"model", "you", "it", "data", "dataset", "table", "right", "apply", "applied", "group"}
 _NEUTRAL |= {"total", "general", "all", "subset", "set", "question", "there", "exist", "order"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "auc")
+_ONWARD = ("little", "for", "to", "from", "", "it", "they")
 _CLOSES = ("stop", "asks", "whether", "comma")
 _ABOUT_MISTAKES = {"mistakes", "mistake_patterns", "misleading", "shared_mistake", "score"}
 _ABOUT_MISTAKES |= {"similar_but_different", "contrast", "most_responsible", "narrative"}
@@ -130,6 +131,8 @@ def _strange_words(tokens: Tokens, request: Request, vocabulary: Vocabulary) -> 
             continue
         partial = [t for t in (before, after) if t.role and (m := _mention(t)) and not m.whole]
         named = after.tag in ("column", "people") or (after.tag == "level" and bool(after.role))
+        if token.key in vocabulary.subjects and token.text.endswith("s"):
+            continue
         if _is_verb(tokens, at) or (partial and token.key in english.MEASURES):
             continue
         topic = "importance" in operations and not request.features and _is_topic(tokens, at)
@@ -169,9 +172,10 @@ def _is_verb(tokens: Tokens, at: int) -> bool:
         "not",
         "and",
     )
-    onward = tokens.at(
-        tokens.seek(at, 1, ("little", "for", "to", "from", "", "it", "they"), most=5)
-    )
+    onward = tokens.at(tokens.seek(at, 1, _ONWARD, most=5))
+    held = tokens.at(tokens.seek(at + 1, 1, ("little",)))
+    if tokens.at(at + 1).tag == "with" and held.tag in ("flag", "level", "class"):
+        onward = held  # "charged with a felony"
     inflected = tokens[at].text.endswith(("ed", "ing")) or before.tag in ("who", "not")
     leads = onward.tag in ("column", "flag", "level", "quantity", "class")
     return (subject or bool(before.role)) and inflected and leads and not _is_age(onward)

@@ -50,6 +50,7 @@ THINGS = _stems(_LISTS["things"])
 POINTERS = _stems(_LISTS["pointers"])
 MEASURES = _stems(_LISTS["measures"])
 GENERIC = _stems(_LISTS["generic"])
+VERDICTS: dict[str, str] = _LISTS["verdicts"]
 VAGUE = frozenset(_split(_LISTS["vague"]))
 SPELLINGS = sorted({*_inverted("concepts"), *(w for phrase in TAGS for w in phrase.split())})
 """The words that a slip of the finger is put right to, besides the data's own."""

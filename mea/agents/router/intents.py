@@ -36,6 +36,8 @@ _WORDY_GROUP = re.compile(
     r"\b(?:people|those|patients|rows) (?:with|who|that|whose|where)\b[a-z ]{0,25}GROUP"
 )
 _WHETHER = re.compile(r"\bwhether [a-zGROUP ]{0,60}CLASS")
+# "Will it make me rich?" is about life, and "show me" is not.
+_DONE_TO_ME = re.compile(r"\b(?:make|stop|keep|cure|save|protect|kill|turn)s? (?:me|us)\b")
 _TRAINING = threading.Lock()
 
 
@@ -135,7 +137,8 @@ def _gist(word: str) -> str:
 
 
 def _features(skeleton: Sequence[str]) -> list[str]:
-    text = " ".join(word for word in " ".join(skeleton).split() if word not in _SKIPPED)
+    text = _DONE_TO_ME.sub("myself", " ".join(skeleton))
+    text = " ".join(word for word in text.split() if word not in _SKIPPED)
     if len(re.findall(r"\bROW\b", text)) > 1:
         text = re.sub(r"\bROW\b", "ROWS", text)
     words = _WHETHER.sub("whether", _WORDY_GROUP.sub("GROUP", text)).split()

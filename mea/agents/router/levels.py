@@ -48,15 +48,11 @@ def _read_level(conditions: Conditions, at: int) -> None:
     with conditions.noting_doubts(token):
         options = values.among(column, list(dict.fromkeys(levels)), negated)
         conditions.keep(token, column, options, token in conditions.supposed)
-    for other in conditions.tokens[
-        max(at - 6, 0) : at + 4
-    ]:  # "education changed from … to Masters"
+    tokens = conditions.tokens
+    for other in tokens[max(at - 6, 0) : at + 4]:  # "education changed from … to Masters"
         if other.tag == "column" and column in other.value.columns:
             other.role = other.role or token.role
-    for other in (
-        conditions.tokens.at(at - 1),
-        conditions.tokens.at(at + 1),
-    ):  # the "loans" of "car loans"
+    for other in (tokens.at(at - 1), tokens.at(at + 1)):  # the "loans" of "car loans"
         if other.tag == "column" and not other.value.whole:
             other.role = other.role or token.role
     conditions.doubt_between([meaning.column for meaning in meanings if meaning.column])
@@ -77,17 +73,14 @@ def _choose(conditions: Conditions, mention: Mention) -> list[Meaning]:
 
 def _take_answer(conditions: Conditions, at: int, column: Column) -> bool:
     """Whether a flag, or a dummy column, is followed by "is false" or "= 0"."""
-    answer = conditions.tokens.at(
-        conditions.tokens.seek(at, 1, ("be", "were", "==", "set", "to"), most=4)
-    )
+    tokens = conditions.tokens
+    at = tokens.seek(at, 1, ("be", "were", "==", "set", "to"), most=4)
+    answer = tokens.at(at)
     said = answer.value.bounds if answer.tag == "quantity" else answer.text
     no = said in ("false", "no", [("==", 0)])
     if (column.kind != "flag" and not column.one_hot) or answer.role:
         return False
-    if said == "no" and conditions.tokens.at(conditions.tokens.index(answer) + 1).tag in (
-        "flag",
-        "column",
-    ):
+    if said == "no" and tokens.at(at + 1).tag in ("flag", "column"):
         return False
     if no or said in ("true", "yes", [("==", 1)]):
         answer.role = "GROUP"

@@ -21,6 +21,9 @@ ABOUT_ROWS = {
 """Operations that, with no rows named, are about those of the turn before."""
 _WITHOUT_ROWS = {"help", "describe"}
 _UNDER_CHANGES = {"predict", "score", "count", "statistic", "importance", "mistakes"}
+_AS_THINGS_STAND = {"flip", "show", "labels", "misleading", "count"}
+_MISTAKES = {"mistakes", "mistake_patterns"}
+_PLURALS = ("labels", "predictions", "decisions", "outcomes", "results", "distribution", "balance")
 _ARGUMENTS = ("features", "words", "replacement", "box", "top", "metric", "reader", "length", "by")
 _GROUPS = ("group", "subset", "subgroup", "segment", "population", "particular", "specific")
 
@@ -61,10 +64,13 @@ def complete(
     elif _has_rows(request):
         if request.filters and not request.row_ids:
             _regroup(request, tokens, last, follows, columns)
-        if follows and not request.changes and not last.new_case:
+        goes_on = follows or (_narrows(tokens) and tokens.says("would", "then", "now"))
+        if goes_on and not request.changes and not last.new_case:
             request.changes = list(last.changes)
     elif not _means_all(tokens) and (follows or _leans_back(request, tokens, last)):
         _inherit(request, tokens, last)
+        if request.operations == ["most_responsible"] and _MISTAKES & set(last.operations):
+            request.operations = ["shared_mistake"]  # "Why?", of the mistakes just shown
     parts = request.features or request.words or request.box
     if NEED_COLUMNS & set(request.operations) and tokens.tagged("it") and not parts:
         request.features = list(last.features)
@@ -82,23 +88,24 @@ def _repeat(request: Request, last: Request, new_rows: bool) -> None:
         return
     elif not (request.changes and new_rows):
         request.operations = list(last.operations)
-    for name in _ARGUMENTS:
-        if not getattr(request, name):
+    is_same = request.operations == last.operations or "narrative" in request.operations
+    for name in _ARGUMENTS if is_same else ("words", "replacement", "box", "by"):
+        if not getattr(request, name) and not (name == "by" and request.row_ids):
             setattr(request, name, getattr(last, name))
     if not new_rows:
         request.against = request.against or last.against
 
 
 def _inherit(request: Request, tokens: Tokens, last: Request) -> None:
+    if request.by and _is_one(last):
+        return  # One row cannot be split into groups.
     request.row_ids, request.texts = list(last.row_ids), list(last.texts)
     request.filters, request.new_case = list(last.filters), last.new_case
     if not request.by:
         request.versus = list(last.versus)
     # A new what-if takes the place of the last, unless it adds to it or the case is made of it.
     keeps = last.new_case or tokens.says("also", "too", "well", "additionally")
-    undone = {"flip", "show", "labels", "misleading"} & set(
-        request.operations
-    ) and not last.new_case
+    undone = set(request.operations) & _AS_THINGS_STAND
     changed = {change.feature for change in request.changes if change.action == "set"}
     if keeps or not (request.changes or undone):
         request.changes = [c for c in last.changes if c.feature not in changed] + request.changes
@@ -146,15 +153,23 @@ def _has_rows(request: Request) -> bool:
     return bool(request.row_ids or request.filters or request.texts or request.new_case)
 
 
+def _is_one(request: Request) -> bool:
+    return bool(request.row_ids or request.texts or request.new_case)
+
+
 def _leans_back(request: Request, tokens: Tokens, last: Request) -> bool:
-    operations, one_row = set(request.operations), bool(last.row_ids or last.texts or last.new_case)
+    operations, one_row = set(request.operations), _is_one(last)
+    is_general = tokens.tagged("people") or tokens.says(*_PLURALS, "share")
+    if one_row and len(last.row_ids) < 2 and is_general and not _points_back(tokens):
+        return False
     if request.changes or operations & ABOUT_ROWS or _points_back(tokens):
         return True
     # "It" is often the model: "how accurate is it?"
     about_one = operations & {"predict", "show", "labels", "misleading", "sweep"}
     singled = tokens.says("he", "she", "his", "her", "him", "that", "here", "this one", "that one")
     singled |= tokens.says("right", "correct") and not tokens.says("how", "many")
-    opens = tokens.at(0).tag == "and" and not one_row
+    bare_count = operations == {"count"} and not tokens.tagged("people")  # "how many are there?"
+    opens = (tokens.at(0).tag == "and" or bare_count) and not one_row
     return opens or (one_row and bool(about_one or singled or tokens.says("this row", "that row")))
 
 
@@ -167,18 +182,15 @@ def _points_back(tokens: Tokens) -> bool:
 
 
 def _narrows(tokens: Tokens) -> bool:
-    return any(
-        (
-            (
-                token.tag == "they"
-                and token.text != "their"
-                and tokens.at(at - 1).text in ("of", "among")
-            )
-            and tokens.at(at + 1).tag not in ("who", "with", "quantity")
-        )
-        or (token.text in ("this", "that") and tokens.at(at + 1).text in _GROUPS[:3])
-        for at, token in enumerate(tokens)
-    )
+    """As in "how many of them", or "in that group"."""
+    for at, token in enumerate(tokens):
+        before, after = tokens.at(at - 1), tokens.at(at + 1)
+        part = token.tag == "they" and token.text != "their" and before.text in ("of", "among")
+        if part and after.tag not in ("who", "with", "quantity"):
+            return True
+        if token.text in ("this", "that") and after.text in _GROUPS[:3]:
+            return True
+    return False
 
 
 def _means_all(tokens: Tokens) -> bool:

@@ -105,6 +105,7 @@ def _clauses(tokens: Tokens) -> list[list[Token]]:
         listed |= bool(after.role) or (before.concept == after.concept == "important")
         joins = token.text in ("and", "then", "plus") or token.text in ("along", "well")
         opens = after.tag == "asks" or after.concept in ("show", "reason", "predict", "mistake")
+        opens &= not after.text.endswith("ed")  # "why is this patient, 33, flagged?"
         pause = token.tag == "comma" and opens and _asks(clauses[-1])
         if token.tag == "stop" or pause or (joins and not listed and _is_joint(tokens, at)):
             clauses.append([])

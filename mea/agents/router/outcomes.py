@@ -15,6 +15,7 @@ _DECISIONS = {
     key for word in map(stem, ("approved", "declined")) for key in (word, *SYNONYMS[word])
 }
 _LOOK_UPS = {"count", "statistic", "show"}
+_NO_CLASS = {"mistakes", "mistake_patterns", "interactions", "describe", "help", *_LOOK_UPS}
 _WISHES = {"flip", "predict", "mask_effect", "change_effect", "sweep"}
 _CELLS = {  # label, then prediction
     "false_positive": (0, 1),
@@ -30,7 +31,9 @@ def mark_labels(tokens: Tokens, dataset: Dataset) -> None:
     spelt = {str(label).casefold(): at for at, label in enumerate(classifier.classes)}
     for at, token in enumerate(tokens):
         cue = tokens.at(tokens.seek(at, -1, ("little", "be", "were", "==", "not"), most=3))
-        named = cue.text in ("class", str(dataset.target).casefold()) or cue.tag == "class"
+        named = (
+            cue.text in ("class", "classed", str(dataset.target).casefold()) or cue.tag == "class"
+        )
         earlier = cue.tag in ("and", "instead", "versus") and bool(tokens.tagged("class"))
         cued = named or cue.concept in ("label", "predict") or (earlier and tokens.says("why"))
         counts = tokens.at(at + 1).tag == "column" or tokens.at(at + 1).concept == "feature"
@@ -98,9 +101,16 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
     looks_up = bool(_LOOK_UPS & set(request.operations))
     if cue.concept in ("label", "actual"):
         return "label"
+    if "mistakes" in request.operations and (cue.text in ("which", "many") or cue.key == "miss"):
+        return (
+            "prediction" if tokens[at].key in _DECISIONS else "label"
+        )  # "which frauds did it miss"
+    if cue.concept == "mistake" and (tokens.at(at - 1).text == "as" or cue.text.endswith("ly")):
+        return "prediction"
     if cue.concept == "predict" and not cue.text.endswith("ing"):
         asked_why = request.operations[:1] == ["most_responsible"] and tokens.says("these", "they")
-        return "prediction" if (described and not asked_why) or looks_up else ""
+        wrongly = tokens.at(lead - 1).concept == "mistake" and tokens.at(at - 1).text == "as"
+        return "prediction" if (described and not asked_why) or looks_up or wrongly else ""
     if any(token.tag == "they" for token in tokens[max(lead - 1, 0) : at]) and not looks_up:
         return ""  # "the chance that they are ill" is about rows chosen before
     noun = (
@@ -121,6 +131,8 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
 def _presume(
     request: Request, tokens: Tokens, at: int, position: int, negated: bool, names: list[str]
 ) -> None:
+    if set(request.operations) <= _NO_CLASS:
+        return  # It only names the topic: "mistakes in the diabetes predictions".
     instead = tokens.at(tokens.seek(at, -1, _LINKS)).tag in ("instead", "versus")
     if ("distinctive" in request.operations and (negated or instead)) or (
         negated and len(names) > 2

@@ -25,6 +25,7 @@ _MOST_TOKENS = 300
 _EDITS = {"mask_effect", "change_effect", "previous"}
 _NEW = ("new", "hypothetical", "imaginary", "fictional")
 _TAKE_A_BARE_NUMBER = memory.ABOUT_ROWS | {"predict", "show", "labels", "misleading", "previous"}
+_TAKE_A_BARE_NUMBER |= {"shared_mistake", "similar_but_different", "sweep"}
 
 
 def parse(
@@ -131,6 +132,7 @@ def _settle(request: Request, vocabulary: Vocabulary) -> None:
     one = rows_named == 1 or bool(request.texts) or request.new_case
     swaps = {
         "importance": "most_responsible" if one and not request.features else None,
+        "most_responsible": "importance" if request.top and request.filters and not one else None,
         "misleading": "shared_mistake" if rows_named > 1 else None,
         "shared_mistake": "misleading" if rows_named == 1 else None,
         "statistic": "show" if rows_named == 1 else None,
@@ -142,6 +144,13 @@ def _settle(request: Request, vocabulary: Vocabulary) -> None:
         "previous": "most_responsible" if request.texts and not request.words else None,
     }
     request.operations = list(dict.fromkeys(swaps.get(name) or name for name in request.operations))
+    decided = [each for each in request.filters if each.on == "prediction" and each.op == "=="]
+    if request.operations == ["count"] and request.changes and len(decided) == 1:
+        # "How many would be declined if…": a filter would pick those who are declined now.
+        classifier = vocabulary.dataset.classifier
+        request.against = classifier.names[classifier.classes.index(decided[0].value)]
+        request.operations = ["predict"]
+        request.filters.remove(decided[0])
     if (request.words or request.box) and not _EDITS & set(request.operations):
         request.operations = ["mask_effect"]  # How much a part matters is found by hiding it.
     if request.row_ids and request.operations == ["show"] and request.filters:  # "is row 3 male?"

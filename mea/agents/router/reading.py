@@ -100,7 +100,7 @@ def _rows(request: Request, vocabulary: Vocabulary) -> str:
         named.append(f"row{'s' * (len(ids) > 1)} {words.listing(shown)}")
     named += [f"the text “{words.shorten(text.strip(), 40)}”" for text in request.texts]
     if request.new_case:
-        named.append("a new case")
+        named.append("your picture" if vocabulary.dataset.input_kind == "image" else "a new case")
     rows = words.listing(named)
     if request.filters:
         rows = f"{rows or 'rows'} where {conditions(request.filters, vocabulary)}"

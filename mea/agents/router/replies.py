@@ -52,6 +52,8 @@ def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterato
         yield f"There is no earlier question to go on. What would you like to know? {_HELP}"
     if request.by and not operations & COMPARE_GROUPS:
         yield REFUSALS["two_groups"]
+    if named and (request.by or request.versus):
+        yield "I can compare groups, or answer for the rows that you name, but not both at once."
     if "contrast" in operations and named != 2 and not (named and request.texts):
         yield f"Which two rows should I compare? Name each, {example}."
     singular = bool(tokens.tagged("it")) or tokens.says("this", "that") or len(tokens) < 4
@@ -73,5 +75,6 @@ def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterato
     if "change_effect" in operations and request.words and request.replacement is None:
         yield 'What should take their place? For example: replace "good" with "bad".'
     what_if = tokens.says("what") and tokens.tagged("if") and "predict" in operations
-    if what_if and not (request.changes or request.filters):
+    moves = tokens.tagged("if") and tokens.tagged("twice", "half")
+    if not request.changes and (moves or (what_if and not request.filters)):
         yield "I could not tell what to change. Please name a column and its new value."

@@ -125,7 +125,7 @@ def _could_be_id(tokens: Tokens, at: int) -> bool:
     quantity, before, after = tokens[at].value, tokens.at(at - 1), tokens.at(at + 1)
     supposed = tokens.tagged("if") and (before.tag in ("were", "be") or tokens.tagged("row"))
     counts = not after.tag and after.text.endswith("s") and not after.concept
-    led = quantity.lead and not tokens.says("compare")
+    led = quantity.lead and not tokens.says("compare", "similar")
     if supposed or counts or led or before.tag in ("with", "have") or tokens[at].text.isalpha():
         return False
     return quantity.is_bare and isinstance(quantity.bounds[0][1], int)

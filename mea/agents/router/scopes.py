@@ -3,6 +3,7 @@
 from mea.agents.router.tokens import PERSON, Token, Tokens
 
 _SUBJECTS = ("row", "it", "they", "i")
+_TAKING = ("away", "off", "remove", "removed")
 _DOUBTING = ("tell", "know", "see", "check", "gauge", "assess", "wonder", "say", "out", "ask")
 
 
@@ -21,8 +22,17 @@ def mark_senses(tokens: Tokens) -> None:
             token.tag, token.text = "little", "just"
         elif token.tag == "outside" and not any(t.tag == "number" for t in tokens[at : at + 4]):
             token.tag = "not"
-        elif token.text == "mean" and tokens.at(at + 1).tag in ("stop", "by", "for"):
+        elif token.text in _TAKING and (tokens.at(at + 1).tag == "number" or _is_off(tokens, at)):
+            token.tag, token.text = "down", "minus"  # "took away two", "remove 2"
+        elif token.text == "quit" and tokens.at(at + 1).text.endswith("ing"):
+            token.tag, token.text = "not", "stopped"
+        elif token.text == "mean" and tokens.at(at + 1).tag in ("stop", "by", "for", "=="):
             token.text = "signify" if tokens.says("does", "do") else token.text
+
+
+def _is_off(tokens: Tokens, at: int) -> bool:
+    """The "off" of "knock 6 months off"."""
+    return tokens[at].text == "off" and any(t.tag == "number" for t in tokens[max(at - 2, 0) : at])
 
 
 def supposed(tokens: Tokens) -> set[Token]:
@@ -45,6 +55,7 @@ def supposed(tokens: Tokens) -> set[Token]:
             subject |= (
                 outright and token.tag in ("column", "flag") and before.tag in ("if", "little")
             )
+            subject |= outright and token.text in ("nobody", "no one")
             if (verb and before.tag not in ("who", "have")) or subject or swallowed:
                 state = "supposed"
             elif outright and (before.tag in PERSON or before.text == "everyone") and not token.tag:
@@ -52,13 +63,24 @@ def supposed(tokens: Tokens) -> set[Token]:
         elif state == "supposed" and token.tag == "for" and token.text in ("for", "among"):
             if before.tag in ("quantity", "level", "flag") and after.tag != "row":
                 state = ""
-        elif (not state and token.tag in ("row", "it") and _would(tokens, at)) or (
-            not state and token.tag == "set" and _commands(tokens, at)
-        ):
+        elif not state and (_would(tokens, at) or _commands(tokens, at)):
             state = "supposed"
-        if state == "supposed":
+        if state == "supposed" and not _is_owner(tokens, at):
             found.add(token)
     return found
+
+
+def _is_owner(tokens: Tokens, at: int) -> bool:
+    """The group in "if the debt of women rose" and "if we raised men's income" picks rows."""
+    token, before, after = tokens[at], tokens.at(at - 1), tokens.at(at + 1)
+    if token.tag not in ("level", "flag") or tokens.tagged("row"):
+        return False
+    link = tokens.seek(at, -1, ("people", "for", "with", "who"), most=3)  # "of people in York"
+    link = at - 1 if before.text in ("for", "among") else link
+    owned = tokens.at(link - 1) if tokens.at(link).text in ("of", "for", "among") else after
+    if owned is after and before.tag not in ("if", "up", "down", "set"):
+        return False
+    return owned.tag == "column" and not {*owned.value.columns} & {*token.value.columns}
 
 
 def _opens_question(tokens: Tokens, at: int) -> bool:
@@ -74,6 +96,8 @@ def _hides(tokens: Tokens, at: int) -> bool:
 
 def _would(tokens: Tokens, at: int) -> bool:
     """As in "would row 12 be approved with a guarantor", or "give row 12 a guarantor"."""
+    if tokens[at].tag not in ("row", "it"):
+        return False
     given = tokens.at(at - 1).text in ("give", "make") and tokens.at(at - 2).tag in ("stop", "and")
     return (given or tokens.says("would", "instead")) and not any(
         t.concept == "hide" for t in tokens[at:]
@@ -82,13 +106,14 @@ def _would(tokens: Tokens, at: int) -> bool:
 
 def _commands(tokens: Tokens, at: int) -> bool:
     """As in "set education to Masters", but not "the data set"."""
-    opens = tokens.at(at - 1).tag in ("stop", "comma", "and") or tokens.at(at - 1).text in (
+    before = tokens.at(at - 1)
+    opens = before.tag in ("stop", "comma", "and") or before.text in (
         "now",
         "then",
         "please",
         "after",
     )
-    return opens and tokens.at(at + 1).tag != "stop"
+    return tokens[at].tag == "set" and opens and tokens.at(at + 1).tag != "stop"
 
 
 def under_whether(tokens: Tokens, at: int) -> bool:

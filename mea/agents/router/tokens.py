@@ -25,6 +25,7 @@ _SHORT = {"n't": "not", "'re": "are", "'m": "am", "ca": "can", "wo": "will", "-"
 _DIRECTIONS = {">": ">", ">=": ">", "or>": ">", "<": "<", "<=": "<", "or<": "<", "not": "not"}
 _OPENINGS = {phrase.split()[0] for phrase in (*TAGS, *REWRITES)}
 _MARKED = {mark: tag for tag, mark in MARKS.items()}
+_NO_MORE = ("stopped", "ceased", "gave up", "no longer", "ex")
 _LONGEST = 5
 
 
@@ -47,6 +48,8 @@ class Token:
         """What names are matched on."""
         if self.tag in ("number", "ordinal"):
             return str(self.value)
+        if self.text in _NO_MORE:
+            return "former"  # One who has stopped smoking is not one who never smoked.
         return _DIRECTIONS.get(self.tag) or stem(self.text)
 
     @property

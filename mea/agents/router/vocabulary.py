@@ -61,6 +61,9 @@ class Vocabulary:
                 self.names[key].append(name)
         self._spellings = sorted(self._words) + english.SPELLINGS
         self._stems = {stem(word) for word in self._words}
+        described = Counter(key for c in self.columns for key in self._keys(c.description))
+        self.subjects = {key for key, n in described.items() if n > max(2, len(self.columns) / 4)}
+        """What many descriptions speak of is what a row is: the "team" of "shots the team took"."""
         ages = [n for n in self.names.get("age", ()) if n.meaning.column and not n.meaning.level]
         ages = [name for name in ages if name.keys <= {"age", "year", "yrs"}]
         self.age = next((c for n in ages if (c := n.meaning.column) and c.kind == "number"), None)
@@ -159,6 +162,8 @@ class Vocabulary:
         shared = frozenset(key for key in first & second if not key[0].isdecimal())
         for at, keys in enumerate((first, second)):
             yield Name(keys - shared, Meaning(position=at), shared | topic)
+            for word in keys & english.VERDICTS.keys():
+                yield Name(self._keys(english.VERDICTS[word]), Meaning(position=at))
         yield from (Name(keys, Meaning()) for keys in (shared, topic))
 
 

@@ -8,16 +8,7 @@ from mea.results import Finding, Record
 from mea.words import cell, escape, listing, percent
 from mea.words import count as counted
 
-_SHARES = {
-    "share",
-    "share before",
-    "accuracy",
-    "precision",
-    "recall",
-    "changed",
-    "wrong",
-    "wrong elsewhere",
-}
+_SHARES = ("share", "share before", "accuracy", "precision", "recall", "changed", "wrong")
 _METRICS = {
     "accuracy": "accuracy",
     "precision": "precision",
@@ -29,37 +20,40 @@ _FEW = 30  # rows, below which a rate says little
 
 
 def count(finding: Finding) -> list[str]:
-    first = finding.table[0]
+    first, about = finding.table[0], "about " * bool(finding.figures.get("estimated"))
     if "group" in first:
-        return [f"Together there are {counted(finding.rows or 0, 'row')}.", records(finding)]
+        sizes = _by_group(finding, lambda r: f"{about}**{counted(r['rows'], 'row')}**", "rows")
+        return [f"{_capital(sizes)}.", records(finding)]
     verb = "is" if first["rows"] == 1 else "are"
     part = f", which is {percent(first['share'])} of the data" * (0 < first["share"] < 1)
-    verb += " about" * bool(finding.figures.get("estimated"))
-    return [f"There {verb} **{counted(first['rows'], 'row')}**{part}."]
+    if part and "among" in first:
+        part += f" and {percent(first['share among'])} of the rows where {escape(first['among'])}"
+    return [f"There {verb} {about}**{counted(first['rows'], 'row')}**{part}."]
 
 
 def labels(finding: Finding) -> list[str]:
     def told(first: Record) -> str:
-        return f"**{percent(first['share'])}** are {_class(first)}"
+        return f"the true label is {_class(first)} in **{percent(first['share'])}**"
 
-    lead = _by_group(_of_one_class(finding), told, "share")
-    return [f"By their true labels, {lead}.", records(finding)]
+    return [f"{_capital(_by_group(finding, told, 'share'))}.", records(finding)]
 
 
 def statistic(finding: Finding) -> list[str]:
     def told(first: Record) -> str:
         name = f"**{escape(first['column'])}**"
-        if "mean" in first:
-            return f"{name} has a mean of **{cell(first['mean'])}** and a median of {cell(first['median'])}"
-        return f"{name} is most often **{escape(first['value'])}** ({percent(first['share'])})"
+        if "mean" not in first:
+            return f"{name} is most often **{escape(first['value'])}** ({percent(first['share'])})"
+        mean, median, low, high = (cell(first[k]) for k in ("mean", "median", "lowest", "highest"))
+        rest = f" and a median of {median}, and runs from {low} to {high}"
+        return f"{name} has a mean of **{mean}**" + rest * ("group" not in first)
 
     paragraphs = []
     for name in dict.fromkeys(record["column"] for record in finding.table):
-        own = finding.model_copy(
-            update={"table": [r for r in finding.table if r["column"] == name]}
-        )
+        table = [record for record in finding.table if record["column"] == name]
+        own = finding.model_copy(update={"table": table})
+        none_missing = ["missing"] * (not any(record.get("missing") for record in table))
         lead = _by_group(own, told, "mean")
-        paragraphs += [f"{_capital(lead)}.", records(own, without="column")]
+        paragraphs += [f"{_capital(lead)}.", records(own, "column", *none_missing)]
     return paragraphs
 
 
@@ -68,7 +62,7 @@ def show(finding: Finding) -> list[str]:
     cells = [(f"**{escape(key)}**", escape(value)) for key, value in first.items() if key != "row"]
     if shown > 1:
         some = f"the first {shown} of " * (shown < (finding.rows or 0))
-        return [f"Here are {some}{subject(finding)}.", records(finding)]
+        return [f"Here are {some}{escape(subject(finding))}.", records(finding)]
     row = escape(f"row {first['row']}")
     if len(cells) <= 3:
         return [f"For {row}, {listing([f'{key} is {value}' for key, value in cells])}."]
@@ -83,9 +77,10 @@ def describe(finding: Finding) -> list[str]:
             return [f"{name}: {escape(first['meaning'].rstrip('.'))}. {holds}"]
         return [f"No description of {name} was given. {holds}"]
     has_meanings = any(record["meaning"] for record in finding.table)
+    some = f" Here are {len(finding.table)} of them." * (len(finding.table) < columns)
     return [
-        f"The data has {counted(finding.rows or 0, 'row')} and {counted(columns, 'column')}.",
-        records(finding, without="" if has_meanings else "meaning"),
+        f"The data has {counted(finding.rows or 0, 'row')} and {counted(columns, 'column')}.{some}",
+        records(finding, "" if has_meanings else "meaning"),
     ]
 
 
@@ -93,67 +88,83 @@ def predict(finding: Finding) -> list[str]:
     def told(first: Record) -> str:
         text = f"the model classes **{percent(first['share'])}** as **{_class(first)}**"
         if "share before" in first:
-            return (
-                f"{text} after the change, against {percent(first['share before'])} as things stand"
-            )
+            return f"{text} after the change, against {percent(first['share before'])} now"
         return text
 
-    lead = _by_group(_of_one_class(finding), told, "share")
-    return [f"{_capital(lead)}.", records(finding, without="output" * (finding.unit == "label"))]
+    lead, first = f"{_capital(_by_group(finding, told, 'share'))}.", finding.table[0]
+    if finding.unit == "label":
+        return [lead, records(finding, "output", "output before")]
+    if "group" not in first:
+        was = first.get("output before")
+        lead += f" Their mean {figures.measure(finding, first['class'])} "
+        lead += "is " if was is None else f"goes from {figures.output(finding, was)} to "
+        lead += f"{figures.output(finding, first['output'])}."
+    return [lead, records(finding)]
 
 
 def score(finding: Finding) -> list[str]:
     if finding.metric == "confusion":
         return _confusion(finding)
     key = finding.metric or "accuracy"
+    if finding.rows == 1 and key == "accuracy":
+        return [_wrong(finding, int(not finding.table[0][key]))]
     about = f"for {class_name(finding.rival)}" if finding.rival else "averaged over the classes"
     name = _METRICS[key] + f" {about}" * (key != "accuracy")
 
     def told(first: Record) -> str:
         if first[key] is None:
-            return f"the {name} is undefined, since there is nothing to count"
-        return f"the {name} is **{_shown(finding, key, first[key])}**"
+            lacks = "a model that gives only decisions" * (key == "auc" and finding.unit == "label")
+            return f"the {name} is undefined for {lacks or 'want of a class to count'}"
+        wrong = f", so {percent(1 - first[key])} of the decisions are wrong"
+        alone = key == "accuracy" and "group" not in first and first[key] < 1
+        return f"the {name} is **{_shown(finding, key, first[key])}**" + wrong * alone
 
     smallest = min(record["rows"] for record in finding.table)
+    few = f"With only {counted(smallest, 'row')}, such figures are very uncertain. "
     return [
         f"{_capital(_by_group(finding, told, key))}.",
         records(finding),
-        f"Precision, recall, F1 and AUC are {about}. "
-        + f"With only {counted(smallest, 'row')}, such figures are very uncertain. "
-        * (smallest < _FEW)
-        + "They flatter the model if it was trained on these rows.",
+        f"Precision, recall, F1 and AUC are {about}. {few * (smallest < _FEW)}"
+        "These figures flatter the model if it was trained on these rows.",
     ]
 
 
 def mistakes(finding: Finding) -> list[str]:
-    surest = "Here is the one" if len(finding.table) == 1 else f"Here are the {len(finding.table)}"
-    lead = (
-        f"{_wrong(finding)} {surest} that it was surest of." if finding.table else _wrong(finding)
+    wrong, shown, is_bare = (
+        int(finding.figures["wrong"]),
+        len(finding.table),
+        finding.unit == "label",
     )
-    return [lead, records(finding, without="output" * (finding.unit == "label"))]
+    some = f" Here {'is' if shown == 1 else 'are'} {shown} of them"
+    some += "." if is_bare else ", those that it was surest of."
+    return [_wrong(finding, wrong) + some * (shown < wrong), records(finding, "output" * is_bare)]
 
 
 def mistake_patterns(finding: Finding) -> list[str]:
+    overall = _wrong(finding, int(finding.figures["wrong"]))
     if not finding.figures["wrong"]:
-        return [_wrong(finding)]
+        return [overall]
     usual = (
-        f"{_wrong(finding)} Most often ({finding.figures['commonest']:,.0f}) it takes "
-        f"{class_name(finding.truth)} for {class_name(finding.rival)}."
+        f"{overall} Its commonest mistake ({finding.figures['commonest']:,.0f} of them) is to "
+        f"decide {class_name(finding.rival)} where the truth is {class_name(finding.truth)}."
     )
     if not finding.table:
-        return [f"{usual} No short rule for where it goes wrong held up on held-out rows."]
+        return [f"{usual} I found no kind of row on which it is reliably worse."]
     first = finding.table[0]
     return [
-        f"The model goes wrong most where **{escape(first['rule'])}**: on {percent(first['wrong'])} "
-        f"of such rows, against {percent(first['wrong elsewhere'])} of the others.",
+        f"The model goes wrong more where **{escape(first['rule'])}**: on "
+        f"{percent(first['wrong'])} of such rows, against {percent(first['wrong elsewhere'])} of "
+        "the others.",
         records(finding),
-        f"Each rule was found on half of the rows; the table's figures are from the other half. {usual}",
+        "Each rule was found on half of the rows, and its figures are from the other half"
+        + ", less the rows of any rule above it" * (len(finding.table) > 1)
+        + f". {usual}",
     ]
 
 
-def records(finding: Finding, without: str = "") -> str:
+def records(finding: Finding, *without: str) -> str:
     """The finding's table in Markdown."""
-    keys = [key for key in dict.fromkeys(k for r in finding.table for k in r) if key != without]
+    keys = [key for key in dict.fromkeys(k for r in finding.table for k in r) if key not in without]
     mean = f"{'Mean ' * (finding.kind == 'predict')}{finding.unit}".capitalize()
     headings = {
         **{key: _capital(name) for key, name in _METRICS.items()},
@@ -162,6 +173,7 @@ def records(finding: Finding, without: str = "") -> str:
         "effect": f"Effect ({figures.effect_scale(finding)[1]})",
         "changed": "Decisions changed",
         "deviation": "Standard deviation",
+        "truth": "True label",
     }
     # A key that ends in a space is the name of one of the user's columns.
     header = [escape(headings.get(k, k if k.endswith(" ") else k.capitalize())) for k in keys]
@@ -175,7 +187,7 @@ def _shown(finding: Finding, key: str, value: object) -> str:
     if not isinstance(value, int | float) or key == "row":
         return escape(str(value))
     formats: dict[str, Callable[[float], str]] = {
-        **dict.fromkeys(_SHARES, percent),
+        **dict.fromkeys((*_SHARES, "wrong elsewhere"), percent),
         **dict.fromkeys(("f1", "auc"), "{:.3f}".format),
         **dict.fromkeys(("output", "output before"), lambda v: figures.output(finding, v)),
         "effect": lambda v: figures.effect(finding, v),
@@ -192,42 +204,42 @@ def _by_group(finding: Finding, told: Callable[[Record], str], key: str) -> str:
     if None in firsts:
         return f"for {escape(subject(finding))}, {told(firsts[None])}"
     shown = list(firsts.values())
-    if len(shown) > 3:
-        shown.sort(key=lambda record: record.get(key) or 0)
-        shown = [shown[-1], shown[0]]
-    return "; ".join(f"for {escape(record['group'])}, {told(record)}" for record in shown)
-
-
-def _of_one_class(finding: Finding) -> Finding:
-    """So that groups are compared on the same."""
-    same = [record for record in finding.table if record["class"] == finding.table[0]["class"]]
-    return finding.model_copy(update={"table": same})
+    told_of = [f"for {escape(record['group'])}, {told(record)}" for record in shown]
+    ranked = sorted((r[key], at) for at, r in enumerate(shown) if r.get(key) is not None)
+    if len(shown) <= 3:
+        return "; ".join(told_of)
+    if len(ranked) < 2:
+        return f"{told_of[0]}; the table has the other groups"
+    highest, lowest = told_of[ranked[-1][1]], told_of[ranked[0][1]]
+    return f"{highest}; {lowest}. Those are the highest and the lowest of {len(shown)} groups"
 
 
 def _confusion(finding: Finding) -> list[str]:
-    paragraphs = [f"How the model classes {subject(finding)}, by their true class:"]
+    lead = f"How the model classes {escape(subject(finding))}, by their true label"
+    if finding.figures.get("partial"):
+        return [
+            f"{lead}. With so many classes, only the fullest cells are given:",
+            records(finding),
+        ]
+    paragraphs = [f"{lead}:"]
     for group in dict.fromkeys(record.get("group") for record in finding.table):
-        cells = {
-            (r["truth"], r["predicted"]): r["rows"]
-            for r in finding.table
-            if r.get("group") == group
-        }
+        own = (record for record in finding.table if record.get("group") == group)
+        cells = {(r["truth"], r["predicted"]): r["rows"] for r in own}
         names = list(dict.fromkeys(truth for truth, _ in cells))
-        if len(cells) != len(names) ** 2:  # too many classes for a grid
-            return [paragraphs[0], records(finding)]
-        header = [escape(group or "True class"), *(f"Predicted {escape(name)}" for name in names)]
-        lines = [[escape(a), *(f"{cells[a, b]:,}" for b in names)] for a in names]
-        paragraphs.append(figures.table(header, lines))
+        header = [escape(group or "True label"), *(f"Predicted {escape(name)}" for name in names)]
+        totals = {a: sum(cells[a, b] for b in names) for a in names}
+        right = {a: percent(cells[a, a] / total) if total else "–" for a, total in totals.items()}
+        lines = [[escape(a), *(f"{cells[a, b]:,}" for b in names), right[a]] for a in names]
+        paragraphs.append(figures.table([*header, "Right"], lines))
     return paragraphs
 
 
-def _wrong(finding: Finding) -> str:
-    wrong, rows = int(finding.figures["wrong"]), finding.sampled or finding.rows or 0
+def _wrong(finding: Finding, wrong: int) -> str:
+    rows = finding.sampled or finding.rows or 0
     if rows == 1:
         return f"The model is **{'wrong' if wrong else 'right'}** about {escape(subject(finding))}."
-    return (
-        f"The model is wrong on **{wrong:,}** of {counted(rows, 'row')} ({percent(wrong / rows)})."
-    )
+    share = percent(wrong / rows)
+    return f"The model is wrong on **{wrong:,}** of {counted(rows, 'row')} ({share})."
 
 
 def _class(record: Record) -> str:

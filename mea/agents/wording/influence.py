@@ -1,10 +1,12 @@
 """Wording what drives the model over a group of rows."""
 
+from itertools import pairwise
+
 from mea.agents.wording import figures
 from mea.agents.wording.figures import class_name, subject
 from mea.agents.wording.groups import records
 from mea.results import Finding, Record
-from mea.words import cell, count, escape, listing, percent
+from mea.words import cell, escape, listing, percent
 
 _SLIGHT = 0.005  # an effect that is not worth the name
 
@@ -13,25 +15,30 @@ def importance(finding: Finding) -> list[str]:
     if finding.input_kind == "text":
         return _words(finding)
     table, columns, about = finding.table, int(finding.figures["columns"]), escape(subject(finding))
-    ranks = [record["rank"] for record in table]
-    if ranks[0] == 1 and len(table) > 1 and ranks[-1] <= len(table) and table[0]["effect"]:
-        used = [record for record in table[:3] if record["effect"] > table[0]["effect"] / 10]
-        lead = f"For {about}, the model relies most on {listing([_column(r) for r in used])}."
-    elif ranks == sorted(ranks, reverse=True) and len(table) > 2:
-        lead = f"For {about}, the model relies least on {listing([_column(r) for r in table[:3]])}."
+    if finding.figures["named"] or not any(record["effect"] for record in table):
+        lead = "; ".join(_place(record, columns) for record in table[:5])
+    elif finding.kind == "least_responsible":
+        least = [record for record in table[:3] if record["rank"] > columns / 2] or table[:1]
+        lead = f"the model relies least on {listing([_column(record) for record in least])}"
     else:
-        lead = f"For {about}, " + "; ".join(_place(record, columns) for record in table[:5]) + "."
+        used = [record for record in table[:3] if record["effect"] > table[0]["effect"] / 10]
+        lead = f"the model relies most on {listing([_column(record) for record in used])}"
+    some = f" The table has {len(table)} of the {columns:,} columns."
+    some *= len(table) < columns and not finding.figures["named"]
+    measure = figures.measure(finding, finding.rival) if finding.rival else finding.unit
+    effect = f"The effect is how far a row's {measure} moves, on average,"
+    if finding.unit == "label":
+        effect = "The effect is how often a row's decision changes"
     ties = [
         f"{escape(a['column'])} and {escape(b['column'])} are too close to rank."
-        for a, b in zip(table[:3], table[1:4], strict=False)
+        for a, b in pairwise(table[:4])
         if a["effect"]
         and abs(a["effect"] - b["effect"]) < (a["error"] ** 2 + b["error"] ** 2) ** 0.5
     ]
     return [
-        lead,
-        records(finding, without="error"),
-        f"The effect is how far a row's {finding.unit} moves, on average, when the column takes "
-        f"another row's value. {' '.join(ties)}",
+        f"For {about}, {lead}.{some}",
+        records(finding, "error"),
+        " ".join([f"{effect} when the column takes another row's value.", *ties]),
     ]
 
 
@@ -46,8 +53,8 @@ def interactions(finding: Finding) -> list[str]:
     return [
         lead,
         records(finding),
-        "The effect is how far changing both columns departs from the sum of changing each. "
-        "Unless you name a pair, only the six most important columns are paired.",
+        "The effect is how far changing both columns departs from the sum of changing each."
+        + " Only the six most important columns were tried." * (finding.figures["named"] < 2),
     ]
 
 
@@ -57,14 +64,14 @@ def sweep(finding: Finding) -> list[str]:
     measure = f"{'mean ' * (not single)}{figures.measure(finding, finding.rival)}"
     lowest, highest = (figures.output(finding, record["output"]) for record in (low, high))
     lead = (
-        f"As {name} varies for {escape(subject(finding))}, the {measure} runs from **{lowest}** (at "
-        f"{_value(low)}) to **{highest}** (at {_value(high)})."
+        f"As {name} varies for {escape(subject(finding))}, the {measure} runs from **{lowest}** "
+        f"(at {_value(low)}) to **{highest}** (at {_value(high)})."
     )
     if low["output"] == high["output"]:
         lead = f"For {escape(subject(finding))}, the {measure} is {lowest} whatever {name} is."
     turns = [
         f"between {_value(a)} and {_value(b)}"
-        for a, b in zip(finding.table, finding.table[1:], strict=False)
+        for a, b in pairwise(finding.table)
         if single and a["share"] != b["share"] and not isinstance(a["value"], str)
     ]
     return [lead + f" The decision changes {listing(turns[:4])}." * bool(turns)]
@@ -72,28 +79,29 @@ def sweep(finding: Finding) -> list[str]:
 
 def flips(finding: Finding) -> list[str]:
     tried, flipped = int(finding.figures["tried"]), int(finding.figures["flipped"])
-    classed = f" classed as {class_name(finding.predicted)}" if finding.predicted else ""
-    sample = f"I looked for the shortest change for {count(tried, 'row')}{classed}, out of {subject(finding)}"
+    sample = f"I looked for the shortest change for {tried} of {escape(subject(finding))}"
+    sample += f", each classed as {class_name(finding.predicted)}" * bool(finding.predicted)
     if not flipped:
         return [f"{sample}. **None found within these limits.**"]
     first = finding.table[0]
     return [
-        f"What most often changes the decision is {_column(first)}, usually "
-        f"{escape(first['usual change'])}.",
+        f"What most often turns the decision to {class_name(first['class'])} is changing "
+        f"{_column(first)}, usually {escape(first['usual change'])}.",
         records(finding),
-        f"{sample}, and found one for {flipped}. Each was run through the model. Name a row for its "
-        "exact options.",
+        f"{sample}, and found one for {flipped}. Each was run through the model. Name a row for "
+        "its exact options.",
     ]
 
 
 def _words(finding: Finding) -> list[str]:
     real = [record for record in finding.table if record["effect"] > _SLIGHT][:3]
     named = [f"“**{escape(r['word'])}**” (for {class_name(r['class'])})" for r in real]
-    lead = (
-        f"In {subject(finding)}, the words that count most, of those tried, are {listing(named)}."
-    )
+    about = escape(subject(finding))
+    lead = f"In {about}, the words that count most, of those tried, are {listing(named)}."
+    if not finding.table:
+        return [f"None of {about} gets that decision."]
     return [
-        lead if real else f"No single word of those tried counts for much in {subject(finding)}.",
+        lead if real else f"No single word of those tried counts for much in {about}.",
         records(finding),
         "The words tried are those that go most with a decision. The effect is how far that class "
         "falls when the word is deleted from a few rows that have it.",
@@ -102,7 +110,7 @@ def _words(finding: Finding) -> list[str]:
 
 def _place(record: Record, columns: int) -> str:
     if not record["effect"]:
-        return f"the model does not use {_column(record)}"
+        return f"changing {_column(record)} made no difference"
     return (
         f"{_column(record)} ranks **{record['rank']} of {columns}**, and giving it other rows' "
         f"values changes {percent(record['changed'])} of the decisions"

@@ -1,6 +1,7 @@
 """Charts of what was computed for a group of rows."""
 
 from collections.abc import Callable
+from functools import partial
 
 from plotly import graph_objects as go
 
@@ -9,37 +10,51 @@ from mea.chat.charts.drawing import TOWARDS, bars, label, styled
 from mea.results import Finding, Record
 from mea.words import cell, percent
 
-_NAMES = ("group", "class", "value", "column", "with", "word", "rule")
+_NAMES = ("group", "class", "value", "column", "with", "word", "rule", "truth", "predicted")
 
 
 def chart(finding: Finding) -> go.Figure | None:
     """None where a table says it better: for one figure, or for rows of data."""
-    if len(finding.table) < 2 or "row" in finding.table[0]:
+    first = finding.table[0] if finding.table else {}
+    one_column = len({record.get("column") for record in finding.table}) == 1
+    if one_column and all(isinstance(record.get("mean"), float) for record in finding.table):
+        return _boxes(finding)
+    if len(finding.table) < 2 or "row" in first:
         return None
-    first, (factor, unit) = finding.table[0], figures.effect_scale(finding)
     if finding.kind == "sweep":
         return _sweep(finding)
+    if finding.kind == "flip":
+        return _bars(finding, "rows", "What changes the decision", "Rows tried", cell)
     if "effect" in first:
         title = "Interactions" if "with" in first else "What the model relies on"
-        return _bars(
-            finding,
-            "effect",
-            title,
-            f"Effect, in {unit}",
-            lambda v: figures.effect(finding, v),
-            factor,
-        )
-    if finding.kind == "score" and "accuracy" in first:
+        (factor, unit), show = figures.effect_scale(finding), partial(figures.effect, finding)
+        return _bars(finding, "effect", title, f"Effect, in {unit}", show, factor)
+    if finding.metric == "confusion":
+        return _bars(finding, "rows", "True label, and then the decision", "Rows", cell)
+    if "accuracy" in first:
         key = finding.metric or "accuracy"
+        if key in ("f1", "auc"):
+            return _bars(finding, key, f"{key.upper()} by group", key.upper(), "{:.3f}".format)
         return _bars(finding, key, f"{key.capitalize()} by group", "Percent", percent, 100)
     if "wrong" in first:
         return _bars(finding, "wrong", "Where the model is wrong", "Percent of rows", percent, 100)
-    if "share" in first and len({record.get("column") for record in finding.table}) == 1:
+    if "share" in first and one_column:
         title = {"predict": "Decisions", "labels": "True labels"}.get(finding.kind, "Rows")
         return _bars(finding, "share", title, "Percent of rows", percent, 100)
-    if "group" in first and all(isinstance(record.get("mean"), float) for record in finding.table):
-        return _bars(finding, "mean", "Means by group", "Mean", cell)
     return None
+
+
+def _boxes(finding: Finding) -> go.Figure:
+    """The quartiles, with whiskers to the lowest and highest values."""
+    table, name = finding.table, finding.table[0]["column"]
+    keys = {"q1": "lower quartile", "q3": "upper quartile", "median": "median", "mean": "mean"}
+    keys |= {"lowerfence": "lowest", "upperfence": "highest"}
+    marks = {mark: [record[key] for record in table] for mark, key in keys.items()}
+    places, names = list(range(len(table))), [label(r.get("group", "")) for r in table]
+    figure = go.Figure(go.Box(y=places, orientation="h", line_color=TOWARDS, **marks))
+    figure.update_yaxes(tickvals=places, ticktext=names, autorange="reversed", automargin=True)
+    figure.update_xaxes(title_text=label(name), automargin=True)
+    return styled(figure, f"The spread of {name}", height=150 + 40 * len(table))
 
 
 def _bars(
@@ -63,7 +78,8 @@ def _name(record: Record) -> str:
 
 
 def _sweep(finding: Finding) -> go.Figure:
-    name, measure = finding.parts[0].label, f"{str(finding.unit).capitalize()} of {finding.rival}"
+    name, unit = finding.parts[0].label, "share" if finding.unit == "label" else finding.unit
+    measure = f"{str(unit).capitalize()} of {finding.rival}"
     values, outputs = ([record[key] for record in finding.table] for key in ("value", "output"))
     if isinstance(values[0], str):
         texts = [figures.output(finding, output) for output in outputs]

@@ -6,14 +6,14 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import softmax
 
 from mea.errors import MeaError
 from mea.explainers.groups.selection import Rows
 from mea.models.budget import Budget
 from mea.models.case import best_first
 from mea.models.crowd import Crowd
-from mea.models.decision import Floats, log_odds
+from mea.models.decision import Floats
 from mea.models.row import plain_value
 from mea.models.spans import bare
 from mea.models.table import Table
@@ -23,13 +23,17 @@ from mea.results import Record
 _PAIRED_COLUMNS = 6
 _SWEEP_POINTS, _SWEEP_ROWS = 30, 300
 _WORDS, _TEXTS_A_WORD = 16, 6
+_TINY = 1e-15
 
 
-def importance(crowd: Crowd) -> list[Record]:
-    """Each column, by how far the decided class moves when it takes other rows' values."""
+def importance(crowd: Crowd, watched: int | None) -> list[Record]:
+    """Each column, by how far a class moves when it takes other rows' values.
+
+    The class is `watched` or, without one, each row's own.
+    """
     before, after = crowd.with_real_values(crowd.singles)
     decided = crowd.rule.decide(before)
-    moved = np.abs(_own(after, decided) - _own(before, decided))
+    moved = np.abs(_own(after - before, decided if watched is None else decided * 0 + watched))
     changed = (crowd.rule.decide(after) != decided).mean(1)
     means, errors = moved.mean(1), moved.std(1) / np.sqrt(moved.shape[1])
     return [
@@ -50,21 +54,27 @@ def interactions(crowd: Crowd, named: Sequence[int]) -> list[Record]:
     The sum is taken in probability and in log-odds, and the closer counts. Otherwise the curve of
     a plain logistic regression would pass for an interaction.
     """
-    before, alone = crowd.with_real_values(crowd.singles)
-    decided = crowd.rule.decide(before)
-    base, alone = _own(before, decided), _own(alone, decided)
-    leading = best_first(np.abs(alone - base).mean(1))[:_PAIRED_COLUMNS]
+    if crowd.rule.unit == "label":
+        raise MeaError(
+            "This model gives only its decisions. Without probabilities or scores, effects that "
+            "merely add up cannot be told from an interaction."
+        )
+    base, alone = crowd.with_real_values(crowd.singles)
+    decided = crowd.rule.decide(base)
+    leading = best_first(np.abs(_own(alone - base, decided)).mean(1))[:_PAIRED_COLUMNS]
     pairs = list(combinations(named if len(named) > 1 else leading, 2))
     if len(named) == 1:
         pairs = [(named[0], other) for other in leading if other != named[0]]
     if not pairs:
         raise MeaError("The model reads only one column, so there is nothing to interact.")
-    both, records = _own(crowd.with_real_values(crowd.masks(pairs))[1], decided), []
+    both = crowd.with_real_values(crowd.masks(pairs))[1]
+    records: list[Record] = []
     for (a, b), found in zip(pairs, both, strict=True):
         sums = [alone[a] + alone[b] - base]
         if crowd.rule.unit == "probability":
-            sums.append(expit(log_odds(alone[a]) + log_odds(alone[b]) - log_odds(base)))
-        effect = min(float(np.abs(found - expected).mean()) for expected in sums)
+            logs = np.log(np.clip([alone[a], alone[b], base], _TINY, 1))
+            sums.append(softmax(logs[0] + logs[1] - logs[2], axis=-1))
+        effect = min(float(np.abs(_own(found - each, decided)).mean()) for each in sums)
         records.append(
             {"column": crowd.parts[a].feature, "with": crowd.parts[b].feature, "effect": effect}
         )
@@ -102,25 +112,23 @@ def sweep(
     return records
 
 
-def telling_words(rows: Rows) -> list[Record]:
+def telling_words(rows: Rows, watched: int | None) -> list[Record]:
     """Words that go with a decision in the group, each tested by deleting it where it stands."""
     dataset, decisions = rows.dataset, rows.decisions
     assert isinstance(dataset, Texts)
-    bags = [
-        dict.fromkeys(map(bare, " ".join(texts).split())) for texts in dataset.inputs(rows.sample)
-    ]
+    bags = [dict.fromkeys(map(bare, " ".join(texts).split())) for texts in rows.inputs]
     uses = Counter(word for bag in bags for word in bag)
     by_class = Counter((w, d) for bag, d in zip(bags, decisions.tolist(), strict=True) for w in bag)
     shares = np.bincount(decisions) / len(decisions)
     leaning = {
-        (w, d): (n - uses[w] * shares[d] * 0.99) / uses[w] ** 0.5 for (w, d), n in by_class.items()
+        (w, d): (n - uses[w] * shares[d] * 0.99) / uses[w] ** 0.5
+        for (w, d), n in by_class.items()
+        if watched in (None, d)
     }
     most = max(2, min(_TEXTS_A_WORD, dataset.most_rows // (2 * _WORDS)))
     records: list[Record] = []
     for word, decided in sorted(leaning, key=leaning.__getitem__, reverse=True)[:_WORDS]:
-        holding = [at for at, bag in enumerate(bags) if word in bag and decisions[at] == decided][
-            :most
-        ]
+        holding = [at for at in np.flatnonzero(decisions == decided) if word in bags[at]][:most]
         texts = dataset.inputs(rows.sample[holding])
         cut = [
             tuple(" ".join(w for w in t.split() if bare(w) != word) for t in each) for each in texts

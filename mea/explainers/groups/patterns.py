@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mea.explainers.groups.selection import Rows, column_of
-from mea.explainers.groups.summaries import column_names
+from mea.explainers.groups.selection import Rows
+from mea.explainers.groups.summaries import column_names, has_order
 from mea.models.background import is_quantity
 from mea.models.row import plain_value
 from mea.models.spans import bare
@@ -20,6 +20,7 @@ _MOST_LEVELS, _MOST_WORDS = 10, 300
 _BEAM, _RULES = 6, 3
 _FEWEST = 8  # rows that a rule must cover where it is found
 _SIGNIFICANCE = 0.05
+_WORTH_A_SECOND = 1.15  # how much better a rule of two conditions must be
 
 Covered = NDArray[np.bool_]
 
@@ -31,7 +32,10 @@ class _Condition:
 
 
 def patterns(rows: Rows) -> list[Record]:
-    """Only rules that hold on the held-out half, with that half's figures."""
+    """Only rules that hold on the held-out half, with that half's figures.
+
+    Each is tested on the rows that those before it leave, or an overlap would pass for a rule.
+    """
     from scipy.stats import fisher_exact
 
     wrong = (rows.dataset.truth[rows.sample] != rows.decisions)[:_MOST_ROWS]
@@ -49,6 +53,7 @@ def patterns(rows: Rows) -> list[Record]:
                 "wrong elsewhere": outside.mean(),
             }
             records.append({"rule": text, **figures})
+            held = held & ~covered
     return records
 
 
@@ -61,9 +66,7 @@ def _rules(conditions: list[_Condition], wrong: Covered, usable: Covered) -> lis
         best, rule = single.max(), [int(single.argmax())]
         for first in np.argsort(-single, kind="stable")[:_BEAM].tolist():
             paired = _excess(covers[:, usable] & covers[first, usable], wrong[usable])
-            if paired.max() > max(
-                best, 1.15 * single.max()
-            ):  # A second condition must earn its place.
+            if paired.max() > max(best, _WORTH_A_SECOND * single.max()):
                 best, rule = paired.max(), [first, int(paired.argmax())]
         if best <= 0:
             break
@@ -81,15 +84,15 @@ def _excess(covers: Covered, wrong: Covered) -> np.ndarray:
 
 
 def _conditions(rows: Rows) -> list[_Condition]:
-    dataset, positions = rows.dataset, rows.sample[:_MOST_ROWS]
+    dataset = rows.dataset
     conditions: list[_Condition] = []
     for name in column_names(dataset)[:_MOST_COLUMNS]:
-        values = column_of(dataset, name).iloc[positions]
+        values = rows.column(name).iloc[: min(len(rows.sample), _MOST_ROWS)]
         if name in dataset.input_columns:
             conditions += _words(name, values) if dataset.input_kind == "text" else []
         elif name == dataset.target and dataset.input_kind == "table":
             continue  # True, but nobody can tell it of a new row.
-        elif is_quantity(values) and values.nunique() > 2:
+        elif is_quantity(values) and values.nunique() > 2 and has_order(dataset, name):
             conditions += _cuts(name, values)
         else:
             codes, levels = pd.factorize(values, use_na_sentinel=False)

@@ -2,37 +2,35 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mea.explainers.groups.selection import Rows
-from mea.models.changes import changed
-from mea.models.table import Table
-from mea.request import Change
 from mea.results import Record
 
-_MOST_CLASSES = 10
+MOST_CLASSES = 10
 
 
-def predictions(rows: Rows, changes: Sequence[Change]) -> list[Record]:
+def leading(classes: np.ndarray, total: int, first: int | None, most: int | None) -> list[int]:
+    """The classes worth listing: `first`, then the commonest. Every group gets the same ones."""
+    counts = np.bincount(classes, minlength=total)
+    order = [at for at in np.argsort(-counts, kind="stable").tolist() if counts[at] or total <= 3]
+    listed = order if first is None else list(dict.fromkeys([first, *order]))
+    return listed[: most or MOST_CLASSES]
+
+
+def predictions(rows: Rows, classes: Sequence[int]) -> list[Record]:
     """For each class: how many get it, and its mean output; with changes, also as things stand."""
-    dataset, classifier = rows.dataset, rows.dataset.classifier
-    outputs = rows.outputs
-    if changes and isinstance(dataset, Table):
-        outputs = dataset.run(changed(dataset, dataset.inputs(rows.sample), changes), rows.budget)
-    decisions, records = classifier.rule.decide(outputs), []
-    counts = np.bincount(decisions, minlength=len(classifier.names))
-    for at in np.argsort(-counts, kind="stable")[:_MOST_CLASSES]:
-        record: Record = {
-            "class": classifier.names[at],
-            "rows": int(counts[at]),
-            "share": counts[at] / len(decisions),
-            "output": outputs[:, at].mean(),
-        }
-        if changes:
-            record["share before"] = (rows.decisions == at).mean()
-            record["output before"] = rows.outputs[:, at].mean()
-        records += [record] if counts[at] or len(counts) <= 3 else []
+    before, records = replace(rows, changes=()), []
+    for at in classes:
+        got = rows.decisions == at
+        record: Record = {"class": rows.dataset.classifier.names[at], "rows": got.sum()}
+        record |= {"share": got.mean(), "output": rows.outputs[:, at].mean()}
+        if rows.changes:
+            record["share before"] = (before.decisions == at).mean()
+            record["output before"] = before.outputs[:, at].mean()
+        records.append(record)
     return records
 
 
@@ -64,12 +62,9 @@ def confusion(rows: Rows) -> list[Record]:
     cells = Counter(
         zip(rows.dataset.truth[rows.sample].tolist(), rows.decisions.tolist(), strict=True)
     )
-    pairs = (
-        [(a, b) for a in range(len(names)) for b in range(len(names))]
-        if len(names) <= _MOST_CLASSES
-        else None
-    )
-    pairs = pairs or [pair for pair, _ in cells.most_common(2 * _MOST_CLASSES)]
+    pairs = [pair for pair, _ in cells.most_common(2 * MOST_CLASSES)]
+    if len(names) <= MOST_CLASSES:
+        pairs = [(a, b) for a in range(len(names)) for b in range(len(names))]
     return [{"truth": names[a], "predicted": names[b], "rows": cells[a, b]} for a, b in pairs]
 
 

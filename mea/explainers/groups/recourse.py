@@ -28,7 +28,7 @@ def common_flips(cases: Sequence[Row]) -> tuple[list[Record], int]:
                 moves = own is not None and is_quantity(own) and own.notna().all()
                 change = new - own.iloc[0] if moves else str(edit.to)
                 changes[edit.part.label, case.classifier.names[case.rival]].append(change)
-    records = [
+    records: list[Record] = [
         {"column": label, "class": name, "rows": len(each), "usual change": _usual(each)}
         for (label, name), each in changes.items()
     ]

@@ -14,11 +14,12 @@ from pandas.api import types
 from mea.errors import MeaError, some, unknown
 from mea.models.background import is_quantity
 from mea.models.budget import Budget
+from mea.models.changes import changed
 from mea.models.dataset import Dataset, Positions
 from mea.models.decision import Floats
 from mea.models.schema import find_column
 from mea.models.table import Table
-from mea.request import Filter
+from mea.request import Change, Filter
 from mea.words import MISSING, cell
 
 _OPS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -35,6 +36,8 @@ class Rows:
     positions: Positions
     scale: float = 1.0
     """Above 1, the model was too slow to find them all, and each stands for so many."""
+    changes: Sequence[Change] = ()
+    """A what-if. Inputs, outputs and columns are all as they are after it."""
 
     @property
     def size(self) -> int:
@@ -46,8 +49,15 @@ class Rows:
         return self.positions[: self.dataset.most_rows]
 
     @cached_property
+    def inputs(self) -> Any:
+        """For `sample`."""
+        return self._changed(self.dataset.inputs(self.sample))
+
+    @cached_property
     def outputs(self) -> Floats:
         """For `sample`."""
+        if self.changes:
+            return self.dataset.run(self.inputs, self.budget)
         return self.dataset.outputs(self.sample, self.budget)
 
     @property
@@ -55,27 +65,41 @@ class Rows:
         return self.dataset.classifier.rule.decide(self.outputs)
 
     def column(self, name: str) -> pd.Series:
-        return column_of(self.dataset, name).iloc[self.positions]
+        if not self.changes:
+            return column_of(self.dataset, name).iloc[self.positions]
+        return _column(self.dataset, self._frame, name)
 
     def labelled(self) -> "Rows":
-        known = self.positions[self.dataset.truth[self.positions] >= 0]
-        if not len(known):
-            raise MeaError("None of those rows has a true label.")
-        return replace(self, positions=known)
+        return replace(self, positions=self.positions[self.dataset.truth[self.positions] >= 0])
 
     def split(self, name: str) -> list["Rows"]:
         """By a column's values or, if it is a number with many, by its quartiles."""
         values = self.column(name)
-        if (is_quantity(values) or _is_date(values)) and values.nunique() > _MOST_SPLITS:
-            by_bin = values.groupby(pd.qcut(values, 4, duplicates="drop").to_numpy(), observed=True)
-            keys = by_bin.ngroup().fillna(-1).to_numpy()
+        if (is_quantity(values) or is_date(values)) and values.nunique() > _MOST_SPLITS:
+            cuts = values.quantile([0.25, 0.5, 0.75], interpolation="lower")
+            keys = np.sum([(values > cut).fillna(False).to_numpy(bool) for cut in cuts], axis=0)
+            keys = np.where(values.isna(), -1, keys)
         else:
             keys = pd.factorize(values, sort=is_quantity(values))[0]
         commonest = pd.Series(keys).value_counts().index[:_MOST_SPLITS].sort_values()
-        return [
-            replace(self, name=_span(values[keys == key]), positions=self.positions[keys == key])
-            for key in commonest
-        ]
+        parts = [(_span(values[keys == key]), keys == key) for key in commonest]
+        if (rest := ~np.isin(keys, commonest)).any():
+            parts.append(("of any other value", rest))
+        return [replace(self, name=name, positions=self.positions[held]) for name, held in parts]
+
+    def _changed(self, inputs: Any) -> Any:
+        if not self.changes:
+            return inputs
+        if not isinstance(self.dataset, Table):
+            raise MeaError("The model does not read columns, so changing one changes nothing.")
+        return changed(self.dataset, inputs, self.changes)
+
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
+        frame = self.dataset.frame.iloc[self.positions].copy()
+        for name, values in self._changed(self.dataset.inputs(self.positions)).items():
+            frame[find_column(name, frame.columns)] = values
+        return frame
 
 
 def select(
@@ -94,16 +118,24 @@ def select(
 
 
 def column_of(dataset: Dataset, name: str) -> pd.Series:
-    """A column of the data or, for the name of a set of dummies, the category that is on."""
-    if isinstance(dataset, Table):
-        for group in dataset.groups:
-            if group.name == name and len(group.columns) > 1:
-                if not group.one_hot:
-                    raise MeaError(f"{name} is several columns. Name one of {some(group.columns)}.")
-                dummies = dataset.features[list(group.columns)].astype(bool)
-                levels = dummies.rename(columns=group.level).idxmax(axis=1)
-                return levels.where(dummies.any(axis=1), "none of those listed").rename(name)
-    return dataset.frame[find_column(name, dataset.frame.columns)]
+    """A column of the data as a person reads it: classes by name, a set of dummies as one."""
+    return _column(dataset, dataset.frame, name)
+
+
+def _column(dataset: Dataset, frame: pd.DataFrame, name: str) -> pd.Series:
+    for group in dataset.groups if isinstance(dataset, Table) else ():
+        if group.name == name and len(group.columns) > 1:
+            if not group.one_hot:
+                raise MeaError(f"{name} is several columns. Name one of {some(group.columns)}.")
+            dummies = frame[[find_column(each, frame.columns) for each in group.columns]]
+            levels = np.array([*map(group.level, group.columns), "none of those listed"])
+            on = np.column_stack([dummies.to_numpy(bool), np.ones(len(frame), bool)]).argmax(1)
+            return pd.Series(levels[on], frame.index, name=name)
+    column = frame[find_column(name, frame.columns)]
+    if column.name == dataset.target and dataset.has_truth:
+        names = np.array([*dataset.classifier.names, None], dtype=object)
+        return pd.Series(names[dataset.truth[frame.index]], frame.index, name=column.name)
+    return column
 
 
 def _passing(
@@ -112,9 +144,10 @@ def _passing(
     """Without `decisions`, a filter on predictions lets everything through."""
     passing = np.ones(len(positions), dtype=bool)
     for index, each in enumerate(filters):
-        if each.on == "feature":
+        is_label = each.on == "label" or (each.feature and each.feature == dataset.target)
+        if each.on == "feature" and not is_label:
             holds = _holds(column_of(dataset, str(each.feature)).iloc[positions], each)
-        elif (classes := dataset.truth[positions] if each.on == "label" else decisions) is None:
+        elif (classes := dataset.truth[positions] if is_label else decisions) is None:
             holds = np.ones(len(positions), dtype=bool)
         elif (wanted := dataset.classifier.position_of(each.value)) is None:
             raise unknown("class", each.value, dataset.classifier.names)
@@ -130,7 +163,7 @@ def _holds(column: pd.Series, condition: Filter) -> NDArray[np.bool_]:
     if value is None:
         return column.isna().to_numpy() == (condition.op == "==")
     try:
-        if isinstance(value, str) and condition.op not in ("==", "!=") and not _is_date(column):
+        if isinstance(value, str) and condition.op not in ("==", "!=") and not is_date(column):
             column = pd.to_datetime(column, format="ISO8601")  # dates that were read as text
         holds = getattr(operator, _OPS[condition.op])(column, value)
     except (TypeError, ValueError):
@@ -138,7 +171,7 @@ def _holds(column: pd.Series, condition: Filter) -> NDArray[np.bool_]:
     return holds.fillna(False).to_numpy(bool) & column.notna().to_numpy()
 
 
-def _is_date(column: pd.Series) -> bool:
+def is_date(column: pd.Series) -> bool:
     return types.is_datetime64_any_dtype(column)
 
 

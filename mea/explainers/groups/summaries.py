@@ -2,88 +2,89 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
-from pandas.api import types
 
-from mea.explainers.groups.selection import Rows, column_of
+from mea.explainers.groups.selection import Rows, column_of, is_date
 from mea.models.background import is_quantity
 from mea.models.dataset import Dataset
 from mea.models.row import plain_value
 from mea.models.table import Table
 from mea.results import Record
-from mea.words import cell, listing
+from mea.words import cell, listing, shorten
 
-_MOST_CATEGORIES = 10
 _MOST_DESCRIBED = 60
+_LONGEST_TEXT = 2000
 
 
 def count(rows: Rows) -> list[Record]:
     return [{"rows": rows.size, "share": rows.size / len(rows.dataset.frame)}]
 
 
-def labels(rows: Rows) -> list[Record]:
-    known = rows.labelled()
-    return shares(
-        np.array(rows.dataset.classifier.names)[rows.dataset.truth[known.positions]], "class"
-    )
-
-
-def shares(values: np.ndarray | pd.Series, key: str) -> list[Record]:
-    """The commonest values, with how many rows hold each."""
-    counts = pd.Series(values).astype(object).value_counts(dropna=False).head(_MOST_CATEGORIES)
+def labels(rows: Rows, classes: Sequence[int]) -> list[Record]:
+    truth, names = rows.dataset.truth[rows.positions], rows.dataset.classifier.names
     return [
-        {key: cell(plain_value(value)), "rows": int(amount), "share": amount / len(values)}
-        for value, amount in counts.items()
+        {"class": names[at], "rows": (truth == at).sum(), "share": (truth == at).mean()}
+        for at in classes
     ]
 
 
-def statistic(rows: Rows, name: str) -> list[Record]:
+def statistic(rows: Rows, name: str, most: int) -> list[Record]:
+    """The figures of a quantity or a date, or else the `most` commonest values and the rest."""
     values = rows.column(name)
     known = values.dropna()
-    is_date = types.is_datetime64_any_dtype(values)
-    if known.empty or not (is_quantity(values) or is_date) or known.isin((0, 1)).all():
-        return [{"column": name, **record} for record in shares(values, "value")]
-    figures = {"mean": known.mean(), "median": known.median()}
-    figures |= {"lowest": known.min(), "highest": known.max()}
-    if not is_date:
-        figures["deviation"] = known.std() if len(known) > 1 else 0
-    plain = {
-        key: cell(value.round("s")) if is_date else float(value) for key, value in figures.items()
-    }
+    if known.empty or not has_order(rows.dataset, name):
+        counts = values.astype(object).value_counts(dropna=False)
+        listed = [(cell(plain_value(value)), amount) for value, amount in counts.head(most).items()]
+        if len(counts) > most:
+            listed.append((f"the other {len(counts) - most:,}", counts.iloc[most:].sum()))
+        return [
+            {"column": name, "value": value, "rows": amount, "share": amount / len(values)}
+            for value, amount in listed
+        ]
+    figures = {"mean": known.mean(), "lowest": known.min(), "lower quartile": known.quantile(0.25)}
+    figures |= {"median": known.median(), "upper quartile": known.quantile(0.75)}
+    figures |= {"highest": known.max()}
+    plain: Record
+    if is_date(values):
+        plain = {key: cell(value.round("s")) for key, value in figures.items()}
+    else:
+        figures |= {"deviation": known.std() if len(known) > 1 else 0}
+        figures |= {"total": known.astype(float).sum() * rows.scale}
+        plain = {key: float(value) for key, value in figures.items()}
     return [{"column": name, **plain, "missing": int(values.isna().sum())}]
 
 
-def show(rows: Rows, positions: Sequence[int], names: Sequence[str]) -> list[Record]:
-    dataset = rows.dataset
-    columns = [column_of(dataset, name) for name in names]
-    return [
-        {"row": dataset.ids.values[at]}
-        | {
-            f"{name} ": cell(plain_value(c.iloc[at]))
-            for name, c in zip(names, columns, strict=True)
-        }
-        for at in positions
-    ]
+def has_order(dataset: Dataset, name: str) -> bool:
+    """Whether a mean of the column means anything. Codes and yes-or-no columns have none."""
+    values = column_of(dataset, name)
+    is_coded = isinstance(dataset, Table) and name in dataset.schema.encoded
+    is_amount = is_quantity(values) and not is_coded and not values.dropna().isin((0, 1)).all()
+    return is_amount or is_date(values)
 
 
-def describe(dataset: Dataset, names: Sequence[str]) -> list[Record]:
-    described: list[Record] = []
+def show(rows: Rows, names: Sequence[str]) -> list[Record]:
+    """A column's key ends in a space, so that no name of the user's can be taken for ours."""
+    records: list[Record] = [{"row": rows.dataset.ids.values[at]} for at in rows.positions]
+    for name in names:
+        for record, value in zip(records, map(plain_value, rows.column(name)), strict=True):
+            in_full = len(records) == 1 and isinstance(value, str)
+            record[f"{name} "] = shorten(str(value), _LONGEST_TEXT) if in_full else cell(value)
+    return records
+
+
+def describe(rows: Rows, names: Sequence[str]) -> list[Record]:
+    dataset, described = rows.dataset, []
     for name in (names or column_names(dataset))[:_MOST_DESCRIBED]:
-        values = column_of(dataset, name).dropna()
+        values: pd.Series = rows.column(name).dropna()
         if name in dataset.input_columns:
             holds = f"the {dataset.input_kind}s"
-        elif (
-            is_quantity(values) or types.is_datetime64_any_dtype(values)
-        ) and values.nunique() > 2:
+        elif values.nunique() > 2 and has_order(dataset, name):
             holds = f"{cell(values.min())} to {cell(values.max())}"
         else:
-            levels = [cell(level) for level in values.value_counts().index.tolist()]
+            levels = [cell(level) for level in values.astype(object).value_counts().index]
             holds = listing(levels[:5] + [f"{len(levels) - 5:,} more"] * (len(levels) > 5))
-        meaning = "the true label" if name == dataset.target else None
-        described.append(
-            {"column": name, "meaning": dataset.descriptions.get(name, meaning), "holds": holds}
-        )
+        meaning = dataset.descriptions.get(name, "the true label" * (name == dataset.target))
+        described.append({"column": name, "meaning": meaning or None, "holds": holds or "nothing"})
     return described
 
 

@@ -1,38 +1,43 @@
 """Small datasets to ask about, and a short way to write what a question should be read as."""
 
 from functools import cache
-from types import SimpleNamespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from mea.agents.router import Router
 from mea.limits import Limits
-from mea.models.row_ids import RowIds
+from mea.models.images import Images
 from mea.models.table import Table
+from mea.models.texts import Texts
 from mea.request import Request
 
 
-def table(frame, **options):
+def undecided(classes):
     """The router never runs the model, so any will do."""
-    return Table(lambda rows: np.full((len(rows), 2), 0.5), frame, limits=Limits(), **options)
+    return lambda inputs: np.full((len(inputs), classes), 1 / classes)
 
 
-def media(kind, columns, class_names, limits=None):
-    """All that the router reads of a dataset of texts or images."""
+def table(frame, **options):
+    return Table(undecided(2), frame, limits=Limits(), **options)
+
+
+def texts(columns, class_names, limits=None):
     frame = pd.DataFrame({name: ["boring film", "fine film"] * 10 for name in columns})
-    return SimpleNamespace(
-        input_kind=kind,
-        input_columns=columns,
-        frame=frame.assign(stars=range(20)),
-        ids=RowIds(frame.index),
-        shuffled=np.arange(20),
-        target=None,
-        id_column=None,
-        descriptions={},
-        limits=limits or Limits(),
-        classifier=SimpleNamespace(names=class_names, classes=list(range(len(class_names)))),
-    )
+    options = {"text_columns": columns, "class_names": class_names, "limits": limits or Limits()}
+    return Texts(undecided(len(class_names)), frame.assign(stars=range(20)), **options)
+
+
+def images(class_names):
+    """The router opens no picture, so the folder need not outlast the first try of the model."""
+    frame = pd.DataFrame({"path": ["a.png"] * 20, "stars": range(20)})
+    options = {"image_column": "path", "class_names": class_names, "limits": Limits()}
+    with TemporaryDirectory() as folder:
+        Image.new("RGB", (16, 16)).save(Path(folder, "a.png"))
+        return Images(undecided(len(class_names)), frame, folder=Path(folder), **options)
 
 
 @cache
@@ -71,6 +76,48 @@ def loans():
             },
         )
     )
+
+
+def recidivism():
+    """Made-up rows under the columns of a COMPAS table, with no descriptions."""
+    draw, size = np.random.default_rng(0), 500
+    felony = draw.integers(0, 2, size)
+    frame = pd.DataFrame(
+        {
+            "Age": draw.integers(18, 70, size),
+            "NumberOfPriorCrimes": draw.poisson(3, size),
+            "MonthsServed": draw.integers(0, 30, size),
+            "Felony": felony,
+            "Misdemeanor": 1 - felony,
+            "Woman": draw.integers(0, 2, size),
+            "Race": draw.choice(["African-American", "Caucasian", "Hispanic", "Other"], size),
+            "y": draw.integers(0, 2, size),
+        }
+    )
+    classes = {0: "likely to commit a crime", 1: "unlikely to commit a crime"}
+    return table(frame, target="y", class_names=classes)
+
+
+def churn():
+    """Made-up rows under the columns of a telephone company's table, with no descriptions."""
+    draw, size = np.random.default_rng(0), 500
+    frame = pd.DataFrame(
+        {
+            "gender": draw.choice(["Male", "Female"], size),
+            "SeniorCitizen": draw.integers(0, 2, size),
+            "Dependents": draw.choice(["Yes", "No"], size),
+            "tenure_months": draw.integers(0, 73, size),
+            "InternetService": draw.choice(["DSL", "Fiber optic", "No"], size),
+            "TechSupport": draw.choice(["Yes", "No"], size),
+            "Contract": draw.choice(["Month-to-month", "One year", "Two year"], size),
+            "PaymentMethod": draw.choice(
+                ["Electronic check", "Bank transfer", "Credit card"], size
+            ),
+            "MonthlyCharges": draw.uniform(18, 120, size).round(2),
+            "Churn": draw.integers(0, 2, size),
+        }
+    )
+    return table(frame, target="Churn", class_names={0: "stay", 1: "churn"})
 
 
 def brief(request: Request) -> str:

@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from mea.agents.router import Router
+from mea.models.table import Table
 from mea.request import Request
-from tests.agents.router.datasets import brief, table
+from tests.agents.router.datasets import brief, churn, recidivism, table
 
 OUR_NAMES = {
     "explain_features": "most_responsible",
@@ -27,13 +28,18 @@ OUR_NAMES = {
 CLASSES = {
     "diabetes": {0: "unlikely to have diabetes", 1: "likely to have diabetes"},
     "german": {0: "bad credit risk", 1: "good credit risk"},
+    "student": {0: "fail", 1: "pass"},
+    "stroke": {0: "no stroke", 1: "stroke"},
+    "credit": {0: "bad", 1: "good"},
+    "fifa": {0: "not man of the match", 1: "man of the match"},
 }
 Labelled = Iterator[tuple[Router, str, str]]
 
 
 def crowd(data: Path, held_out: bool) -> Labelled:
     """TalkToModel's questions. A third, chosen by a hash, was held out during development."""
-    for name, classes in CLASSES.items():
+    for name in ("diabetes", "german"):
+        classes = CLASSES[name]
         parts = [pd.read_csv(data / f"questions/{name}_{part}.csv") for part in ("train", "test")]
         router = Router(table(pd.concat(parts), target="y", id_column="id", class_names=classes))
         for line in (data / f"questions/{name}.jsonl").read_text().splitlines():
@@ -46,30 +52,36 @@ def crowd(data: Path, held_out: bool) -> Labelled:
 
 
 def written(data: Path, batch: str) -> Labelled:
-    """Our own questions about Adult and the student data."""
-    folder = data / "tabular/narrative/student"
-    about = pd.read_csv(folder / "features.csv").set_index("name")["description"].to_dict()
-    tables = {
-        "adult": table(pd.read_csv(data / "tabular/adult/test.csv"), target="income"),
-        "student": table(
-            pd.read_csv(folder / "train.csv"),
-            target="target",
-            id_column="row_id",
-            class_names={0: "fail", 1: "pass"},
-            descriptions=about,
-        ),
-    }
-    for name, dataset in tables.items():
-        router = Router(dataset)
-        path = Path(__file__).parent / "questions" / f"{name}_{batch}.txt"
+    """Our own questions, in a file for each table."""
+    for path in sorted((Path(__file__).parent / "questions").glob(f"*_{batch}.txt")):
+        router = Router(named_table(data, path.stem.split("_")[0]))
         for line in path.read_text().splitlines():
             if not line.startswith("#"):
                 question, gold = line.split(" => ")
                 yield router, question, gold
 
 
+def named_table(data: Path, name: str) -> Table:
+    if made_up := {"recidivism": recidivism, "churn": churn}.get(name):
+        return made_up()
+    if name == "adult":
+        return table(pd.read_csv(data / "tabular/adult/test.csv"), target="income")
+    folder = data / "tabular/narrative" / name
+    frame = pd.read_csv(folder / "train.csv")
+    about = pd.read_csv(folder / "features.csv", index_col="name")["description"].to_dict()
+    options = {"id_column": "row_id", "class_names": CLASSES[name], "descriptions": about}
+    return table(frame, target=frame.columns[-1], **options)
+
+
+def last_turn(router: Router, turns: str) -> Request:
+    earlier = []
+    for question in turns.split(" >> "):
+        earlier.append(router.understand(question, earlier))
+    return earlier[-1]
+
+
 def judge(router: Router, question: str, gold: str) -> str:
-    request = router.understand(question)
+    request = last_turn(router, question)
     if gold == "?":
         return "rightly asked back" if request.unclear else "should have asked back"
     if request.unclear and not gold.startswith("previous"):
@@ -83,7 +95,7 @@ def _parts(line: str) -> list[object]:
     either, _, rest = filters.rpartition(" | ")
     last, *others = rest.split(" & ")
     order = [either, last, set(others)] if either else {last, *others}
-    return [operations, rows, order, changes]
+    return [operations, rows, order, set(changes.split())]
 
 
 def tally(questions: Labelled) -> Counter[str]:

@@ -5,7 +5,7 @@ import pytest
 from mea.agents.router import Router
 from mea.errors import MeaError
 from mea.limits import Limits
-from tests.agents.router.datasets import brief, media
+from tests.agents.router.datasets import brief, images, texts
 
 CLASSES = ["negative", "positive"]
 REVIEW = "Why did I watch row 3? Top 5 worst films, if that."
@@ -13,13 +13,13 @@ REVIEW = "Why did I watch row 3? Top 5 worst films, if that."
 
 @pytest.fixture(scope="module")
 def reviews():
-    return Router(media("text", ["review"], CLASSES))
+    return Router(texts(["review"], CLASSES))
 
 
 @pytest.fixture(scope="module")
 def photos():
     names = ["tabby, tabby cat", "Egyptian cat", *(f"thing {n}" for n in range(998))]
-    return Router(media("image", ["path"], names))
+    return Router(images(names))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_question_is_not_taken_for_a_text(reviews):
 
 
 def test_a_pair_of_sentences():
-    router = Router(media("text", ["premise", "hypothesis"], CLASSES))
+    router = Router(texts(["premise", "hypothesis"], CLASSES))
     for question in ('predict "A dog runs." and "It sleeps."', "predict: A dog runs.\nIt sleeps."):
         assert router.understand(question).texts == ["A dog runs.", "It sleeps."]
 
@@ -64,7 +64,7 @@ def test_words_of_the_last_text(reviews, question, operation, words, replacement
 
 
 def test_a_text_has_its_own_limit():
-    router = Router(media("text", ["review"], CLASSES, Limits(text_characters=20_000)))
+    router = Router(texts(["review"], CLASSES, Limits(text_characters=20_000)))
     assert router.understand("why: " + "dull " * 3000).unclear is None
     with pytest.raises(MeaError, match="text_characters"):
         router.understand("why: " + "dull " * 5000)

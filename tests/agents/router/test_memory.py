@@ -35,6 +35,16 @@ def after(*questions):
         ([MEN, "show their mistakes"], "mistakes; ; Gender==M & Age>40"),
         ([MEN, "do it again for everyone"], "score"),
         ([MEN, "what are the top features?"], "importance"),
+        ([WHY, "labels by gender"], "labels"),
+        ([WHY, "what are the true labels?"], "labels"),
+        ([WHY, "what is the true label?"], "labels; 12"),
+        (["predict row 12", "by gender"], "predict"),
+        ([MEN, "how many are there?"], "count; ; Gender==M & Age>40"),
+        (["show some mistakes", "explain them"], "shared_mistake"),
+        (
+            ["what if dur rose by 3 for women", "how many of them would be declined?"],
+            "predict; ; Gender==F; dur+3",
+        ),
         (["show women", "do it again for them"], "show; ; Gender==F"),
     ],
 )

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from mea.agents.router import Router, english
 from mea.request import Request
-from tests.agents.router.datasets import loans, media
+from tests.agents.router.datasets import images, loans, texts
 
 ROUTERS = [
     loans(),
-    Router(media("text", ["premise", "hypothesis"], ["no", "yes"])),
-    Router(media("image", ["path"], ["cat", "dog", "eel"])),
+    Router(texts(["premise", "hypothesis"], ["no", "yes"])),
+    Router(images(["cat", "dog", "eel"])),
 ]
 DATA = (
     "age, income, loan, dur, men, women, rent, urban, smoker, car, opened, purpose, declined, "

@@ -67,12 +67,23 @@ what if row 3's age went from 30 to 40 => predict; 3; ; Age=40
 what if the income of row 3 doubled => predict; 3; ; annual_income+100%
 raise income by 10% for women and show the predictions => predict; ; Gender==F; annual_income+10%
 would row 3 be approved with a guarantor? => predict; 3; ; HasGuarantor=1
+what if the income of women rose by 500 => predict; ; Gender==F; annual_income+500
+what if the income of people over 50 doubled => predict; ; Age>50; annual_income+100%
+what if the duration of women were 10 => predict; ; Gender==F; dur=10
+how many would be declined if income fell by 10% => predict; ; ; annual_income-10%
+what if we took away 2 children from row 3 => predict; 3; ; children-2
+plot the probability of 42 against the loan amount => sweep; 42
+how many loans are longer than 2 years => count; ; dur>24
+who was wrongly declined => mistakes; ; prediction==1
+summarize the errors => mistake_patterns
+What does the model predict overall? => predict
 """
 UNCLEAR = """
   => type a question
 ?? => type a question
 What is the capital of Peru? => only answer questions about this model
 Will losing weight cure me? => real life
+Will getting married make me rich? => real life
 Is the model fair to women? => not something I can do
 why? => Which row
 compare row 3 => Which two rows

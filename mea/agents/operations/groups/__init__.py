@@ -1,0 +1,31 @@
+"""Questions about a group of rows, or about all of them."""
+
+from mea.agents.operations.groups.drivers import flip, importance, interactions, reasons, sweep
+from mea.agents.operations.groups.figures import (
+    count,
+    describe,
+    labels,
+    mistake_patterns,
+    mistakes,
+    predict,
+    score,
+    show,
+    statistic,
+)
+
+__all__ = [
+    "count",
+    "describe",
+    "flip",
+    "importance",
+    "interactions",
+    "labels",
+    "mistake_patterns",
+    "mistakes",
+    "predict",
+    "reasons",
+    "score",
+    "show",
+    "statistic",
+    "sweep",
+]
