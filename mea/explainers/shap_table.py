@@ -81,7 +81,8 @@ def _sampled(row: Row, draws: range, calls: int) -> Floats:
     parts, random = len(row.parts), np.random.default_rng(0)
     pairs = max(1, calls // (2 * parts * len(draws)))
     values = np.zeros(parts)
-    for block in filter(None, (draws[start::_BLOCKS] for start in range(_BLOCKS))):
+    each = math.ceil(len(draws) / _BLOCKS)
+    for block in (draws[start : start + each] for start in range(0, len(draws), each)):
         turns = np.array([random.permutation(parts) for _ in range(pairs)])
         turns = np.concatenate([turns, parts - 1 - turns])
         masks = turns[:, None, :] >= np.arange(parts + 1)[:, None]
