@@ -64,7 +64,7 @@ class Decoder:
         if prompt.image is None:
             cache = copy.deepcopy(self._after_prefix(tuple(prefix)))
         else:
-            cache = self._read(prefix, None, **pixels)[1]
+            cache = self._read(prefix, None, 1, **pixels)[1]
         guide = Guide(self._vocabulary, prompt.schema)
         pending += guide.forced()
         while not guide.done:

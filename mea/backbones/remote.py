@@ -35,7 +35,7 @@ class Remote(Backbone):
         self._ask = lru_cache(maxsize=512)(self._request)
 
     @cached_property
-    def sees(self) -> bool:  # type: ignore[override]
+    def sees(self) -> bool:
         return bool(_litellm().supports_vision(self.name))
 
     def prepare(self) -> None:

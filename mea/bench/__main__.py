@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--llm", default="local", help="for the backbone study")
     options = parser.parse_args()
     study = partial(tables.backbone, llm=options.llm) if options.study == "backbone" else None
-    records = (study or studies[options.study])(options.data, options.items)  # type: ignore[operator]
+    records = (study or studies[options.study])(options.data, options.items)
     print(summary(pd.DataFrame(records)).to_string())
 
 

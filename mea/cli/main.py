@@ -1,6 +1,7 @@
 """The command line. Anything slow to import is imported by the command that needs it."""
 
 import argparse
+import io
 import sys
 from collections.abc import Callable, Sequence
 
@@ -10,6 +11,8 @@ from mea.errors import MeaError
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe has no "−" or "“" of its own.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         return options.run(options)
     except MeaError as error:

@@ -33,6 +33,7 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     flips = np.array([kind.flips(case, run)[0] for run in runs])
 
     random = None
+    verdict: Verdict
     if not counts.any() or not case.allows(parts):
         score, verdict = 0.0, "not found"
     elif by_chance:

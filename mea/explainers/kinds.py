@@ -197,7 +197,7 @@ class LeastResponsible(Kind):
     def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
         # Words and cells are too many to try alone here. The check tries them in bundles.
         used = masks.any(0) & (case.input_kind == "table")
-        runs = case.run(np.vstack([masks, case.masks(zip(np.flatnonzero(used)))]), fills)
+        runs = case.run(np.vstack([masks, case.masks(zip(np.flatnonzero(used).tolist()))]), fills)
         swings = []
         for run in runs:
             together, alone = np.split(self.change(case, run), [len(masks)])

@@ -256,7 +256,7 @@ class Case(ABC):
 
     def alters(self, masks: Masks, fill: Fill) -> NDArray[np.bool_]:
         """Whether each mask changes the input at all."""
-        return (masks & self.changes[fill.draws].any(0)).any(1)
+        return (masks & self.changes[fill.draws].any(0)).sum(1) > 0
 
     def run(self, masks: Masks, fills: Sequence[Fill]) -> list[Floats]:
         """For each fill, the model's outputs as masks by draws by classes.

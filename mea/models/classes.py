@@ -52,4 +52,4 @@ def find_class(label: Any, classes: Sequence[Any]) -> int | None:
 
 
 def _spelt(label: Any) -> str:
-    return str(label).casefold().removesuffix(".0")
+    return str(label).strip().casefold().removesuffix(".0")

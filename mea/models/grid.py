@@ -106,7 +106,7 @@ class Grid:
     def ranked(self, weights: Floats, shapes: list[tuple[int, int]] | None = None) -> list[Box]:
         """Every largest box, by the weight inside it."""
         sums = np.pad(weights.reshape(self.rows, self.columns), (1, 0)).cumsum(0).cumsum(1)
-        scored = {}
+        scored: dict[Box, float] = {}
         for w, h in shapes or self.shapes():
             inside = sums[h:, w:] - sums[:-h, w:] - sums[h:, :-w] + sums[:-h, :-w]
             scored |= {Box(x, y, w, h): total for (y, x), total in np.ndenumerate(inside)}

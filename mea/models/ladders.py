@@ -65,7 +65,7 @@ def _round_numbers(data: np.ndarray, bounds: Any) -> np.ndarray:
     inner = np.quantile(np.unique(data), [0.05, 0.95])
     digits = -math.floor(math.log10((inner[1] - inner[0]) / 150))
     digits = next((d for d in range(digits) if np.allclose(data, data.round(d), 1e-7, 0)), digits)
-    dense = np.arange(*inner.round(digits), 10.0**-digits)
+    dense = np.arange(round(inner[0], digits), inner[1], 10.0**-digits)
     tails = [np.linspace(low, inner[0], 400), np.linspace(inner[1], high, 400)]
     values = np.unique(
         np.concatenate([dense, *tails, np.quantile(data, np.linspace(0, 1, 400))]).round(digits)

@@ -95,7 +95,7 @@ class Picture(Case):
             grid.columns - side,
             grid.rows - side,
         ]
-        return [grid.cells(grid.inside(*corner, side, side)) for corner in corners]
+        return [grid.cells(grid.inside(x, y, side, side)) for x, y in corners]
 
     @property
     def summary(self) -> str:
@@ -138,7 +138,7 @@ class Picture(Case):
         width, height = self.grid.shapes()[0]
         room = np.array([self.grid.columns - width, self.grid.rows - height])
         corners = (0.5, 0.5), (0, 0), (1, 0), (0, 1), (1, 1)
-        return [self.grid.inside(*(room * corner), width, height) for corner in corners]
+        return [self.grid.inside(x, y, width, height) for x, y in room * corners]
 
     @cached_property
     def gradients(self) -> "Gradients | None":

@@ -1,6 +1,7 @@
 """The columns and types that a tabular model was fitted on, and bringing data into line."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,8 +21,8 @@ class Schema:
     width: int | None = None
     dropped: set[str] = field(default_factory=set)
     """Columns that it demands but never reads."""
-    encoded: set[str] = field(default_factory=set)
-    """Columns that it treats as categories, even if they hold numbers."""
+    encoded: dict[str, list[Any]] = field(default_factory=dict)
+    """Columns that it treats as categories, even if they hold numbers, with any levels it knows."""
     levels: dict[str, list[Any] | None] = field(default_factory=dict)
     """Columns that must have the `category` dtype, with their levels."""
 
@@ -77,6 +78,8 @@ def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         )
     inputs = frame[[find_column(name, frame.columns) for name in schema.columns]]
     inputs = inputs.set_axis(schema.columns, axis=1)
+    for name, known in (schema.encoded | schema.levels).items():
+        inputs[name] = _respelt(inputs[name], known or [])
     for name, levels in schema.levels.items():
         column = inputs[name]
         if isinstance(column.dtype, pd.CategoricalDtype) and levels in (
@@ -91,6 +94,15 @@ def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
             )
         inputs[name] = column.astype(object).astype(pd.CategoricalDtype(levels))
     return inputs
+
+
+def strangers(rows: pd.DataFrame, schema: Schema) -> list[str]:
+    """Notes on categories that the model was not fitted on, and may be ignoring in silence."""
+    notes = []
+    for name, known in schema.encoded.items():
+        if known and (strange := sorted(set(map(str, set(rows[name].dropna()) - set(known))))):
+            notes.append(f"The model may never have seen {some(strange, 3)} in {name!r}.")
+    return notes
 
 
 def numbers_only(frame: pd.DataFrame, width: int | None) -> pd.DataFrame:
@@ -108,7 +120,17 @@ def numbers_only(frame: pd.DataFrame, width: int | None) -> pd.DataFrame:
 
 
 def plain_name(name: object) -> str:
-    return re.sub(r"[\s_]+", "", str(name)).casefold()
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
+
+
+def _respelt(column: pd.Series, known: list[Any]) -> pd.Series:
+    """The model's spelling of values that differ from it only in case, spaces or Unicode form."""
+    spellings = {plain_name(level): level for level in known if isinstance(level, str)}
+    if len(spellings) < sum(isinstance(level, str) for level in known) or not spellings:
+        return column
+    strange = set(column.dropna()) - set(known)
+    fixes = {value: spellings[key] for value in strange if (key := plain_name(value)) in spellings}
+    return column.astype(object).replace(fixes).infer_objects() if fixes else column
 
 
 def _steps(estimator: Any) -> Iterator[Any]:
@@ -140,8 +162,9 @@ def _read_preprocessing(model: Any, schema: Schema) -> None:
         ]
         schema.dropped = set(schema.columns).difference(*(names for _, names in branches))
     for branch, names in branches:
-        if any(len(getattr(step, "categories_", ())) == len(names) for step in _steps(branch)):
-            schema.encoded.update(names)
+        for step in _steps(branch):
+            if len(known := getattr(step, "categories_", ())) == len(names):
+                schema.encoded |= {n: list(each) for n, each in zip(names, known, strict=True)}
 
 
 def _xgboost(booster: Any) -> Schema:
@@ -164,7 +187,7 @@ def _lightgbm(booster: Any) -> Schema:
         "categorical_feature", []
     )
     encoded = [names[position] for position in positions if isinstance(position, int)]
-    schema = Schema(names, len(names), encoded=set(encoded))
+    schema = Schema(names, len(names), encoded={name: [] for name in encoded})
     # Levels are stored for each `category` column in turn, without the column's name.
     if len(encoded) == len(booster.pandas_categorical or ()):
         schema.levels = dict(zip(encoded, booster.pandas_categorical or (), strict=True))

@@ -11,7 +11,7 @@ from mea.errors import MeaError
 from mea.models import hub
 from mea.models.dataset import Dataset
 from mea.models.files import load_model, read_table
-from mea.models.schema import reads_text
+from mea.models.schema import plain_name, reads_text
 from mea.models.table import Table
 
 _FOR = {
@@ -29,7 +29,13 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
     frame = pd.DataFrame() if is_folder else read_table(place) if place else _as_frame(data)
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
 
-    kind = "image" if is_folder else "text" if reads_text(model) else "table"
+    kind = (
+        "image"
+        if is_folder
+        else "text"
+        if reads_text(model) or _is_prose(model, frame, options)
+        else "table"
+    )
     kind = next((k for k in ("text", "image") if options.keys() & {*_FOR[k]}), kind)
     if pretrained := hub.unpack(model, options.get("tokenizer") or options.get("preprocess")):
         model, kind = pretrained.model, pretrained.input_kind
@@ -50,6 +56,15 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
         frame, by_folder = list_folder(place)
         options = by_folder | options
     return Images(model, frame, folder=place if is_folder else place and place.parent, **options)
+
+
+def _is_prose(model: Any, frame: pd.DataFrame, options: dict[str, Any]) -> bool:
+    """Whether a function's only input is a column of sentences, which no table's would be."""
+    named = {plain_name(options.get(name)) for name in ("target", "id_column")}
+    inputs = [name for name in frame if plain_name(name) not in named]
+    if not callable(model) or len(inputs) != 1 or frame.empty:
+        return False
+    return frame[inputs[0]].head(200).astype(str).str.count(r"\s").mean() >= 2
 
 
 def _is_given(value: Any) -> bool:

@@ -19,7 +19,15 @@ from mea.models.decision import Floats
 from mea.models.groups import group_columns
 from mea.models.ladders import Ladder, ladder
 from mea.models.row import MOST_DONORS, Row
-from mea.models.schema import Schema, conform, find_column, numbers_only, plain_name, schema_of
+from mea.models.schema import (
+    Schema,
+    conform,
+    find_column,
+    numbers_only,
+    plain_name,
+    schema_of,
+    strangers,
+)
 from mea.request import Change
 
 Direction = Literal["increase", "decrease"]
@@ -87,7 +95,7 @@ class Table(Dataset):
         own = self.background.typical if position is None else self.features.iloc[[position]]
         own = changed(self, own, changes) if changes else own
         row = Row(self, own, self.background, budget, position)
-        row.notes += beyond_the_data(self, own, changes)
+        row.notes += strangers(own, self.schema) + beyond_the_data(self, own, changes)
         # Under a low cut-off, a declined row can beat the average on every column.
         return (self.classifier.rule.is_custom and row.against_others()) or row
 
@@ -170,7 +178,7 @@ class Table(Dataset):
     def _forms(self, adapter: Adapter) -> list[Callable[[pd.DataFrame], Any]]:
         if network := adapter.network:
             # Whole numbers stay whole only as a second try, for a network of embedded categories.
-            network.encode = np.asarray
+            network.encode = lambda array: array
             floats: list[Any] = [lambda rows: rows.to_numpy(float, copy=True)]
             is_whole = all(map(is_integer_dtype, self.features.dtypes))
             return floats + [lambda rows: rows.to_numpy(np.int64, copy=True)] * is_whole

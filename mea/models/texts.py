@@ -89,7 +89,8 @@ class Texts(Dataset):
     @cached_property
     def usual_length(self) -> float:
         """In characters, of the texts on which the model was timed."""
-        return max(1.0, np.mean([sum(map(len, row)) for row in self.inputs(self.shuffled[:8])]))
+        lengths = [sum(map(len, row)) for row in self.inputs(self.shuffled[:8])]
+        return max(1.0, sum(lengths) / len(lengths))
 
     def _guess(self) -> Any:
         rest = self.frame.drop(columns=list({self.target, self.id_column} - {None})).head(200)

@@ -1,5 +1,7 @@
 """Questions about one input at a time."""
 
+from typing import Any
+
 from mea.agents.narrative import Brief, narrate, retell
 from mea.agents.operations.job import Job
 from mea.errors import MeaError
@@ -47,7 +49,11 @@ def concept(job: Job) -> list[Finding]:
 def narrative(job: Job) -> list[Finding]:
     request, backbone, settings = job.request, job.team.backbone, dict(job.story)
     readers = settings.pop("readers", ())
-    told = {"features": request.top, "reader": request.reader, "length": request.length}
+    told: dict[str, Any] = {
+        "features": request.top,
+        "reader": request.reader,
+        "length": request.length,
+    }
     brief = Brief(**{name: value for name, value in told.items() if value} | settings)
     findings = []
     for case in job.cases():

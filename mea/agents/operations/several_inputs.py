@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from mea.agents.operations.job import Job
 from mea.agents.operations.one_input import reasons
 from mea.errors import MeaError
+from mea.explainers.choosing_rows import alike_mistakes, counterpart, mistakes
 from mea.explainers.kinds import KINDS, Swap
 from mea.explainers.search import search_for
 from mea.explainers.search.shared import SharedSearch
-from mea.explainers.together import alike_mistakes, counterpart, mistakes, together
+from mea.explainers.together import together
 from mea.models.budget import Budget
 from mea.models.case import Case
 from mea.models.row import Row

@@ -22,7 +22,7 @@ def class_name(name: str | None) -> str:
 
 
 def output(finding: Finding, value: float) -> str:
-    return number(round(value, 3)) if finding.unit == "score" else percent(value)
+    return number(round(value, 3)).replace("-", "−") if finding.unit == "score" else percent(value)
 
 
 def measure(finding: Finding, name: str | None = None) -> str:

@@ -10,4 +10,4 @@ _SEARCHES = {"table": RowFlips, "text": TextFlips, "image": PictureFlips}
 
 
 def flip_search(case: Case) -> FlipSearch:
-    return _SEARCHES[case.input_kind](case)  # type: ignore[abstract,arg-type]
+    return _SEARCHES[case.input_kind](case)

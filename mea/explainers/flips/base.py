@@ -99,6 +99,7 @@ class FlipSearch(Search):
         case, first = self.case, ways[0]
         score, run = self.score(first), first.outputs[None, None]
         risen = case.rule.bounded(first.outputs) - case.rule.bounded(case.before)
+        gain = np.delete(risen, case.decided).max() if case.any_rival else risen[case.rival]
         working = ways if score else []
         return Claim(
             parts=[edit.part for edit in first.edits],
@@ -110,9 +111,7 @@ class FlipSearch(Search):
                 rests_on=["paper"],
                 flips=["paper"] if FLIP.flips(case, run)[0] else [],
                 score=score,
-                paper_score=faithfulness.drop(
-                    np.delete(risen, case.decided).max() if case.any_rival else risen[case.rival]
-                ),
+                paper_score=float(faithfulness.drop(gain)),
                 verdict="confirmed" if score else "not found",
             ),
             options=[way.option for way in working],

@@ -12,6 +12,7 @@ from mea.models.case import Parts, best_first
 from mea.models.decision import Floats
 from mea.models.ladders import heights_of
 from mea.models.row import Row, plain_value
+from mea.request import Value
 from mea.results import Edit
 
 State = tuple[tuple[int, int], ...]
@@ -48,7 +49,8 @@ class RowFlips(FlipSearch):
         ]
 
     def way(self, state: State) -> Way:
-        case, edits, option = self.case, [], {}
+        case, edits = self.case, []
+        option: dict[str, object] = {}
         for part, rung in state:
             group = case.table.groups[part]
             new, own = ([_exact(v.iloc[at]) for v in self._pool(part)] for at in (rung, -1))
@@ -167,4 +169,4 @@ def _exact(value: object) -> object:
     if isinstance(value, np.floating) and not np.isnan(value):
         return int(value) if value.is_integer() else float(str(value))
     plain = plain_value(value)
-    return words.cell(plain) if isinstance(plain, pd.Timestamp) else plain
+    return plain if isinstance(plain, Value) else words.cell(plain)

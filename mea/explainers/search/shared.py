@@ -48,7 +48,8 @@ class SharedSearch(Search):
         pool = list(dict.fromkeys(lead.keys[part] for part in order if self.open[part]))
         pool = pool[: max(_POOL, lead.effort // (2 * len(self.cases) * lead.calls_a_mask))]
         most = min(len(pool), *(case.most_parts for case in self.cases))
-        stride, claim = math.ceil(most / _ROUNDS), ()
+        stride = math.ceil(most / _ROUNDS)
+        claim: Keys = ()
         steps: list[Keys] = [tuple(dict.fromkeys(lead.keys[part] for part in seeds[0]))]
         while len(claim) < most and (len(steps) < 3 or not lead.classifier.is_dear):
             merit = self._together([(*claim, key) for key in pool], "search")
