@@ -328,4 +328,4 @@ class Case(ABC):
 
 
 def _draws(fills: Sequence[Fill]) -> NDArray[np.intp]:
-    return np.concatenate([np.arange(fill.draws.start, fill.draws.stop) for fill in fills])
+    return np.array([draw for fill in fills for draw in fill.draws], dtype=np.intp)

@@ -39,7 +39,7 @@ def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
 
 
 def _read_csv(file: Path) -> pd.DataFrame:
-    """DuckDB finds the layout. pandas reads the values, as it will have when the model was fitted."""
+    """DuckDB finds the layout. pandas reads the values, as it did for the model's training."""
     with duckdb.connect() as engine:
         sniff = "SELECT Delimiter, SkipRows FROM sniff_csv(?)"
         ((separator, title_lines),) = engine.execute(sniff, [glob.escape(str(file))]).fetchall()

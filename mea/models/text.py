@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mea.models.gradients import Gradients
     from mea.models.texts import Texts
 
+_MOST_ALONE = 400
 _COMPARED = 200  # texts against which a word is called rare
 
 
@@ -136,6 +137,20 @@ class Text(Case):
         if len(self.parts) <= 0.8 * self.effort:
             return self.singles
         return self.masks(map(tuple, passages(self.words, max(2, self.effort // 3))))
+
+    def alone(self) -> tuple[list[Parts], Floats]:
+        """Each different word's places, and the outputs for that word as a text of its own.
+
+        A word this short costs the model next to nothing.
+        """
+        places: dict[Hashable, Parts] = {}
+        for part, key in enumerate(self.keys):
+            places[key] = (*places.get(key, ()), part)
+        words = list(places)[
+            : min(_MOST_ALONE, self.budget.affords(self.classifier.seconds_each / 8) // 4 + 1)
+        ]
+        texts = [(*[""] * (len(self.read) - 1), word) for word in words]
+        return [places[word] for word in words], self.dataset.run(texts, self.budget)
 
     def standing_out(self) -> Floats:
         others = self.dataset.inputs(self.dataset.shuffled[:_COMPARED])

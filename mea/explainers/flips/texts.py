@@ -24,7 +24,9 @@ class TextFlips(FlipSearch):
         self.best = seeds[0]
         search = SpanSearch(self.case, FLIP)
         spans = [span for span, _ in search.rank_spans()]
-        self.keep([self.realise(seeds[0]), self.realise(search.grow(spans))])
+        leaning = search.by_themselves()
+        strongest = tuple(part for (part,) in leaning)[: self.case.most_parts]
+        self.keep([*map(self.realise, (seeds[0], search.grow(spans, leaning), strongest))])
         self.keep(self._replacements([span[0] for span in spans if len(span) == 1][:_PLACES]))
 
     def realise(self, parts: Parts) -> Way:

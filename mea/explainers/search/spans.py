@@ -5,6 +5,8 @@ Model calls are dear, so it runs on the paper's mask, and only the finalists are
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import chain, zip_longest
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from mea.explainers.search.base import NOTHING, Search
 from mea.models.case import Case, Parts, best_first
 from mea.models.decision import Floats
 
+if TYPE_CHECKING:
+    from mea.models.text import Text
+
 _FOR_SPLITTING = 0.7  # of the effort
 _FOR_CHOOSING = 12  # calls kept for the finalists and for pruning
 _ROUNDS = 6
@@ -20,6 +25,8 @@ _FEW = 5  # words, each of which is worth a try at leaving out
 
 
 class SpanSearch(Search):
+    case: "Text"
+
     def __init__(self, case: Case, kind: Kind) -> None:
         super().__init__(case, kind)
         self.left = case.effort
@@ -31,7 +38,11 @@ class SpanSearch(Search):
         wanted = [span for span, pull in ranked if pull > 0 or not self.kind.seeks_effect]
         finalists = [self._filled(wanted or [ranked[0][0]]), *seeds]
         if self.kind.seeks_effect:
-            finalists.insert(0, self.grow([span for span, _ in ranked]))
+            leaning = self.by_themselves()
+            finalists[:0] = [
+                self.grow([span for span, _ in ranked], leaning),
+                self._filled(leaning),
+            ]
         else:
             finalists = [parts for parts in finalists if self.case.is_full(parts)]
         self.best = finalists[self._merit(finalists, self.case.fills.finalists).argmax()]
@@ -56,14 +67,26 @@ class SpanSearch(Search):
             pulls |= self._pull_a_word(halves)
         return sorted(pulls.items(), key=lambda item: item[1], reverse=True)
 
-    def grow(self, pool: list[Parts]) -> Parts:
+    def by_themselves(self) -> list[Parts]:
+        """Words by how far each leans to the decision alone.
+
+        Where several say the same thing, deleting any one of them shows nothing.
+        """
+        places, outputs = self.case.alone()
+        order = best_first(-self.kind.pull(self.case, outputs[:, None]))
+        return [(part,) for at in order for part in places[at]]
+
+    def grow(self, *rankings: list[Parts]) -> Parts:
         """Add the best spans round by round, measuring them anew beside those already taken."""
-        most, claim = self.case.most_parts, pool[0][: self.case.most_parts]
-        pool, reached = pool[1:], float(self._pull([claim])[0])
+        first, *pool = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings))))
+        most, claim = self.case.most_parts, first[: self.case.most_parts]
+        reached = float(self._pull([claim])[0])
         best = (reached, claim)
         rounds = min(_ROUNDS, most - len(claim))
         for remaining in range(rounds, 0, -1):
-            pool = [span for span in pool if len(span) <= most - len(claim)]
+            taken = {*claim}
+            rests = (tuple(part for part in span if part not in taken) for span in pool)
+            pool = [span for span in dict.fromkeys(rests) if 0 < len(span) <= most - len(claim)]
             width = (self.left - _FOR_CHOOSING) // remaining - 1
             if not pool or width < 2:
                 break
@@ -73,11 +96,9 @@ class SpanSearch(Search):
             order = [tried[at] for at in best_first(gains)]
             helpful = order[: max(1, int((gains > 0).sum()))]
             # As many words as keep pace with the budget, and at least the best span.
-            taken = self._filled(helpful, max(len(order[0]), (most - len(claim)) // remaining))
-            claim += taken
+            claim += self._filled(helpful, max(len(order[0]), (most - len(claim)) // remaining))
             # Those that did worst go to the back, which lets untried spans in.
-            rest = [span for span in order if not {*span} & {*taken}]
-            pool = [*rest[: width // 2], *pool, *rest[width // 2 :]]
+            pool = [*order[: width // 2], *pool, *order[width // 2 :]]
             best = max(best, (reached := float(self._pull([claim])[0]), claim))
         return best[1]
 
@@ -86,7 +107,7 @@ class SpanSearch(Search):
         return dict(zip(spans, (self._pull(spans) / [*map(len, spans)]).tolist(), strict=True))
 
     def _filled(self, spans: Sequence[Parts], most: int | None = None) -> Parts:
-        return tuple(part for span in spans for part in span)[: most or self.case.most_parts]
+        return tuple(dict.fromkeys(chain.from_iterable(spans)))[: most or self.case.most_parts]
 
     def _pruned(self, parts: Parts) -> Parts:
         """As little of the claim as does about as well as all of it."""
