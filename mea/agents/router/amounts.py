@@ -45,7 +45,9 @@ def _read_quantity(conditions: Conditions, binder: Binder, at: int) -> None:
         else:
             quantity.negated ^= conditions.take_negation(name)
             # "If they were over 40" supposes, but "if they have had over two" picks out.
-            supposed &= quantity.is_exact or tokens.says("were") or bool(tokens.tagged("row"))
+            supposed &= (
+                quantity.is_exact or tokens.says("were", "was") or bool(tokens.tagged("row"))
+            )
             conditions.keep(token, column, values.compare(column, quantity), bool(verb) or supposed)
     conditions.doubt_between(columns)
     for part in filter(None, (name, verb)):
@@ -72,7 +74,7 @@ def _read_column(conditions: Conditions, at: int) -> None:
     """Conditions without a number: "no pregnancies", "income is missing", "BMI doubled"."""
     tokens, token = conditions.tokens, conditions.tokens[at]
     column, supposed = token.value.columns[0], token in conditions.supposed
-    lead = tokens.seek(at, -1, ("little", "be", "it", "they", "have"), most=3)
+    lead = tokens.seek(at, -1, ("little", "be", "were", "it", "they", "have"), most=3)
     before, after = tokens.at(lead), tokens.at(tokens.seek(at, 1, _ONWARD, most=5))
     near = {each.tag: each for each in (after, before) if not each.role}
     if supposed and tokens.at(at + 1).text == "of":  # "if the income of people over 50 doubled"

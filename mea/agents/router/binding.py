@@ -7,7 +7,7 @@ from mea.agents.router.english import UNITS, stem
 from mea.agents.router.numbers import Period
 from mea.agents.router.quantities import Quantity
 from mea.agents.router.tokens import PERSON, Token, Tokens
-from mea.agents.router.values import TIMES, unit_of
+from mea.agents.router.values import TIMES, converts, unit_of
 from mea.agents.router.vocabulary import Vocabulary
 
 _BEFORE = {"", "little", "be", "were", "have", "would", "to", "up", "down", "set", "==", "row"}
@@ -105,11 +105,21 @@ class Binder:
             yield [self.recent], None
         if about_people and age and _could_be_age(tokens, at, subject, age[0]):
             yield age, None
-        if quantity.unit in TIMES and {"longer", "shorter"} & set(tokens[at].text.split()):
-            timed = (c for c in self.vocabulary.columns if unit_of(c) in TIMES and not c.levels)
+        # The unit alone: "over 24 months". Had the years been an age, it was found above.
+        if hint := tokens[at].hint:
+            yield (
+                [
+                    m.column
+                    for m in hint.meanings
+                    if m.column not in age and m.column and not m.level
+                ],
+                None,
+            )
+        if quantity.unit in TIMES:
+            timed = (
+                c for c in self.vocabulary.columns if converts(quantity.unit, c) and not c.levels
+            )
             yield [column for column in timed if column not in age], None
-        if hint := tokens[at].hint:  # The unit alone: "over 24 months"
-            yield [m.column for m in hint.meanings if m.column and not m.level], None
         if any(t.key in _BORROWING for t in tokens[max(at - 3, 0) : at]) and quantity.unit in (
             "",
             "plain",
@@ -142,6 +152,8 @@ class Binder:
         found = []
         for index in range(at + 1, min(at + 6, len(self.tokens))):
             token = self.tokens[index]
+            if token.tag == "quantity":
+                break
             if token.tag == "column" or token.hint or (token.tag == "flag" and token.value.counts):
                 own = self.tokens.at(self.tokens.seek(index, 1, ("little", "be"), most=2))
                 if own.tag != "quantity" or own.value.of_age:
@@ -201,6 +213,8 @@ def _could_be_age(tokens: Tokens, at: int, subject: Token, age: Column) -> bool:
     counts_something = not following.tag and following.text.endswith("s") and not following.concept
     someone = subject.tag in ("who", "i", "row") or subject.text in ("he", "she", "they")
     said_of_someone = someone and tokens.at(at - 1).tag in ("be", "were")
+    listed = subject.tag == "comma" and tokens.at(at - 2).tag in ("level", "flag")  # "female, 64,"
+    said_of_someone |= listed and following.tag in ("comma", "stop")
     exact = quantity.is_exact and not quantity.unit and not said_of_someone
     return plausible and quantity.unit in ("", "year") and not exact and not counts_something
 

@@ -7,7 +7,8 @@ from importlib.resources import files
 
 import snowballstemmer
 
-_LISTS = tomllib.loads(files(__package__).joinpath("english.toml").read_text("utf-8"))
+TEXT = files(__package__).joinpath("english.toml").read_text("utf-8")
+_LISTS = tomllib.loads(TEXT)
 
 
 _UNSTEMMED = {"confusion", "specificity", "precision"}  # Not forms of confuse, specific, precise.

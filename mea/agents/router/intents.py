@@ -33,8 +33,10 @@ _CHOICE = re.compile(r"\{([^{}]*)\}")
 _SKIPPED = {"a", "an", "the", "please", "me", "us", "some", "of", "exactly", "also", *",:.?!;"}
 # However a group, or what the model decides, is spelt out, the operation is the same.
 _WORDY_GROUP = re.compile(
-    r"\b(?:people|those|patients|rows) (?:with|who|that|whose|where)\b[a-z ]{0,25}GROUP"
+    r"\b(?:people|those|patients|rows|everyone|anyone|individuals|applicants|customers) "
+    r"(?:with|who|that|whose|where)\b[a-z ]{0,25}GROUP"
 )
+_JOINED = re.compile(r"GROUP(?:(?: (?:and|or|but|who|that|with|in|is|are|has|have|had))* GROUP)+")
 _WHETHER = re.compile(r"\bwhether [a-zGROUP ]{0,60}CLASS")
 # "Will it make me rich?" is about life, and "show me" is not.
 _DONE_TO_ME = re.compile(r"\b(?:make|stop|keep|cure|save|protect|kill|turn)s? (?:me|us)\b")
@@ -70,6 +72,17 @@ def classify(skeleton: Sequence[str]) -> Guess:
 def is_everyday(word: str) -> bool:
     """Whether a word belongs to questions about models in general, and not to some dataset."""
     return stem(word) in _everyday()
+
+
+def is_listed(word: str) -> bool:
+    """Whether this very form is one of ours: "depends" is, and "dependents" only looks it."""
+    return word in _listed()
+
+
+@cache
+def _listed() -> frozenset[str]:
+    found = re.findall("[a-z]+", _TEXT + english.TEXT)
+    return frozenset([*found, *(f"{word}s" for word in found)])
 
 
 @cache
@@ -141,7 +154,8 @@ def _features(skeleton: Sequence[str]) -> list[str]:
     text = " ".join(word for word in text.split() if word not in _SKIPPED)
     if len(re.findall(r"\bROW\b", text)) > 1:
         text = re.sub(r"\bROW\b", "ROWS", text)
-    words = _WHETHER.sub("whether", _WORDY_GROUP.sub("GROUP", text)).split()
+    text = _JOINED.sub("GROUP", _WORDY_GROUP.sub("GROUP", text))
+    words = _WHETHER.sub("whether", text).split()
     gists = [_gist(word) for word in words]
     pairs = [f"{left} {right}" for left, right in pairwise(["^", *gists, "$"])]
     # The telling words in pairs, however far apart: "why" and "not", "least" and "important".

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mea.agents.router import english
 from mea.agents.router.columns import Column
-from mea.agents.router.intents import is_everyday
+from mea.agents.router.intents import is_everyday, is_listed
 from mea.agents.router.tokens import PERSON, Token, Tokens, tokenize
 from mea.agents.router.vocabulary import GLUE, Meaning, Name, Vocabulary
 
@@ -60,7 +60,15 @@ def mark_mentions(tokens: Tokens, vocabulary: Vocabulary) -> None:
     ranked = [sorted(matches, key=lambda match: -match.score) for matches in by_span.values()]
     taken: set[int] = set()
     chosen = []
-    for matches in sorted(ranked, key=lambda each: (each[0].weak, -each[0].score)):
+    phrases = [each[0] for each in ranked if len(each[0].words) > 1 and not each[0].weak]
+
+    def order(matches: list[_Match]) -> tuple[bool, float, int]:
+        """Of equals, that which leaves other names whole: "prior crimes | commit a crime"."""
+        best = matches[0]
+        cuts = sum(other.first <= best.last and best.first <= other.last for other in phrases)
+        return best.weak, -round(best.score, 6), cuts
+
+    for matches in sorted(ranked, key=order):
         span = set(range(matches[0].first, matches[0].last + 1))
         if not span & taken:
             taken |= span
@@ -130,6 +138,8 @@ def _match(
     weak = _is_weak(name, words, whole, len(found) > len(own), cover)
     if meaning.level and whole and tokens.at(first - 1).tag in _FRAMES and _is_framed(words):
         weak = False
+    if meaning.column and words[0].text == meaning.column.name.casefold() and not meaning.level:
+        weak = weak and is_listed(words[0].text)
     if not whole and not _is_distinct(name, own, cover, vocabulary):
         weak = None if meaning.level or weak is None else True
     if weak is None or _is_another_columns(name, tokens, first, vocabulary):

@@ -32,8 +32,16 @@ def find_operations(tokens: Tokens) -> list[Guess]:
     """One guess for each thing that is asked. There is always at least one."""
     whole = _guess(tokens)
     clauses = [clause for clause in _clauses(tokens) if _has_words(clause)][:_MOST_CLAUSES]
-    if len(clauses) < 2:
+    asking = [clause for clause in clauses if not _is_background(clause)]
+    if len(clauses) < 2 or not asking:
         return [whole]
+    if (
+        len(asking) == 1
+        and (only := _guess(asking[0])).chance >= _SURE
+        and only.operation != "previous"
+    ):
+        return [only]
+    clauses = asking
     guesses = [
         _PREDICT if _is_what_if(clause) and clause[0].text == "what" else _guess(clause)
         for clause in clauses
@@ -46,7 +54,7 @@ def find_operations(tokens: Tokens) -> list[Guess]:
         return [whole]
     if names in _ONE_IDEA:
         return [next(guess for guess in asked if guess.operation not in ("predict", "mistakes"))]
-    if len(asked) == 1 and whole.chance < _SURE:
+    if len(asked) == 1 and (whole.chance < _SURE or whole.operation == "previous"):
         return asked
     return asked if len(asked) > 1 else [whole]
 
@@ -67,6 +75,12 @@ def _is_fragment(tokens: list[Token]) -> bool:
 def _has_words(clause: list[Token]) -> bool:
     """False of "(and) have two children", which only goes on with a condition."""
     return any(not t.role and t.tag in ("", "asks", "class", "set", "id") for t in clause)
+
+
+def _is_background(clause: list[Token]) -> bool:
+    """A statement that leads up to the question: "Row 12 has written to complain"."""
+    asks = any(t.tag in ("asks", "would", "if") or t.role == "CHANGE" for t in clause)
+    return clause[0].tag == "row" and len(clause[0].value) == 1 and not asks
 
 
 def _is_what_if(tokens: list[Token]) -> bool:

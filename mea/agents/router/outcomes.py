@@ -51,11 +51,7 @@ def read_classes(request: Request, conditions: Conditions, dataset: Dataset) -> 
         if token.tag in _CELLS and len(names) == 2 and not token.role:
             cell = zip(("label", "prediction"), _CELLS[token.tag], strict=True)
             conditions.add(token, "cell", [[_is(on, side, False, dataset) for on, side in cell]])
-        if (
-            token.tag != "class"
-            or token.role
-            or (tokens.at(at + 1).role == "GROUP" and _is_verb(tokens, at))
-        ):
+        if token.tag != "class" or token.role or _is_verb(tokens, at):
             continue
         positions = {meaning.position for meaning in token.value.meanings}
         negation = _negation(tokens, at)
@@ -71,9 +67,11 @@ def read_classes(request: Request, conditions: Conditions, dataset: Dataset) -> 
 
 
 def _is_verb(tokens: Tokens, at: int) -> bool:
-    """The "failed" of "failed two classes" is not the class "fail"."""
-    following = tokens.at(at + 1)
-    return following.tag == "quantity" and bool(tokens.at(at + 2).hint)
+    """A word that leads to a condition is no class: "failed two classes", "committed a felony"."""
+    following = tokens.at(tokens.seek(at, 1, ("little",), most=2))
+    counts = tokens.at(at + 1).tag == "quantity" and bool(tokens.at(at + 2).hint)
+    is_part = not tokens[at].value.whole and tokens[at].text.endswith("ed")
+    return following.role == "GROUP" and (counts or is_part)
 
 
 def _negation(tokens: Tokens, at: int) -> Token | None:
@@ -99,7 +97,7 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
         tokens.at(lead - 1).tag in ("people", "for", "with") or tokens.at(at + 1).tag == "people"
     )
     looks_up = bool(_LOOK_UPS & set(request.operations))
-    if cue.concept in ("label", "actual"):
+    if cue.concept in ("label", "actual") or (tokens.at(lead - 1).key, cue.text) == ("turn", "out"):
         return "label"
     if "mistakes" in request.operations and (cue.text in ("which", "many") or cue.key == "miss"):
         return (

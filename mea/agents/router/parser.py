@@ -162,5 +162,5 @@ def _settle(request: Request, vocabulary: Vocabulary) -> None:
 def _torn(guesses: list[Guess], request: Request) -> Iterator[str]:
     for guess in guesses:
         alike = {guess.operation, guess.second} == {"previous", "predict"} and request.changes
-        if not alike and (guess.chance < 0.3 or guess.chance - guess.second_chance < 0.1):
+        if not alike and (guess.chance < 0.4 or guess.chance - guess.second_chance < 0.1):
             yield between(guess.operation, guess.second)

@@ -75,6 +75,7 @@ def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterato
     if "change_effect" in operations and request.words and request.replacement is None:
         yield 'What should take their place? For example: replace "good" with "bad".'
     what_if = tokens.says("what") and tokens.tagged("if") and "predict" in operations
-    moves = tokens.tagged("if") and tokens.tagged("twice", "half")
+    narrowed = request.filters and len(request.row_ids) == 1  # No one means to filter one row.
+    moves = tokens.tagged("if") and (narrowed or tokens.tagged("twice", "half"))
     if not request.changes and (moves or (what_if and not request.filters)):
         yield "I could not tell what to change. Please name a column and its new value."

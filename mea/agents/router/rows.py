@@ -10,6 +10,7 @@ from mea.request import RowId
 
 _LONGEST_RUN = 1000
 _LONGEST_NAME = 5
+_BEFORE_OWNER = ("if", "would", "be", "were", "little", "set", "up", "down", "stop", "")
 _CHUNK = re.compile(r"[^\s,;?!\"“”()#]+")
 _CODE = re.compile(r"[A-Za-z]+[-_]?[0-9][\w-]*")
 
@@ -58,6 +59,19 @@ def mark_numbered_rows(tokens: Tokens, question: str, dataset: Dataset) -> None:
         elif token.tag in (*PERSON, "id") or token.text in (*own, "point", "the row", "no"):
             _mark_list(tokens, at, question)
         at += 1
+    for at, token in enumerate(tokens):
+        if _is_subject(tokens, at, question) and token.value in dataset.ids:
+            token.tag, token.value = "row", [token.value]
+
+
+def _is_subject(tokens: Tokens, at: int, question: str) -> bool:
+    """A bare id that has or does something: "12's age", "if 12 rented". What-ifs depend on it."""
+    token, before, after = tokens[at], tokens.at(at - 1), tokens.at(at + 1)
+    if not (_is_id(tokens, at) and token.text.isdecimal()) or tokens.tagged("row"):
+        return False
+    owns = question[token.end : token.end + 2] in ("'s", "’s") and before.tag in _BEFORE_OWNER
+    verb = after.tag in ("were", "have", "be") or (not after.tag and not after.text.endswith("s"))
+    return owns or (before.tag in ("if", "would") and verb)
 
 
 def _are_rows(tokens: Tokens, at: int) -> bool:

@@ -20,6 +20,8 @@ def mark_senses(tokens: Tokens) -> None:
             token.tag = "little" if before.tag in ("be", "would") else token.tag
         elif token.tag == "not" and tokens.at(at + 2).text == "why":  # "I do not see why"
             token.tag, token.text = "little", "just"
+        elif token.tag == "number" and before.tag == "not" and tokens.at(at - 3).text == "why":
+            tokens[at - 1 : at + 1] = token, before  # "Why wasn't 12 approved?" is about row 12.
         elif token.tag == "outside" and not any(t.tag == "number" for t in tokens[at : at + 4]):
             token.tag = "not"
         elif token.text in _TAKING and (tokens.at(at + 1).tag == "number" or _is_off(tokens, at)):
@@ -98,7 +100,10 @@ def _would(tokens: Tokens, at: int) -> bool:
     """As in "would row 12 be approved with a guarantor", or "give row 12 a guarantor"."""
     if tokens[at].tag not in ("row", "it"):
         return False
-    given = tokens.at(at - 1).text in ("give", "make") and tokens.at(at - 2).tag in ("stop", "and")
+    given = tokens.at(at - 1).text in ("give", "make", "put") and tokens.at(at - 2).tag in (
+        "stop",
+        "and",
+    )
     return (given or tokens.says("would", "instead")) and not any(
         t.concept == "hide" for t in tokens[at:]
     )

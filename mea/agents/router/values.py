@@ -27,6 +27,10 @@ def unit_of(column: Column) -> str:
     return next((unit for unit in units if unit not in ("", "plain")), "")
 
 
+def converts(unit: str, column: Column) -> bool:
+    return any({unit, unit_of(column)} <= lengths.keys() for lengths in _LENGTHS)
+
+
 def compare(column: Column, quantity: Quantity) -> Options:
     """Raises `MeaError` where the column cannot be compared with the quantity."""
     if column.kind in ("category", "flag"):

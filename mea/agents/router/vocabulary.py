@@ -164,7 +164,9 @@ class Vocabulary:
             yield Name(keys - shared, Meaning(position=at), shared | topic)
             for word in keys & english.VERDICTS.keys():
                 yield Name(self._keys(english.VERDICTS[word]), Meaning(position=at))
-        yield from (Name(keys, Meaning()) for keys in (shared, topic))
+        yield from (
+            Name(keys, Meaning()) for keys in (shared, topic) if keys not in (first, second)
+        )
 
 
 def _forms(name: Name) -> Iterator[Name]:

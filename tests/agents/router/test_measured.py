@@ -17,7 +17,7 @@ def test_crowd_questions(shared_data, held_out):
     assert share_right(counts) >= 0.9
 
 
-@pytest.mark.parametrize("batch", ["first", "second", "third", "fourth"])
+@pytest.mark.parametrize("batch", ["first", "second", "third", "fourth", "fifth", "sixth"])
 def test_written_questions(shared_data, batch):
     counts = tally(written(shared_data, batch))
     print(f"\nwritten, {batch} batch: {dict(counts)}")

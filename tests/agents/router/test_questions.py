@@ -5,7 +5,7 @@ import pytest
 
 from mea.agents.router import Router
 from mea.errors import MeaError
-from tests.agents.router.datasets import brief, conditions, loans, table
+from tests.agents.router.datasets import brief, churn, conditions, loans, recidivism, table
 
 CLEAR = """
 Why was row 12 declined? => most_responsible; 12
@@ -75,6 +75,9 @@ what if we took away 2 children from row 3 => predict; 3; ; children-2
 plot the probability of 42 against the loan amount => sweep; 42
 how many loans are longer than 2 years => count; ; dur>24
 who was wrongly declined => mistakes; ; prediction==1
+why wasn't 12 approved => distinctive; 12
+would 12 be approved with 2 children => predict; 12; ; children=2
+suppose 12 rented => predict; 12; ; housing_rent=1
 summarize the errors => mistake_patterns
 What does the model predict overall? => predict
 """
@@ -191,6 +194,34 @@ def test_women_are_found_however_sex_is_stored(column, values, description, expe
     router = Router(table(pd.DataFrame({column: values}), descriptions={column: description}))
     request = router.understand("accuracy for women")
     assert (conditions(request.filters), request.unclear) == (expected, None)
+
+
+def test_a_column_that_shares_a_stem_with_an_everyday_word_is_not_dropped():
+    assert (
+        brief(Router(churn()).understand("list customers who have dependents"))
+        == "show; ; Dependents==Yes"
+    )
+
+
+def test_a_class_that_has_the_targets_name_picks_rows():
+    assert (
+        brief(Router(churn()).understand("average tenure of people who churned"))
+        == "statistic; ; label==1"
+    )
+
+
+def test_a_class_does_not_take_a_word_from_the_column_beside_it():
+    request = Router(recidivism()).understand(
+        "how likely are those with 4 prior crimes to commit a crime"
+    )
+    assert (brief(request), request.unclear) == ("predict; ; NumberOfPriorCrimes==4", None)
+
+
+def test_a_verb_from_a_class_name_adds_no_filter():
+    assert (
+        brief(Router(recidivism()).understand("how many committed a felony"))
+        == "count; ; Felony==1"
+    )
 
 
 def test_an_unexplained_code_is_not_guessed_silently():
