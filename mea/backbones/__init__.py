@@ -6,7 +6,7 @@ from pathlib import Path
 from mea.backbones.protocol import Backbone
 from mea.errors import MeaError
 
-DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def choose_backbone(

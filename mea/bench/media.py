@@ -83,7 +83,7 @@ def images(folder: Path, items: int) -> Iterator[Record]:
             found, cam_seconds = timed(TOOLS["grad_cam"].run, case)
         except ToolFailed:
             continue
-        square = case.grid.cells(case.grid.ranked(found.weights, case.grid.shapes()[:1])[0])
+        square = case.grid.cells(case.grid.ranked(found.weights, case.grid.shapes[:1])[0])
         yield (
             {"pair": "ImageNet photos, ResNet-50"}
             | _record("MEA", answer.findings[0].check, seconds)

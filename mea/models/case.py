@@ -164,9 +164,9 @@ class Case(ABC):
         """The parts that a flip may not change."""
         return np.zeros(len(self.parts), dtype=bool)
 
-    @property
+    @cached_property
     def most_parts(self) -> int:
-        """The most that one claim may name."""
+        """The most that one claim may name, unless the question sets fewer here."""
         return math.ceil(len(self.parts) / 4)
 
     def allows(self, parts: Parts) -> bool:

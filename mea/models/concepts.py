@@ -1,6 +1,7 @@
 """An input seen through a network's last hidden layer, as a `Case` whose parts are concepts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -76,7 +77,7 @@ class Concepts(Case):
     def standing_out(self) -> Floats:
         return self._present.astype(float)
 
-    @property
+    @cached_property
     def most_parts(self) -> int:
         return 1
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +60,7 @@ class Grid:
     def inside(self, left: float, top: float, width: int, height: int) -> Box:
         """A box of this size, moved onto the grid if it would stick out."""
         width, height = min(max(width, 1), self.columns), min(max(height, 1), self.rows)
-        left, top = np.clip([left, top], 0, [self.columns - width, self.rows - height])
+        left, top = min(max(left, 0), self.columns - width), min(max(top, 0), self.rows - height)
         return Box(round(left), round(top), width, height)
 
     def from_shares(self, left: float, top: float, right: float, bottom: float) -> Box:
@@ -95,6 +96,7 @@ class Grid:
             hidden = hidden.take(first, axis) & hidden.take(last, axis)
         return hidden
 
+    @cached_property
     def shapes(self) -> list[tuple[int, int]]:
         """The widths and heights of the largest boxes allowed, the squarest first."""
         heights = {w: min(self.rows, self.quarter // w) for w in range(1, self.columns + 1)}
@@ -107,7 +109,7 @@ class Grid:
         """Every largest box, by the weight inside it."""
         sums = np.pad(weights.reshape(self.rows, self.columns), (1, 0)).cumsum(0).cumsum(1)
         scored: dict[Box, float] = {}
-        for w, h in shapes or self.shapes():
+        for w, h in shapes or self.shapes:
             inside = sums[h:, w:] - sums[:-h, w:] - sums[h:, :-w] + sums[:-h, :-w]
             scored |= {Box(x, y, w, h): total for (y, x), total in np.ndenumerate(inside)}
         return sorted(scored, key=scored.__getitem__, reverse=True)

@@ -68,7 +68,7 @@ class Picture(Case):
             result.paste(painted.convert("RGB").resize(result.size), mask=hole)
         return result
 
-    @property
+    @cached_property
     def most_parts(self) -> int:
         return self.grid.quarter
 
@@ -76,7 +76,7 @@ class Picture(Case):
         return super().allows(parts) and self.grid.around(parts).area == len(parts)
 
     def is_full(self, parts: Parts) -> bool:
-        return len(parts) >= min(w * h for w, h in self.grid.shapes())
+        return len(parts) >= min(w * h for w, h in self.grid.shapes)
 
     def pick(self, preference: Floats, fill: bool) -> Parts:
         return self.grid.cells(self.grid.ranked(preference)[0])
@@ -135,7 +135,7 @@ class Picture(Case):
 
     def regions(self) -> list[Box]:
         """The centre and the four corners."""
-        width, height = self.grid.shapes()[0]
+        width, height = self.grid.shapes[0]
         room = np.array([self.grid.columns - width, self.grid.rows - height])
         corners = (0.5, 0.5), (0, 0), (1, 0), (0, 1), (1, 1)
         return [self.grid.inside(x, y, width, height) for x, y in room * corners]

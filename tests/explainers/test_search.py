@@ -44,3 +44,8 @@ def test_the_three_kinds_find_the_truth(row):
     assert named(why(asked, row)) == ["debt", "income"]
     assert named(why(asked, row, "distinctive")) == ["debt", "income"]
     assert not {*named(why(asked, row, "least_responsible"))} & {"debt", "income", "age"}
+
+
+def test_a_question_can_ask_for_fewer_parts():
+    assert named(agent().explain("most_responsible", rows=[12], top=1).findings[0]) == ["debt"]
+    assert "a quarter" in agent().explain("most_responsible", rows=[12], top=5).text

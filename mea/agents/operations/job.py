@@ -92,7 +92,7 @@ class Job:
         elif request.texts and isinstance(dataset, Texts):
             yield dataset.pasted(request.texts, self.budget())
         elif request.row_ids:
-            positions = self.groups()[0].positions.tolist()
+            positions = self.group().positions.tolist()
             yield from (dataset.case(position, self.budget()) for position in positions)
         elif request.new_case and self.upload is not None and isinstance(dataset, Images):
             yield Picture(dataset, self.upload, self.budget())

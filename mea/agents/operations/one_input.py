@@ -18,13 +18,17 @@ from mea.results import Finding
 
 
 def explain(job: Job) -> list[Finding]:
-    return [reasons(job, case, job.operation) for case in job.cases()]
+    return [reasons(job, case, job.operation, job.request.top) for case in job.cases()]
 
 
-def reasons(job: Job, case: Case, kind: str) -> Finding:
+def reasons(job: Job, case: Case, kind: str, most: int | None = None) -> Finding:
     if KINDS[kind].seeks_effect and case.input_kind == "table":
         with case.budget.up_to(0.2):
             case = with_something_to_find(case)
+    if most and (most > case.most_parts or case.input_kind == "image"):
+        case.notes.append("A checked answer names no more than a quarter of the input.")
+    elif most:
+        case.most_parts = max(1, most)
     return job.team.find(search_for(job.aimed(case), KINDS[kind]))
 
 

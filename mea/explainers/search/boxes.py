@@ -52,7 +52,7 @@ class BoxSearch(Search):
     def _lattice(self) -> list[Box]:
         """Squares that cover the picture, from the middle outwards."""
         grid = self.case.grid
-        width, height = grid.shapes()[0]
+        width, height = grid.shapes[0]
         places = [(x, y) for x in (0.5, 0.12, 0.88) for y in (0.5, 0.12, 0.88)]
         places.sort(key=lambda place: abs(place[0] - 0.5) + abs(place[1] - 0.5))
         room = grid.columns - width, grid.rows - height
@@ -63,7 +63,7 @@ class BoxSearch(Search):
         grid = self.case.grid
         shifts = [(step, 0), (-step, 0), (0, step), (0, -step)]
         moves = [grid.inside(box.left + x, box.top + y, box.width, box.height) for x, y in shifts]
-        shapes = sorted(grid.shapes())
+        shapes = sorted(grid.shapes)
         at = min(range(len(shapes)), key=lambda index: abs(shapes[index][0] - box.width))
         for index in (at + step, at - step):
             w, h = shapes[min(max(index, 0), len(shapes) - 1)]
