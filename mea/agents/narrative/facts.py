@@ -85,6 +85,8 @@ class Facts:
     additive: bool = True
     """The effects are SHAP values, which can be added up."""
     noun: str = "column"
+    row: str = field(default="", kw_only=True)
+    """The row's id, if a story may call it by that."""
     spelt_out: bool = field(default=False, kw_only=True)
     """Only a quoted label names a feature, since some could be taken for the story's own words."""
 

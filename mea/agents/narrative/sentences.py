@@ -68,11 +68,12 @@ class Sentences:
                 end += f", where the cut-off for this decision is {shown(facts.cut_off)}"
         if facts.others_only:
             end += f"; {OTHERS_ONLY}"
-        subject = _SUBJECTS[facts.noun]
+        by_id = facts.row and self.brief.reader != "customer"
+        subject = f"row {facts.row}" if by_id else f"this {_SUBJECTS[facts.noun]}"
         leads = [
-            f"The model classed this {subject} as",
-            f"The model's decision for this {subject} is",
-            f"The model's prediction for this {subject} is",
+            f"The model classed {subject} as",
+            f"The model's decision for {subject} is",
+            f"The model's prediction for {subject} is",
         ]
         return [f"{lead} {self._class}{end}." for lead in leads]
 
@@ -170,9 +171,9 @@ class Sentences:
         if not self.facts.additive or not lead:
             return f"{pro} pointed towards {self._class}, while {con} counted against it"
         if len(pro + con) > _SHORT_LIST and lead > 0:
-            pro, con = f"those in favour of {self._class}", "those against it"
+            pro, con = f"the factors in favour of {self._class}", "those against it"
         elif len(pro + con) > _SHORT_LIST:
-            pro, con = "those in favour", f"those against {self._class}"
+            pro, con = "those in favour", f"the factors against {self._class}"
         return (
             f"{pro} outweighed {con}" if lead > 0 else f"{con} outweighed {pro}, but {NOT_ENOUGH}"
         )

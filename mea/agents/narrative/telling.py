@@ -1,5 +1,6 @@
 """From a row, or from a checked finding, to a finding that holds its story."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -34,6 +35,7 @@ def narrate(
     facts = replace(
         _facts(finding, features_of(table.rows, row.table.descriptions), brief),
         others_only=row.background.others_only,
+        row=_row(finding),
     )
     labels = {feature.name: feature.label for feature in facts.features}
     for part in finding.parts:  # The test of a story calls things what the story does.
@@ -83,6 +85,12 @@ def _facts(finding: Finding, features: Sequence[Feature], brief: Brief) -> Facts
     others = [name for name in finding.outputs if name != decided]
     output = finding.outputs[decided]
     return Facts(features, brief.features, decided, others, decided, output, unit, cut_off)
+
+
+def _row(finding: Finding) -> str:
+    """An edited row is no longer that row, and an id that is not plain could pass for a claim."""
+    name = "" if finding.row_id is None or finding.edits else str(finding.row_id)
+    return name if re.fullmatch(r"[A-Za-z]{0,4}[-_]?\d{1,12}", name) else ""
 
 
 def _told(finding: Finding, loop: Loop) -> Finding:

@@ -120,3 +120,11 @@ def test_a_real_served_model_revises_criticises_and_reads(llama_server):
 def test_the_benchmark(shared_data, capsys):
     main(["--data", str(shared_data), "--only", "stories", "--rows", "2", "--experiments"])
     assert capsys.readouterr().out.count("value 1.0000, {'faithful': 2}\n") == 8
+
+
+def test_a_story_names_its_row_and_no_other():
+    text = narrate(row_of(position=12), None, Brief()).story.text
+    assert text.startswith("The model classed row 12 as")
+    for row, author in (("row 12", "user"), ("row 13", "table")):
+        brief = Brief(draft=text.replace("row 12", row))
+        assert narrate(row_of(position=12), None, brief).story.author == author

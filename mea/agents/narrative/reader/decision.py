@@ -13,7 +13,10 @@ from mea.story import Fault
 
 OTHERS_ONLY = "comparisons are with cases that got another decision"
 
-_DECIDES = re.compile(r"\b(?:class(?:ed|es|if\w+)|decid\w+|decision|predict\w+|result\w*|answer)\b")
+_DECIDES = re.compile(
+    r"\b(?:class(?:ed|es|if\w+)|decid\w+|decision|predict\w+|result\w*|answer)\b"
+    r"(?! (?:probability|chance|likelihood|risk))"
+)
 _OF_A_CLASS = re.compile(
     r" (?:probability|chance|likelihood|risk|confidence|certainty) (?:of|that)"
 )
@@ -96,6 +99,9 @@ class Decision:
         elif target := _CLASS_FIRST.search(plain, *before):
             side = self._side(target[1])
             self.directions.mark_class(Span(*target.span(1)))
+        if side and not self.has_class and number.unit == "%":
+            # With no class named, "this prediction" is of the likelier one.
+            self.directions.decided = side if number.value >= 50 else -side
         if facts.output is None:
             return None
         sides = [side] if side else {1, self.directions.decided}

@@ -6,72 +6,20 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from mea.agents.narrative.facts import Facts
+from mea.agents.narrative.reader import phrases
 from mea.agents.narrative.reader.lexicon import NEGATION, keywords, words_of
 from mea.agents.narrative.reader.text import OTHER, POSITIVE, QUOTE, Span, Text
+from mea.agents.narrative.reader.tone import tone
 
-_GOOD = re.compile(r"\b(?:good|repa[yi]|approv|accept|pass|succe|win|surviv|healthy|benign)")
-_BAD = re.compile(r"\b(?:bad|default|declin|reject|den[yi]|fail(?!\w* to)|lose|fraud|malignant)")
+_GOOD = re.compile(
+    r"\b(?:good|repa[yi]|approv|accept|pass|succe|win|surviv|healthy|benign|stay|retain|retention)"
+)
+_BAD = re.compile(
+    r"\b(?:bad|default|declin|reject|den[yi]|fail(?!\w* to)|los[esi]|fraud|malignant|churn|leav|"
+    r"attrition|diabet|stroke|disease|cancer)"
+)
 _LOW = re.compile(r"\blow(?:er)?[- ](?:\w+ ){0,2}risk")
-
-_UP = (
-    r"increas\w+|rais\w+|boost\w*|elevat\w+|improv\w+|lift\w*|heighten\w+|add\w* to|"
-    r"strengthen\w+|enhanc\w+|bolster\w*|amplif\w+"
-)
-_DOWN = (
-    r"reduc\w+|lower(?:ed|ing|s)|decreas\w+|diminish\w+|weaken\w+|cuts?|lessen\w+|"
-    r"detract\w+ from|dampen\w*|mitigat\w+|temper(?:ed|ing)|depress(?:ed|ing)"
-)
-_VERB = rf"(?:(?P<up>{_UP})|(?P<down>{_DOWN}))"
-_NOUN = (
-    r"probability|likelihood|chances?|odds|risk|prediction|score|confidence|success|outlook|"
-    r"(?<=predicted )(?:outcome|performance|\w+ility|\w+ness)"
-)
-_GAP = r"(?:[^\s,;]+ ){0,4}?"
-_OF = r"(?: (?:of|for|that) (?!\d)((?:(?!by |and |compared )[^\s,;]+ ?){1,9}))?"
-_CLASS = r"((?:(?!by |and )[^\s,;]+ ?){1,6})"
-_NOT_A_VERB = r"(?<!\bthe )(?<!\btheir )(?<!\ban )(?<!\ba )(?<!\bof )(?<!\bsuggest )"
-_EFFECT = r"(?:impact|effect|contribut|influence|factor|driver|outlook|role|signal|shap)"
-
-_MOVES = re.compile(
-    rf"{_NOT_A_VERB}(?!(?<=this )\w+ed (?:{_NOUN}))\b{_VERB} ({_GAP})({_NOUN}|it)\b{_OF}"
-)
-_MOVED = re.compile(rf"\b()({_NOUN}){_OF} ?(?:was|is) (?:\w+ly |further )?{_VERB}")
-_SHIFTS = re.compile(
-    rf"\b(?P<verb>(?:push|pull|dr[aio]|br[io]|nudg|mov)\w*) ({_GAP})({_NOUN}|it){_OF} ?"
-    r"(?:(?P<up>up|upwards?|higher)|(?P<down>down|downwards?|lower))\b"
-)
-_LEADS = re.compile(
-    r"\b(?P<verb>contribut\w+|led|leads?|leading) (?:\w+ly )?to (?:an? |the )?"
-    rf"(?:(?P<up>higher|increased|elevated)|(?P<down>lower|reduced)) ({_GAP})({_NOUN})\b{_OF}"
-)
-_LIKELY = re.compile(
-    rf"\bma(?:de|kes?|king) {_CLASS}(?:(?P<up>more)|(?P<down>less)) (?P<likely>likely)"
-)
-_TOWARDS = re.compile(
-    r"\b(?P<verb>(?:push|pull|point|mov|nudg|tip|tilt|lean|count|weigh|work|shift|steer|sway|"
-    r"dr[io]v|sp(?:eak|oke))\w*) "
-    rf"{_GAP}(?:(?P<up>towards?|in favou?r of)|(?P<down>away from|against)) "
-    rf"(?!them\b|the (?:team|customer|applicant|student|patient)\b){_CLASS}"
-)
-_SIGNED = re.compile(
-    rf"(?<!this )\b(?:(positive)|negative)(?:ly)? (?:(?:\w+ ){{0,2}}{_EFFECT}|affect)|"
-    rf"\b(?:{_EFFECT}|affect)\w* (?:\w+ ){{0,2}}(?:(positive)|negative)(?:ly|(?! \w))"
-)
-_WELCOME = re.compile(
-    r"\b(?:(help(?:ed|ing|s)(?! (?:to )?(?:offset|reduc|lower))|boost\b|benefit(?:ed|ted)|"
-    r"beneficial|in (?:their|his|her|the \w+'s) favou?r\b(?! of)|"
-    r"protective(?! factors)|favou?rabl[ey] (?:effect|impact))|hurt\w*|harm(?:ed|ing)|detrimental|"
-    r"hinder(?:ed|ing)|undermin\w+|"
-    r"(?:rais\w+|add\w+ to) (?:\w+ )?concerns?|(?:work|weigh|count)\w* against (?=them|the [a-z]))"
-)
-_AGREES = re.compile(
-    rf"\b(?:support\w+|reinforc\w+|contribut\w+ (?:\w+ )?to) ({_GAP})"
-    rf"({_NOUN}|diagnosis|decision|grade|this)\b|\bsupporting evidence"
-)
-_LIKEWISE = re.compile(r"\b(?:also|further|similarly) (?:played a role|contributed)\b")
-_OFFSET = re.compile(r"\b(?:offset|outweighed|countered|counterbalanced) by\b")
-_INFINITIVE = re.compile(r"\b(?:enough|expected|known|thought) to (?:\w+ly )?$")
-_DENIED = re.compile(r"(?:\b(?:not|never|hardly|neither|nor)|n't|failed to) (?:\w+ly |to )?$")
+_THE_DECISION = re.compile(r"\b(?:prediction|diagnosis|decision|outcome|result|grade|this(?! \w))")
 
 
 class Force(IntEnum):
@@ -127,7 +75,7 @@ class Directions:
         found = [*self._exact(clause), *self._loose(clause, previous)]
         return [
             Effect(None, Force.EXACT, effect.span)
-            if _DENIED.search(self.text.plain, clause.start, effect.span.start)
+            if phrases.DENIED.search(self.text.plain, clause.start, effect.span.start)
             else effect
             for effect in found
         ]
@@ -138,9 +86,9 @@ class Directions:
         return -1 if self._welcome == 1 or NEGATION.search(self._name) else 1
 
     def _exact(self, clause: Span) -> Iterator[Effect]:
-        for pattern in (_MOVES, _MOVED, _SHIFTS, _LEADS, _LIKELY, _TOWARDS):
+        for pattern in phrases.EXACT:
             for found in self.text.take(pattern, clause):
-                if _INFINITIVE.search(self.text.plain, clause.start, found.start()):
+                if phrases.INFINITIVE.search(self.text.plain, clause.start, found.start()):
                     self.text.unmark(Span(*found.span()))
                     continue
                 named = set(pattern.groupindex.values())
@@ -169,21 +117,48 @@ class Directions:
             if word[0] in self._name.split() or POSITIVE in word[0]:
                 self.text.mark(word.span())
 
+    def hints(self, span: Span, linked: bool) -> list[Effect]:
+        """What asides imply, where a sentence gives no direction in so many words.
+
+        A remark on risk at large may be about other people, so it only tests a `linked` reading.
+        """
+        said = self.text.plain[slice(*span)]
+        signs = tone(said) if self._welcome == 1 else set()
+        for found in phrases.RISK_AT_LARGE.finditer(said) if linked else ():
+            signs.add(self._feared * (1 if found[1] else -1))
+        return [Effect(sign, Force.IMPLIED, span) for sign in signs]
+
     def _loose(self, clause: Span, previous: int | None) -> Iterator[Effect]:
         plain = self.text.plain
-        for found in _SIGNED.finditer(plain, *clause):
-            yield Effect(1 if found[1] or found[2] else -1, Force.STATED, Span(*found.span()))
-        for found in _WELCOME.finditer(plain, *clause):
-            known = self._welcome == 1 or found[1] == "protective"
-            sign = self._feared * (-1 if found[1] else 1)
-            if known or self._welcome:
-                yield Effect(sign, Force.STATED if known else Force.IMPLIED, Span(*found.span()))
-        for found in _AGREES.finditer(plain, *clause):
-            side = self.side(f"{found[1] or ''}{found[2] or ''}") or self.decided
-            yield Effect(side, Force.IMPLIED, Span(*found.span()))
-        for pattern, turn in ((_LIKEWISE, 1), (_OFFSET, -1)):
+        for found in phrases.SIGNED.finditer(plain, *clause):
+            # "A negative effect on default" is said of either direction.
+            aim = phrases.AIMED_AT.match(plain, found.end(), clause.end)
+            unclear = aim and self.side(aim[1].replace("credit risk", "")) == -1
+            sign = None if unclear else 1 if any(found.groups()) else -1
+            yield Effect(sign, Force.STATED, Span(*found.span()))
+        for found in phrases.WELCOME.finditer(plain, *clause) if self._welcome else ():
+            # Where the class is feared, "helped" may mean the person or the prediction.
+            force = Force.STATED if self._welcome == 1 else Force.IMPLIED
+            yield Effect(self._feared * (-1 if found[1] else 1), force, Span(*found.span()))
+        for found in phrases.RISKY.finditer(plain, *clause):
+            # "A risk factor" may be said of the feature at large.
+            force = Force.IMPLIED if found[0].endswith("factor") else Force.STATED
+            yield Effect(self._feared * (-1 if found[1] else 1), force, Span(*found.span()))
+        for found in phrases.AGREES.finditer(plain, *clause):
+            if side := self._supported(found[1] or "this"):
+                yield Effect(side, Force.IMPLIED, Span(*found.span()))
+        for pattern, turn in ((phrases.LIKEWISE, 1), (phrases.CONTRARY, -1)):
             if previous and (link := pattern.search(plain, *clause)):
                 yield Effect(previous * turn, Force.IMPLIED, Span(*link.span()))
+
+    def _supported(self, phrase: str) -> int | None:
+        side = self.side(phrase)
+        if not side and _THE_DECISION.search(phrase):
+            return self.decided
+        if not side and re.search(phrases.OUTPUT, phrase):
+            side = self.subject
+        lessened = re.search(r"\b(?:low|lower|reduced)\b", phrase) and not _LOW.search(phrase)
+        return side and (-side if lessened else side)
 
 
 def _welcome(phrase: str) -> int:

@@ -30,6 +30,7 @@ _SAME = {
     "marital": "married", "marriage": "married", "pregnant": "pregnancy", "sugar": "glucose",
     "social": "friend", "socializing": "friend", "outings": "friend",
     "children": "child", "gender": "sex", "diabetic": "diabetes", "drinking": "alcohol",
+    "period": "duration",
 }  # fmt: skip
 
 

@@ -36,6 +36,11 @@ class Index:
         of_classes = keywords(" ".join([facts.positive, *facts.others]))
         self._weights: dict[str, dict[Feature, float]] = defaultdict(dict)
         self._names: dict[Feature, set[str]] = {}
+        self._written_out = {
+            feature: _written_out(feature.name.lower())
+            for feature in facts.top
+            if not feature.description and re.fullmatch("[A-Za-z]{4,12}", feature.name)
+        }
         for feature in facts.features:
             name = keywords(feature.name) or {
                 stem(word) for word in words_of(feature.name) if word in ("status", "type", "rate")
@@ -64,10 +69,17 @@ class Index:
                 at = Span(*rest.span())
                 named.append(Mention(self.facts.rest, at, (at,)))
             if not named and not self.facts.spelt_out:
-                named = self._guess(text, Span(start, end), seen)
+                phrase = Span(start, end)
+                named = self._abbreviated(text, phrase) or self._guess(text, phrase, seen)
             mentions += [] if comparing else named
             start, comparing = after, joint in ("than", "compared")
         return mentions
+
+    def _abbreviated(self, text: Text, phrase: Span) -> list[Mention]:
+        for feature, pattern in self._written_out.items():
+            if found := pattern.search(text.plain, *phrase):
+                return [Mention(feature, Span(*found.span()), ())]
+        return []
 
     def _guess(self, text: Text, phrase: Span, seen: Collection[Feature]) -> list[Mention]:
         hits: dict[Feature, dict[str, re.Match[str]]] = defaultdict(dict)
@@ -103,3 +115,9 @@ class Index:
         )
         words = tuple(Span(*word.span()) for word in found.values())
         return [Mention(feature, span, words if sure else (), ambiguous=len(best) > 1)]
+
+
+def _written_out(name: str) -> re.Pattern[str]:
+    """What a short name may stand for: "cholesterol" for chol, and "going out" for goout."""
+    halves = (rf"{name[:cut]}\w* (?:\w+ )?{name[cut:]}\w*" for cut in range(2, len(name) - 2))
+    return re.compile(rf"\b(?:{'|'.join([rf'{name}[a-z]{{5,}}', *halves])})")

@@ -26,6 +26,7 @@ class Number:
     loose: bool
     bound: int
     """1 for "over", -1 for "under"."""
+    signed: bool
 
     @property
     def value(self) -> int | float:
@@ -51,6 +52,7 @@ def numbers(text: Text, span: Span) -> list[Number]:
             Span(*found.span()),
             loose=bool(found["loose"]),
             bound=0 if not found["bound"] else 1 if re.search("over|more", found["bound"]) else -1,
+            signed=found["digits"][0] in "+-",
         )
         for found in _NUMBER.finditer(text.plain, *span)
     ]

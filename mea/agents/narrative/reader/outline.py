@@ -10,17 +10,24 @@ from mea.agents.narrative.reader.mentions import Index, Mention
 from mea.agents.narrative.reader.summary import SUMS_UP
 from mea.agents.narrative.reader.text import Span, Text
 
-_REFERS_BACK = re.compile(r"\s*(?:(?:however|but|and|so),? )?(?:this|that|it|its|such)\b")
+_REFERS_BACK = re.compile(
+    r"\s*(?:(?:however|but|and|so),? |(?:at|with|being) [^,]{1,30}, )?(?:this|that|it|its|such)\b"
+)
+_CONTRAST = re.compile(
+    r"[;—]|\b(?:while|whereas|but|though|although|despite|unlike|followed|with|offset\w*)\b"
+)
 _OPENS = re.compile(r"\b(?:predict(?:ed|s|ing)\b(?! probab)|classif|classed|decid)")
 _GIVES_A_REASON = re.compile(r"\b(?:due to|because|driven by|factor|reason)")
+_TURNS = re.compile(r"\s*(?:but|while|whereas|as did|as does) (?:the|their|his|her)\b")
 _AND = re.compile(r"\s*and\b")
 _JOINT = re.compile(r"\b(?:and|by)\b")
-_NOUN = (
-    r"(?:the |their |his |her )?(?!this|that|it|which|thus|so\b|also|still)(\w+\b(?<!ed)(?<!ly))"
-)
+_PRONOUN = r"this|that|it|which|thus|so\b|also|still|both"
+_NOUN = rf"(?:the |their |his |her )?(?!{_PRONOUN})(\w+\b(?<!ed)(?<!ly))"
+_COMMENTS = re.compile(r"\s*(?!being|having)\w+ing (?:\w+ )?$")
+_OFFSET_BY = re.compile(r"(?:offset|outweighed) by (?:\w+ ){0,4}$")
 _AND_BEFORE = re.compile(rf"\b{_NOUN} and (?:the |their )?$")
 _AND_AFTER = re.compile(rf" and {_NOUN}")
-_NEW_SUBJECT = re.compile(rf"\s*(?:and|but|while|whereas) {_NOUN}")
+_NEW_SUBJECT = re.compile(rf"\s*(?:and|but|while|whereas|as (?:did|does|do)) {_NOUN}")
 
 
 @dataclass
@@ -28,6 +35,8 @@ class Passage:
     """The clauses about one feature."""
 
     mention: Mention
+    stretch: Span
+    """The sentence that brings it in, or its own part of it."""
     effects: list[Span] = field(default_factory=list)
     values: list[Span] = field(default_factory=list)
     """The same, but of a clause that it shares with other features, only its own stretch."""
@@ -64,7 +73,8 @@ class Outline:
         untold = set(self.facts.top) - self.told.keys()
         if SUMS_UP.match(self.text.plain, *sentence):
             return untold.isdisjoint(mention.feature for mention in mentions if mention.sure)
-        return closes and not untold and len({mention.feature for mention in mentions}) > 1
+        several = len({mention.feature for mention in mentions}) > (not self.summaries)
+        return closes and not untold and several
 
     def _share_out(self, sentence: Span) -> None:
         text, before = self.text, set(self.told)
@@ -76,11 +86,15 @@ class Outline:
                 if opens and not self.told and not self.opening:
                     self.opening, waiting = [*waiting, Span(clause[0], mentions[0].span[0])], []
                 # "Corners (3) and shots (2) lowered it": the first still waits for its verb.
-                current = [f for f in current if _AND.match(text.plain, *clause) and self._idle(f)]
+                listed = self._continues_a_list(clause, sentence)
+                current = [f for f in current if listed and self._idle(f)]
                 for feature in current:
                     self.told[feature].effects.append(clause)
                 current += [mention.feature for mention in mentions]
-                self._give(mentions, clause)
+                for feature in self.told.keys() - before - set(current):
+                    start, end = self.told[feature].stretch
+                    self.told[feature].stretch = Span(start, min(end, clause.start))
+                self._give(mentions, clause, sentence)
             elif current and self._is_stray(clause):
                 self.orphans.append(text[clause])
             else:
@@ -99,6 +113,12 @@ class Outline:
         if len(new := self.told.keys() - before) == 1 and new <= set(self.facts.top):
             self.slots.append((1 + self.facts.top.index(new.pop()), text[sentence]))
 
+    def _continues_a_list(self, clause: Span, sentence: Span) -> bool:
+        plain = self.text.plain
+        more = plain[clause.start - 1] == "," and ", and " in plain[clause.start : sentence.end]
+        contrast = _CONTRAST.search(plain, sentence.start, clause.end)
+        return bool(_AND.match(plain, *clause) or (more and not contrast))
+
     def _attach(self, clauses: list[Span], features: list[Feature]) -> None:
         for feature in features:
             self.told[feature].effects += clauses
@@ -116,24 +136,34 @@ class Outline:
         lead = current or [m.feature for m in found if m.feature in top and m.feature not in told]
         kept: dict[Feature, Mention] = {}
         for mention in found:
+            before = self.text.plain[clause.start : mention.span.start]
+            # ", limiting scoring chances" and "offset by the corners" go on with the same feature.
+            if (current or kept) and (
+                (not mention.sure and _COMMENTS.match(before))
+                or (mention.feature in told and _OFFSET_BY.search(before))
+            ):
+                continue
             awaited = mention.feature in top and mention.feature not in told
             awaited &= mention.sure or mention.feature not in self.text.named.values()
             # "Never smoked, compared to smokers" brings in no second feature.
-            plain = mention.sure and (mention.feature in top or self._has_effect(clause))
+            anew = _TURNS.match(self.text.plain, *clause) or self._has_effect(clause)
+            plain = mention.sure and (mention.feature in top or anew)
             if not lead or plain or (awaited and not (current and mention.ambiguous)):
                 kept.setdefault(mention.feature, mention)
         return list(kept.values())
 
-    def _give(self, mentions: list[Mention], clause: Span) -> None:
+    def _give(self, mentions: list[Mention], clause: Span, sentence: Span) -> None:
         """Several features in one clause share its effect, unless each is given its own."""
         if len(mentions) == 1 and self._is_paired(mentions[0], clause):
             self.pairs.append(self.text[clause])
         cuts = [clause.start]
+        shared = any(told.mention.span.start >= sentence.start for told in self.told.values())
         for left, right in pairwise(mentions):
             joints = _JOINT.finditer(self.text.plain, left.span.end, right.span.start)
             cuts.append(max((joint.start() for joint in joints), default=right.span.start))
         for mention, own in zip(mentions, map(Span, cuts, [*cuts[1:], clause.end]), strict=True):
-            told = self.told.setdefault(mention.feature, Passage(mention))
+            stretch = Span(clause.start if shared else sentence.start, sentence.end)
+            told = self.told.setdefault(mention.feature, Passage(mention, stretch))
             self.text.mark(*mention.name)
             told.values.append(own)
             told.effects.append(own if self._has_effect(own) else clause)
@@ -146,7 +176,10 @@ class Outline:
     def _is_stray(self, clause: Span) -> bool:
         """An effect with a subject of its own, as in ", and the shoe size raised it too"."""
         subject = _NEW_SUBJECT.match(self.text.plain, *clause)
-        return self._has_effect(clause) and self._is_strange(subject)
+        acts = self._has_effect(clause) or self.text.plain[slice(*clause)].lstrip().startswith(
+            "as "
+        )
+        return acts and self._is_strange(subject)
 
     def _is_strange(self, noun: re.Match[str] | None) -> bool:
         return bool(noun and self.text.unchecked(Span(*noun.span(1))))

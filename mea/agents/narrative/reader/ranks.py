@@ -21,6 +21,7 @@ _PLACE = re.compile(
     rf"\b(?:(?P<greatest>{_GREATEST})|(?P<least>smallest|weakest|least \w+))\b"
     r"(?= (?:\w+ )?(positive|negative|protective|risk|opposing)|)"
 )
+_SEVERAL = re.compile(r" (?:\w+ )?(?:factors|reasons|influences|drivers|contributors|features)\b")
 _SLIGHT = re.compile(r"\b(?:slight|marginal|minor|minimal|small|tiny)(?:ly)?\b(?! (?:\w+er|ab|be))")
 _STRONG = re.compile(
     r"\b(?:strong|significant|substantial|major|dramatic)(?:ly)?\b(?! (?:\w+er|ab|be))"
@@ -38,6 +39,10 @@ def stated_places(
                 continue
             if found["ordinal"]:
                 yield ORDINALS.index(found["ordinal"]), span
+            elif _SEVERAL.match(text.plain, span.end):
+                # "The two strongest factors" puts neither first.
+                count = 2 if text.plain.endswith("two ", 0, span.start) else len(facts.top) - 1
+                yield (position if (position < count) == (not found["least"]) else 0), span
             elif found["least"]:
                 yield len(facts.top) - 1, span
             elif found[_PLACE.groups] or re.search(

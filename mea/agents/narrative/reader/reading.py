@@ -7,7 +7,7 @@ from mea.agents.narrative.reader.directions import Directions, Effect, Force
 from mea.agents.narrative.reader.outline import Outline
 from mea.agents.narrative.reader.ranks import rank, stated_places, stress
 from mea.agents.narrative.reader.summary import Summary
-from mea.agents.narrative.reader.text import Span, Text
+from mea.agents.narrative.reader.text import Span, Text, without_markup
 from mea.agents.narrative.reader.values import Values
 from mea.story import Fault, FeatureClaim
 
@@ -17,7 +17,7 @@ class Reading:
 
     def __init__(self, narrative: str, facts: Facts, strict: bool = False) -> None:
         self.facts, self.strict = facts, strict
-        self.text = text = Text(narrative, facts)
+        self.text = text = Text(narrative if strict else without_markup(narrative), facts)
         self.outline = outline = Outline(text, facts, strict)
         self._directions = Directions(facts, text)
         decision = Decision(facts, text, self._directions, outline.opening)
@@ -51,6 +51,9 @@ class Reading:
             self.faults += values.faults
             self.doubts += values.doubts
             effects = [e for span in told.effects for e in self._directions.effects(span, previous)]
+            effects += [Effect(feature.sign, Force.EXACT, span) for span in values.signed]
+            if all(effect.force is Force.IMPLIED for effect in effects):
+                effects += self._directions.hints(told.stretch, linked=bool(effects))
             previous = self._sign(feature, effects)
             if feature is facts.rest:
                 self.faults += [fault("sign", feature, facts)] * (previous == -feature.sign)

@@ -13,16 +13,18 @@ from mea.story import Fault
 
 SUMS_UP = re.compile(
     r"\s*(?P<all>overall|(?:taken |all )?together|altogether|ultimately|on balance|"
-    r"in (?:summary|short|sum|conclusion)|to sum up|combined|collectively)\b"
+    r"in (?:summary|short|sum|conclusion)|to sum up|combined|collectively|in the end|"
+    r"all in all|to summari[sz]e|(?=(?:the combination of )?these (?:\w+ )?(?:factors|"
+    r"features)(?! and)))\b"
 )
 NOT_ENOUGH = "not by enough to change the decision"
 NOTHING = "nothing stood out as the reason"
 
-_TURN = re.compile(r";|\b(?:but|while|whereas|though)\b")
+_TURN = re.compile(r";|\b(?:but|while|whereas|though)\b|,(?= the combination of)")
 _OUTWEIGHS = re.compile(r"\boutweigh(?:ed|s|ing)?( by)?\b")
 _SIDES = re.compile(
-    r"(those in favour of [▲▼]+ outweighed those against it)|"
-    r"those against [▲▼]+ outweighed those in favour"
+    r"((?:those|factors) in favour of [▲▼]+ outweighed those against it)|"
+    r"(?:those|factors) against [▲▼]+ outweighed those in favour"
 )
 _FIGURE = re.compile(r" (?:of |\()-?\d[\d,.]*")
 _ALL = re.compile(r"\b(?P<all>all(?: of)? (?:these|them)|both|(?:these|they) all|every one)\b")

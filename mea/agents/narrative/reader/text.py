@@ -17,26 +17,40 @@ _PLAIN = str.maketrans({"’": "'", "−": "-", "*": " "} | dict.fromkeys("■�
 _QUOTED = re.compile(r'“([^“”]*)”|"([^"]*)"')
 _BEFORE_A_CLASS = re.compile(
     r"(?:(?:probability|likelihood|chances?|score|favou?r) (?:of|for)|towards?|away from|"
-    r"(?:those|counted|weighed|pointed|counts|counting) against|made|makes|making|supported|"
-    r"(?:case|text|picture) as|(?:decision|prediction|answer)(?: \w+ this \w+)? (?:is|was)) $"
+    r"(?:those|factors|counted|weighed|pointed|counts|counting) against|made|makes|making|"
+    r"supported|"
+    r"(?:case|text|picture) as|(?:decision|prediction|answer)(?: \w+ (?:this| *) \w+)? "
+    r"(?:is|was)) $"
 )
 _END = re.compile(r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bapprox)[.!?]+[\"”)]*(?=\s|$)|\n")
 _ASIDE = (
     r"(?:(?:likely|possibly|perhaps|probably|presumably|potentially) )?"
     r"(?:because|since|given|due to|suggest\w*|indicat\w*|reflect\w*|signal\w*|impl[yi]\w*|"
-    r"align\w*|consistent with|unlike|unsurprising|as (?!well|an? \w+ (?:factor|influence)))"
+    r"align\w*|consistent with|unlike|unsurprising|"
+    r"as (?!well|did |does |do |it (?:\w+ly )?\w+ the |an? "
+    r"\w+ (?:factor|influence)))"
 )
 _BREAK = re.compile(
     r"[;:—()]|,(?!\d{3})| [-–] |"
-    rf"(?<!likely)(?<!possibly)(?<!perhaps) (?={_ASIDE}|compared |but |while |whereas |though )"
+    rf"(?<!likely)(?<!possibly)(?<!perhaps) (?={_ASIDE}|compared |but |while |whereas |though |"
+    # What follows these is about this case again, even at the end of an aside.
+    r"and (?:thus|therefore|so) |that (?:\w+ly )?\w+ed (?:their|his|her) )"
 )
 _STARTS_ASIDE = re.compile(rf"\s*(?:(?:which|this|and) (?:\w+ )?)?{_ASIDE}(?![■▲▼◆\d])")
 _GENERAL = re.compile(
     r"\b(?:generally|typically|(?<!ly )often|usually|normally|tends?|known|can|could|"
     r"(?:may|might)(?! have (?:\w+ly )?(?:hurt|helped))|"
-    r"associated|linked|correlat\w+|sometimes|historically)\b"
+    r"(?<!was )(?<!were )(?:associated|linked)(?![^,;]* predicted)|correlat\w+|sometimes|"
+    r"historically)\b"
 )
+_A_VALUE = re.compile(r"(?:an? )?(?:value|rated|rating|level)(?: of|:| ?=)? ?\d")
 _RECORDED_AS = re.compile(r"(?:same|ed|ing|them|it|case|patient|customer|student) $")
+
+
+def without_markup(text: str) -> str:
+    """Markdown's emphasis, code marks, headings' marks and list markers claim nothing."""
+    text = re.sub(r"(?m)^[ \t]*(?:[-*•]|#+|\d{1,2}[.)])[ \t]+", "", text)
+    return re.sub(r"(?<![\w*])(\*{1,3}|`)(?=\S)([^*`\n]+)\1", r"\2", text)
 
 
 class Span(NamedTuple):
@@ -54,6 +68,13 @@ class Text:
         self.quoted: dict[Span, str] = {}
         self._read = bytearray(len(original))
         self._mask_quotations(facts)
+        if facts.row and (
+            row := re.search(rf"\brow {re.escape(facts.row.lower())}(?=\s)", self.plain)
+        ):
+            # Its number is no figure to check, and any other row's stays unchecked.
+            self.plain = (
+                self.plain[: row.start()] + "case".rjust(len(row[0])) + self.plain[row.end() :]
+            )
         if not facts.spelt_out:
             self._mask_names(facts)
 
@@ -74,6 +95,7 @@ class Text:
             if aside and aside[0].strip() == "as":
                 aside = None if _RECORDED_AS.search(self.plain[:start][-12:]) else aside
             bracketed = in_aside and self.plain[start - 1] == "("
+            bracketed &= not _A_VALUE.match(self.plain, start, end)
             general = _GENERAL.search(self.plain, start, end)
             if self.plain[start:end].strip():
                 # "..., largely because they had no failures" is how an opening gives a reason.
@@ -114,6 +136,12 @@ class Text:
         values = {name.casefold() for f in facts.top for name in (f.category, f.usual) if name}
         for found in _QUOTED.finditer(self.original):
             span, name = Span(*found.span()), (found[1] or found[2] or "").casefold()
+            # American usage puts the sentence's own stop inside the quotation marks.
+            known = name in features or name in classes or name in values
+            stop = name[-1] if found[2] and not known and name.endswith((".", ",")) else ""
+            if stop:
+                self._mask(Span(span.end - 1, span.end), stop)
+                span, name = Span(span.start, span.end - 1), name[:-1]
             before = self.plain[max(0, span.start - 50) : span.start]
             # A class, a column and a category can all be called "yes"; the words before decide.
             is_class = _BEFORE_A_CLASS.search(before)

@@ -22,7 +22,9 @@ _AVERAGE_NEXT = re.compile(
 _AVERAGE_BEFORE = re.compile(r" (?:[a-z]+ )?(?:on average|is (?:usual|typical))")
 _OUT_OF = re.compile(r"(?:out of |(?<=\d)/)$")
 _VERSUS = re.compile(r" ?(?:[a-z/]+ )?(?:vs|versus|compared)\b")
-_SIZE_NEXT = re.compile(r"(?:shap(?: value)?(?: of| is|:)?|\bby) $")
+_SIZE_NEXT = re.compile(r"(?:(?P<shap>shap(?: value)?)(?: of| is| ?[:=])? \(?|\bby )$")
+_SHARE_NEXT = re.compile(r"\b(?:contribut\w+|effect|impact)(?: of|:)? $")
+_OTHERS_NEXT = re.compile(rf"\b(?:than|to|above|below) (?:the|an?) {_USUAL}(?: [a-z']+){{1,3}} \($")
 _COMPARISON = re.compile(
     r"\b(?:(?P<above>above|(?:higher|more|greater|larger|longer|older)(?=[- a-z]{0,25}than))|"
     r"(?P<below>below|(?:lower|less|fewer|smaller|shorter|younger)(?=[- a-z]{0,25}than))|"
@@ -39,6 +41,8 @@ class Values:
         self.facts, self.text, self.mention = facts, text, mention
         self.feature = mention.feature
         self.stated: Value = None
+        self.signed: list[Span] = []
+        """True SHAP values, quoted with their signs."""
         self.faults: list[Fault] = []
         self.doubts: list[Fault] = []
         for clause in clauses:
@@ -52,8 +56,10 @@ class Values:
     def _number(self, number: Number) -> None:
         feature, plain, (start, end) = self.feature, self.text.plain, number.span
         before = Span(max(0, start - 90), start)
-        if number.unit.startswith("point") or _SIZE_NEXT.search(plain, *before):
-            self._size(number)
+        if self._is_size(number, before):
+            self._size(number, before)
+        elif _OTHERS_NEXT.search(plain, *before) and self._agrees(number, feature.average):
+            self.text.mark(number.span)
         elif scale := _OUT_OF.search(plain, *before):
             if feature.naming.unit == f"out of {number.value}":
                 self.text.mark((scale.start(), end))
@@ -70,6 +76,8 @@ class Values:
             self._state(number.value, number.span, right=True)
         elif self._names_it(number):
             return
+        elif self._may_be_a_code and (number.bound or number.unit):
+            self.doubts.append(self._fault("value", number.span))
         elif number.bound and not feature.naming.codes and is_number(feature.value):
             if not self._agrees(number, feature.value):
                 self.faults.append(self._fault("value", number.span))
@@ -77,6 +85,12 @@ class Values:
             self._state(number.value, number.span, right=False)
         else:
             self.doubts.append(self._fault("value", number.span))
+
+    @property
+    def _may_be_a_code(self) -> bool:
+        """Undescribed, a 1 may well stand for "no account", or a 5 for "over 1,000"."""
+        feature = self.feature
+        return not (feature.description or feature.naming.unit) and feature.value in range(1, 6)
 
     def _agrees(self, number: Number, true: Value) -> bool:
         said, own = number.unit.rstrip("s"), self.feature.naming.unit.lower().rstrip("s")
@@ -90,11 +104,28 @@ class Values:
         """Whether the number is part of the name of the true category: "under 100 DM"."""
         return str(number.value) in re.findall(r"\d+(?:\.\d+)?", self.feature.category or "")
 
-    def _size(self, number: Number) -> None:
+    def _is_size(self, number: Number, before: Span) -> bool:
+        plain, feature = self.text.plain, self.feature
+        if number.unit.startswith("point") or _SIZE_NEXT.search(plain, *before):
+            return True
+        if number.unit or isinstance(number.value, int) or self._agrees(number, feature.value):
+            return False
+        # A sign marks a SHAP value, unless the column's own values have signs.
+        below_zero = any(
+            is_number(x) and float(x or 0) < 0 for x in (feature.value, feature.average)
+        )
+        return bool(_SHARE_NEXT.search(plain, *before)) or (number.signed and not below_zero)
+
+    def _size(self, number: Number, before: Span) -> None:
         size = self.feature.shap * (100 if number.unit else 1)
-        signed = re.search(r"[-+]\d", self.text.plain[slice(*number.span)]) or not number.unit
-        by = self.text.plain[: number.span.start].endswith("by ")
-        if self.facts.additive and number.matches(size if signed and not by else abs(size)):
+        lead = _SIZE_NEXT.search(self.text.plain, *before)
+        signed = (
+            (bool(lead["shap"]) and (number.signed or not number.unit)) if lead else number.signed
+        )
+        if self.facts.additive and number.matches(size if signed else abs(size)):
+            self.text.mark(number.span)
+            self.signed += [number.span] * (signed and number.value != 0)
+        elif self.facts.additive and number.signed and number.matches(size):
             self.text.mark(number.span)
         else:
             self.faults.append(self._fault("size", number.span))
@@ -159,7 +190,12 @@ class Values:
             self.doubts.append(self._fault("value", self.mention.span))
         elif not feature.naming.codes and is_number(feature.value):
             spelt = [_SPELT.index(word) for word in before.split()[-3:] if word in _SPELT]
-            if denied or spelt:
+            is_flag = is_number(feature.average) and 0 < float(feature.average or 0) < 1
+            if NEGATION.search(" ".join(words_of(feature.name))):
+                return  # In "never smoked", the denial is the name.
+            if not spelt and (self._may_be_a_code if denied else is_flag and feature.value == 0):
+                self.doubts.append(self._fault("value", here))
+            elif denied or spelt:
                 said_number = spelt[-1] if spelt else 0
                 self._state(said_number, here, right=said_number == feature.value)
 
