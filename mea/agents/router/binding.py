@@ -97,7 +97,12 @@ class Binder:
             if token.hint and not token.role and not _names_a_row(tokens, token, at):
                 yield [m.column for m in token.hint.meanings if m.column and not m.level], token
         subject = tokens.at(tokens.seek(at, -1, ("little", "be", "were", "not", "if")))
-        about_people = subject.tag in _SUBJECT or subject.text == "many"
+        about_people = subject.tag in _SUBJECT or subject.text in (
+            "many",
+            "data",
+            "dataset",
+            "table",
+        )
         about_people |= tokens.at(at + 1).tag in PERSON
         follows_up = subject.tag in ("it", "and", "stop", "asks", "for", "to", "set")
         follows_up &= subject.text not in ("he", "she")

@@ -17,6 +17,7 @@ from mea.request import Request
 _OPENS = ("for", "with", "who", "from", "not", "if", "by", "each", "versus", "people")
 _NEUTRAL = {"model", "you", "it", "data", "dataset", "table", "right", "apply", "applied", "group"}
 _NEUTRAL |= {"total", "general", "all", "subset", "set", "question", "there", "exist", "order"}
+_NEUTRAL |= {"future", "past"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "auc")
 _ONWARD = ("little", "for", "to", "from", "", "it", "they")
 _CLOSES = ("stop", "asks", "whether", "comma")

@@ -16,8 +16,17 @@ def read_levels(conditions: Conditions, every: bool) -> None:
     """Those that plainly pick rows or, once the operation has taken its columns, `every` one."""
     for at, token in enumerate(conditions.tokens):
         free = token.tag in ("level", "flag") and not token.role
-        if free and (every or _picks_rows(conditions, at)):
+        if free and _is_the_outcome(conditions, at):
+            token.role = "COL"
+        elif free and (every or _picks_rows(conditions, at)):
             _read_level(conditions, at)
+
+
+def _is_the_outcome(conditions: Conditions, at: int) -> bool:
+    """In "the chance of default for row 3", default is no condition, though a flag has its name."""
+    tokens = conditions.tokens
+    before = tokens.at(tokens.seek(at, -1, ("little", "to"), most=3))
+    return before.concept == "likely" and bool(tokens.tagged("row"))
 
 
 def _picks_rows(conditions: Conditions, at: int) -> bool:

@@ -82,6 +82,9 @@ def _mark(tokens: Tokens, matches: list[_Match]) -> None:
     # Part of a name fits every name with that part, however long the rest: the grammar chooses.
     margin = _CLOSE if best.whole else 0.5
     close = [m for m in matches if best.score - m.score <= margin and m.whole == best.whole]
+    # "Women" names a flag Woman, and only otherwise the opposite of a flag Man.
+    close = [match for match in close if not match.meaning.negated] or close
+    best = close[0]
     meanings = list(dict.fromkeys(match.meaning for match in close))
     others = (m.meaning.column for m in matches if not m.meaning.level)
     counts = tuple(column for column in others if column and column.kind == "number")
