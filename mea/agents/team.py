@@ -10,7 +10,7 @@ from mea.agents.sentence import write_sentence
 from mea.backbones.protocol import Backbone, BackboneFailed
 from mea.explainers.search.base import Search
 from mea.explainers.tools import Attribution, usable_tools
-from mea.models.case import Parts
+from mea.models.case import Case, Parts
 from mea.models.picture import Picture
 from mea.results import Claim, Finding, Source, Strategy
 from mea.words import listing
@@ -94,15 +94,20 @@ class Team:
         claim = self._checked(inquiry.search, parts, "Actor")
         return Attempt("agent", plan, attributions, parts, claim)
 
-    def _by_tool(self, search: Search) -> Attempt:
-        case, attributions = search.case, []
+    def weigh(self, case: Case) -> list[Attribution]:
+        """The evidence where there is no language model. Baselines bring their own."""
         for tool in usable_tools(case)[:2]:  # the cheapest, or the next if that fails
             if attributions := actor.run_tools(case, [tool.name]):
-                break
+                return attributions
+        return []
+
+    def _by_tool(self, search: Search) -> Attempt:
+        case, attributions = search.case, self.weigh(search.case)
         weights = attributions[0].weights if attributions else case.standing_out()
         parts = case.pick(search.preference(weights), fill=not search.kind.seeks_effect)
         claim = self._checked(search, parts, "Tool")
-        return Attempt("tool", Plan(tools=(tool.name,)), attributions, parts, claim)
+        plan = Plan(tools=tuple(each.tool for each in attributions))
+        return Attempt("tool", plan, attributions, parts, claim)
 
     def _checked(self, search: Search, parts: Parts, author: str) -> Claim:
         with search.case.budget.progress.step("Check") as step:
@@ -116,15 +121,13 @@ class Team:
         picks = [case.pick(hint, fill=not search.kind.seeks_effect) for hint in hints]
         source, parts, claim = own.source, own.parts, own.claim
         with budget.progress.step("Search") as step:
-            stands = True
             with budget.up_to(_SEARCH_SHARE):
                 search.run([own.parts, *picks], hints)
-                stands = search.accepts(own.parts)
             with budget.up_to(1):
                 found = search.check(search.best, detailed=not case.classifier.is_dear)
                 if {*search.best} == {*own.parts}:
                     parts, claim = search.best, found
-                elif not stands or found.check.score > own.claim.check.score:
+                elif found.check.score > own.claim.check.score or not _stands(search, own.parts):
                     source = "tool" if any({*search.best} == {*p} for p in picks) else "search"
                     parts, claim = search.best, found
                 author = "Actor" if own.source == "agent" else "Tool"
@@ -133,3 +136,10 @@ class Team:
                 step.output += f"\n\nKept the {kept}'s claim."
                 claim = search.check(parts)
         return source, parts, claim
+
+
+def _stands(search: Search, parts: Parts) -> bool:
+    """With no budget left to look into it, a claim that scored higher is kept."""
+    with search.case.budget.up_to(_SEARCH_SHARE):
+        return search.accepts(parts)
+    return True

@@ -73,7 +73,7 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
 
 def _tried_alone(case: Case, kind: Kind, parts: Parts, pieces: list[Parts]) -> list[Parts]:
     """As many pieces as can be afforded. Parts said not to matter are all tried, if in bundles."""
-    most = len(parts) if case.noun == "column" else max(4, case.effort // 12)
+    most = len(parts) if case.noun == "column" else max(4, case.effort // 16)
     if kind.seeks_effect:
         return pieces[:most]
     bundles = np.array_split(parts, min(len(parts), 2 * most if case.noun == "word" else most))

@@ -71,13 +71,16 @@ def _sharing_a_word(
     return best[1]
 
 
-def counterpart(dataset: Dataset, budget: Budget, position: int, by_truth: bool) -> int:
-    """The most similar row that got another decision.
+def counterpart(
+    dataset: Dataset, budget: Budget, position: int, by_truth: bool, among: Positions | None = None
+) -> int:
+    """The most similar row that got another decision: by default, among a sample of all.
 
     `by_truth` asks for one of the same true class, on which the model is right if here it is wrong,
     and wrong if here it is right.
     """
-    positions, outputs = dataset.survey(budget)
+    positions = dataset.survey(budget)[0] if among is None else among
+    outputs = dataset.outputs(positions, budget)
     decisions, own = dataset.classifier.rule.decide(outputs), _decision(dataset, position, budget)
     fits = decisions != own
     if by_truth:

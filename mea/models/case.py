@@ -4,18 +4,20 @@ Every tool, the search and the check reach the classifier through `Case.run`, so
 knows what kind of input it works on, and batching, caching and the budget live here alone.
 """
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mea.models.budget import Budget
+from mea.models.cache import Cache
+from mea.models.cache import Masks as Masks
 from mea.models.decision import Floats, log_odds
 from mea.results import Edit, Finding, InputKind, Outcome, Part, Unit
 from mea.words import count
@@ -24,8 +26,6 @@ if TYPE_CHECKING:
     from mea.models.dataset import Dataset
     from mea.models.gradients import Gradients
 
-Masks = NDArray[np.bool_]
-"""Masks by parts. True hides the part."""
 Parts = tuple[int, ...]
 """Positions in `Case.parts`."""
 
@@ -83,8 +83,15 @@ class Case(ABC):
         self.edits: list[Edit] = []
         self.original: Outcome | None = None
         self.rough = False
-        self._cache: dict[int, int] = {}
-        self._outputs: Floats = np.empty((0, len(self.classifier.classes)))
+        self.memo: dict[Hashable, Any] = {}
+        """Results that follow from the input alone, such as a tool's."""
+
+    def again(self, budget: Budget) -> Self:
+        """For another finding about this input. The two share all that the model has said."""
+        _ = self._cache
+        twin = copy.copy(self)
+        twin.budget, twin.notes, twin.about_masks = budget, [*self.notes], [*self.about_masks]
+        return twin
 
     @abstractmethod
     def render(self, masks: Masks, draws: NDArray[np.intp]) -> Any:
@@ -104,11 +111,9 @@ class Case(ABC):
             return None
         positions, outputs = self.dataset.survey(self.budget)
         others = positions[self.rule.decide(outputs) != self.decided]
-        return (
-            int(others[self.dataset.distances(self.position, others).argmin()])
-            if len(others)
-            else None
-        )
+        if not len(others):
+            return None
+        return int(others[self.dataset.distances(self.position, others).argmin()])
 
     def against_others(self) -> "Case | None":
         """This input with fills taken only from inputs that got another decision, if it can be."""
@@ -264,27 +269,16 @@ class Case(ABC):
         No input is given to the model twice, even when different masks or draws lead to it.
         """
         self.fetch((masks, fills))
-        keys = self._keys(masks, _draws(fills))
-        rows = np.array([self._cache[key] for key in keys.ravel().tolist()], dtype=np.intp)
-        outputs = self._outputs[rows.reshape(keys.shape)]
+        outputs = self._cache.look_up(masks, _draws(fills))
         return np.split(outputs, np.cumsum([len(fill.draws) for fill in fills])[:-1], axis=1)
 
     def fetch(self, *wanted: tuple[Masks, Sequence[Fill]]) -> None:
         """Fill the cache for several runs at once, since many models cost most by the call."""
-        new: dict[int, tuple[int, int]] = {}
-        first = 0
-        for masks, fills in wanted:
-            draws = _draws(fills)
-            places = product(range(first, first + len(masks)), draws.tolist())
-            keyed = zip(self._keys(masks, draws).ravel().tolist(), places, strict=True)
-            new |= {key: place for key, place in keyed if key not in self._cache}
-            first += len(masks)
-        self.budget.require(len(new))
-        every, keys = np.vstack([masks for masks, _ in wanted]), list(new)
-        for start in range(0, len(keys), self.batch_size):
-            batch = keys[start : start + self.batch_size]
-            rows, draws = np.array([new[key] for key in batch]).T
-            self._remember(batch, self._predict(every[rows], draws))
+        masks, positions, draws = self._cache.missing([(m, _draws(fills)) for m, fills in wanted])
+        self.budget.require(len(draws))
+        for start in range(0, len(draws), size := self.batch_size):
+            batch = masks[positions[start : start + size]], draws[start : start + size]
+            self._cache.store(*batch, self._predict(*batch))
 
     def output(self, masks: Masks) -> Floats:
         """The decided class under each mask, in `effect_unit`: the function that tools explain."""
@@ -300,31 +294,20 @@ class Case(ABC):
         return min(self.classifier.batch_size, max(16, 2_000_000 // len(self.parts)))
 
     @cached_property
-    def _fingerprints(self) -> NDArray[np.uint64]:
-        """A random number for each replacement. Their sum identifies a masked input."""
-        numbers = np.random.default_rng(0).integers(2**64, size=self._codes.max() + 1, dtype="u8")
-        return np.where(self.changes, numbers[self._codes], np.uint64(0))
-
-    @cached_property
-    def _origins(self) -> NDArray[np.uint64]:
-        """For each draw, a number for the input that it is laid over."""
-        return np.zeros(len(self.changes), dtype=np.uint64)
+    def _cache(self) -> Cache:
+        return Cache(self.changes, self._codes, self._origins, len(self.classifier.classes))
 
     @cached_property
     def _codes(self) -> NDArray[np.intp]:
-        """Draws by parts, equal only where two draws replace a part with the same thing."""
+        """As `Cache` takes them. By default no two draws replace a part alike."""
         return np.arange(self.changes.size).reshape(self.changes.shape)
 
-    def _keys(self, masks: Masks, draws: NDArray[np.intp]) -> NDArray[np.uint64]:
-        return masks.astype(np.uint64) @ self._fingerprints[draws].T + self._origins[draws]
+    @cached_property
+    def _origins(self) -> NDArray[np.intp]:
+        return np.zeros(len(self.changes), dtype=np.intp)
 
     def _predict(self, masks: Masks, draws: NDArray[np.intp]) -> Floats:
         return self.classifier.predict(self.render(masks, draws), self.budget)
-
-    def _remember(self, keys: list[int], outputs: Floats) -> None:
-        start = len(self._outputs)
-        self._cache.update(zip(keys, range(start, start + len(keys)), strict=True))
-        self._outputs = np.concatenate([self._outputs, outputs])
 
 
 def _draws(fills: Sequence[Fill]) -> NDArray[np.intp]:

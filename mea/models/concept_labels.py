@@ -36,10 +36,11 @@ def _aligned(given: pd.DataFrame, frame: pd.DataFrame, ids: RowIds, target: Any)
     keys = given.index.astype(str)
     if keys.is_unique:
         given = given.set_axis(keys)
-        classes = [] if target is None else frame[target].astype(str)
-        if len(classes) and keys.isin(classes).mean() > 0.5:
+        names = pd.Index(np.array(ids.values).astype(str))
+        # Either side may list more than the other: concepts for all rows, and data for a few.
+        if target is not None and keys.isin(classes := frame[target].astype(str)).mean() > 0.5:
             return given.reindex(classes)
-        if keys.isin(names := np.array(ids.values).astype(str)).mean() > 0.5:
+        if max(keys.isin(names).mean(), names.isin(keys).mean()) > 0.5:
             return given.reindex(names)
     raise MeaError(
         f"The concepts are listed under {some(keys, 3)}, which should be distinct ids of rows, or "

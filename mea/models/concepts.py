@@ -53,6 +53,7 @@ class Concepts(Case):
                 step.output = (
                     f"The network encodes {count(len(_probes[self.dataset].names), 'concept')}."
                 )
+        self.notes, self.edits, self.original = case.notes, case.edits, case.original
         self.probes = probes = _probes[self.dataset]
         self.input = case.render(case.masks([()]), np.zeros(1, dtype=np.intp))
         self.hidden = self.network.last_hidden(self.input)[0]

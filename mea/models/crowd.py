@@ -90,5 +90,5 @@ class Crowd(Case):
         return self._average.standing_out()
 
     @cached_property
-    def _origins(self) -> NDArray[np.uint64]:
-        return np.random.default_rng(1).integers(2**64, size=len(self.rows), dtype="u8")[self._own]
+    def _origins(self) -> NDArray[np.intp]:
+        return self._own

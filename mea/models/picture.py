@@ -107,7 +107,7 @@ class Picture(Case):
 
     @property
     def effort(self) -> int:
-        return min(40 if self.classifier.is_dear else 200, self.affordable // 2)
+        return min(60 if self.classifier.is_dear else 200, self.affordable // 2)
 
     @property
     def batch_size(self) -> int:

@@ -195,6 +195,7 @@ def test_the_concept_that_a_network_leans_on():
     ("asked", "question", "message"),
     [
         (agent(), "What misled the model?", "true labels"),
+        (TABLE, "What misled the model on row 4 if its debt were 3?", "as they are"),
         (TEXT, "What misled the model on row 0?", "is right about row 0"),
         (TABLE, "Which concept does the model rely on for row 12?", "hidden layer"),
         (TEXT, "Would hiding 'awesome' change the decision for row 0?", "no word"),

@@ -54,3 +54,9 @@ def test_a_model_that_breaks_later_gives_a_message(failure):
 
 def test_a_question_past_the_limit_is_refused():
     assert "limits.question_characters" in agent().ask("why " * 3000).error
+
+
+def test_a_transformers_model_that_cannot_be_loaded(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    with pytest.raises(mea.MeaError, match="Check the name and the connection"):
+        agent(tmp_path)

@@ -43,7 +43,7 @@ def shared_mistake(job: Job) -> list[Finding]:
 
 
 def contrast(job: Job) -> list[Finding]:
-    positions = job.positions()
+    positions = _as_they_are(job)
     if len(positions) == 1:
         positions.append(counterpart(job.dataset, job.budget(), positions[0], by_truth=False))
     return [_side_by_side(job, positions)]
@@ -84,10 +84,15 @@ def _apart(members: list[Finding]) -> Finding:
     )
 
 
+def _as_they_are(job: Job) -> list[int]:
+    request = job.request
+    if request.changes or request.replacement or request.texts or request.new_case:
+        raise MeaError("That can only be asked about rows of the data, as they are.")
+    return job.positions()
+
+
 def _labelled(job: Job) -> list[int]:
-    truth, positions = job.dataset.truth, job.positions()
-    if not positions and job.names_an_input:
-        raise MeaError("That needs the true class, so it can only be asked about rows of the data.")
+    truth, positions = job.dataset.truth, _as_they_are(job)
     for position in positions:
         if truth[position] < 0:
             raise MeaError(f"Row {job.dataset.ids.values[position]} has no true label.")

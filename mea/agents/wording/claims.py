@@ -88,7 +88,8 @@ def reasons(finding: Finding, opening: str, link: str = ",") -> str:
         of, that, what = "of ", "", inputs.names(parts) + where
     if verdict == "weak":
         return f"{opening}. There is no clear reason; the strongest found is {that}{what}."
-    how = "mainly" if strong else "in large part, though by no one of them alone,"
+    all_idle = not strong and all(part.effect is not None for part in finding.parts)
+    how = "in large part, though by no one of them alone," if all_idle else "mainly"
     return f"{opening}{link} {how} because {of}{what}."
 
 
@@ -132,7 +133,7 @@ def parts_shown(finding: Finding) -> str:
     _, unit = figures.effect_scale(finding)
     rows = [
         [escape(str(text)) for text in (part.label, part.value, part.typical)]
-        + [figures.effect(finding, part.effect)]
+        + ["not measured" if part.effect is None else figures.effect(finding, part.effect)]
         for part in finding.parts[:_MOST_LISTED]
     ]
     if len(finding.parts) > _MOST_LISTED:

@@ -22,7 +22,7 @@ _MOST_CHANGES = 5
 _MOST_COLUMNS = 40
 _BEAM = 3
 _STEPS = 24  # tried on the way back from a value that flips; twice over, that is 1 in 576
-_CATEGORY_SIZE = 0.25
+CATEGORY_SIZE = 0.25
 
 
 class RowFlips(FlipSearch):
@@ -30,8 +30,8 @@ class RowFlips(FlipSearch):
 
     def __init__(self, case: Row) -> None:
         super().__init__(case)
-        self._outputs: dict[State, Floats] = {}
-        self._reach, self._pool = cache(self._rungs_in_reach), cache(self._values)
+        self._known: dict[State, Floats] = {}
+        self.reach, self._pool = cache(self._rungs_in_reach), cache(self._values)
 
     def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
         self.best = seeds[0]
@@ -58,7 +58,7 @@ class RowFlips(FlipSearch):
             moved = zip(group.columns, new, own, strict=True)
             option |= {str(name): value for name, value, was in moved if value != was}
         sizes = [self._size(*change) for change in state]
-        return Way(tuple(part for part, _ in state), edits, option, sizes, self._run([state])[0])
+        return Way(tuple(part for part, _ in state), edits, option, sizes, self.outputs([state])[0])
 
     def _find(self, parts: Parts, wanted: int) -> list[Way]:
         """Ways that flip, with the fewest changes first; if there are none, the nearest miss."""
@@ -70,10 +70,10 @@ class RowFlips(FlipSearch):
             states = [s for s in states if not any(done <= dict(s).keys() for done in found)]
             if not states:
                 break
-            outputs = self._run(states)
+            outputs = self.outputs(states)
             flips = FLIP.flips(self.case, outputs[:, None])
             for state in sorted(
-                (s for s, f in zip(states, flips, strict=True) if f), key=self._cost
+                (s for s, f in zip(states, flips, strict=True) if f), key=self.cost
             ):
                 found.setdefault(frozenset(dict(state)), state)
             nearest: dict[frozenset[int], State] = {}
@@ -93,10 +93,10 @@ class RowFlips(FlipSearch):
                 tries = [
                     self._smaller(s, slot, floor) for s, floor in zip(states, floors, strict=True)
                 ]
-                self._run([state for each in tries for state in each])
+                self.outputs([state for each in tries for state in each])
                 for index, each in enumerate(tries):
                     if each:
-                        first = int(FLIP.flips(self.case, self._run(each)[:, None]).argmax())
+                        first = int(FLIP.flips(self.case, self.outputs(each)[:, None]).argmax())
                         states[index] = each[first]
                         floors[index] = self._size(*each[first - 1][slot]) if first else np.inf
         return [tuple(change for change in state if change[1] >= 0) for state in states]
@@ -106,7 +106,7 @@ class RowFlips(FlipSearch):
         if slot >= len(state) or state[slot][1] < 0:
             return []
         part, rung = state[slot]
-        rungs, (reach, offsets) = np.array([rung]), self._reach(part)
+        rungs, (reach, offsets) = np.array([rung]), self.reach(part)
         if offsets is not None:
             own, sizes = offsets[rung], np.abs(offsets[reach])
             between = (offsets[reach] * own > 0) & (sizes < abs(own)) & (sizes > floor)
@@ -116,7 +116,7 @@ class RowFlips(FlipSearch):
         return [(*state[:slot], (part, r), *state[slot + 1 :]) for r in [*none, *rungs.tolist()]]
 
     def _first_tries(self, part: int) -> list[int]:
-        (reach, _), ladder = self._reach(part), self.case.table.ladder(part)
+        (reach, _), ladder = self.reach(part), self.case.table.ladder(part)
         if ladder.heights is None or not len(reach):
             return reach.tolist()
         return sorted({*np.intersect1d(reach, ladder.landmarks).tolist(), *reach[[0, -1]].tolist()})
@@ -138,15 +138,15 @@ class RowFlips(FlipSearch):
         return [pd.concat([rungs[name], row[name]], ignore_index=True) for name in rungs]
 
     def _size(self, part: int, rung: int) -> float:
-        offsets = self._reach(part)[1]
-        return 0 if rung < 0 else _CATEGORY_SIZE if offsets is None else min(abs(offsets[rung]), 1)
+        offsets = self.reach(part)[1]
+        return 0 if rung < 0 else CATEGORY_SIZE if offsets is None else min(abs(offsets[rung]), 1)
 
-    def _cost(self, state: State) -> float:
+    def cost(self, state: State) -> float:
         return sum(self._size(*change) for change in state)
 
-    def _run(self, states: list[State]) -> Floats:
+    def outputs(self, states: list[State]) -> Floats:
         case = self.case
-        new = [state for state in dict.fromkeys(states) if state not in self._outputs]
+        new = [state for state in dict.fromkeys(states) if state not in self._known]
         for start in range(0, len(new), case.batch_size):
             batch = new[start : start + case.batch_size]
             rungs: dict[int, np.ndarray] = {}
@@ -160,8 +160,8 @@ class RowFlips(FlipSearch):
                 {v.name: v.array.take(at) for part, at in rungs.items() for v in self._pool(part)},
             )
             outputs = case.classifier.predict(case.table.for_model(rows), case.budget)
-            self._outputs.update(zip(batch, outputs, strict=True))
-        return np.array([self._outputs[state] for state in states])
+            self._known.update(zip(batch, outputs, strict=True))
+        return np.array([self._known[state] for state in states])
 
 
 def _exact(value: object) -> object:

@@ -11,7 +11,7 @@ from mea.models.grid import Box, distinct
 if TYPE_CHECKING:
     from mea.models.picture import Picture
 
-_FINALISTS = 5
+_FINALISTS = 7
 _AT_ONCE = 4
 
 

@@ -42,6 +42,11 @@ class Tool:
     """By default the case's `effect_unit`."""
 
     def run(self, case: Case) -> Attribution:
+        if (key := (self.name, case.fills)) not in case.memo:
+            case.memo[key] = self._run(case)
+        return case.memo[key]
+
+    def _run(self, case: Case) -> Attribution:
         try:
             weights = np.asarray(self.weigh(case), dtype=float)
         except (RuntimeError, ArithmeticError, AssertionError, np.linalg.LinAlgError) as error:

@@ -1,13 +1,29 @@
-"""What `mea inspect` prints: the things to look over before trusting an answer."""
+"""`mea inspect`: the things to look over before trusting an answer."""
 
-from mea.agents.agent import Agent
+import argparse
+from typing import TYPE_CHECKING
+
+from mea.cli.source import open_agent
 from mea.errors import some
-from mea.explainers.tools import usable_tools
-from mea.models.budget import Budget
 from mea.words import count, number
 
+if TYPE_CHECKING:
+    from mea.agents.agent import Agent
 
-def inspection(agent: Agent) -> str:
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """It has none of its own."""
+
+
+def run(options: argparse.Namespace) -> int:
+    print(_inspection(open_agent(options)))
+    return 0
+
+
+def _inspection(agent: "Agent") -> str:
+    from mea.explainers.tools import usable_tools
+    from mea.models.budget import Budget
+
     dataset, classifier = agent.dataset, agent.dataset.classifier
     rule, names = classifier.rule, classifier.names
     case = dataset.case(0, Budget(dataset.limits))

@@ -1,0 +1,143 @@
+"""Two other ways to flip a row's decision. What they find is scored as our own flips are."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+
+from mea.agents.team import Team
+from mea.errors import MeaError
+from mea.explainers.flips import RowFlips
+from mea.explainers.flips.base import FLIP, Way
+from mea.explainers.flips.rows import CATEGORY_SIZE, State
+from mea.explainers.search.base import Search
+from mea.models.background import is_quantity
+from mea.models.ladders import heights_of
+from mea.models.row import Row
+from mea.results import Edit, Finding
+
+_IN_A_LAYER, _LAYERS = 300, 20
+_DICE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class _Peer(Team):
+    way: Callable[[RowFlips], Way] = lambda search: search.way(())
+
+    def find(self, search: Search) -> Finding:
+        assert isinstance(search, RowFlips)
+        return search.case.finding("flip", **dict(search.claim([self.way(search)])))
+
+
+def growing_spheres() -> Team:
+    """Laugel et al. (2017): sample ever wider shells round the row, then undo what can be undone.
+
+    Distance is in shares of a column's range. A category changes once it is moved far enough.
+    """
+
+    def way(search: RowFlips) -> Way:
+        random, case = np.random.default_rng(0), search.case
+        free = [
+            part for part in np.flatnonzero(~case.frozen).tolist() if len(search.reach(part)[0])
+        ]
+        for radius in np.geomspace(0.02, len(free) ** 0.5, _LAYERS):
+            moves = random.normal(size=(_IN_A_LAYER, len(free)))
+            moves *= radius / np.linalg.norm(moves, axis=1, keepdims=True)
+            rungs = [_rungs(search, *each, random) for each in zip(free, moves.T, strict=True)]
+            states = [
+                tuple((part, rung) for part, rung in zip(free, row, strict=True) if rung >= 0)
+                for row in np.transpose(rungs).tolist()
+            ]
+            flips = FLIP.flips(case, search.outputs(states)[:, None])
+            if flips.any():
+                enemies = (state for state, flip in zip(states, flips, strict=True) if flip)
+                return search.way(_sparse(search, min(enemies, key=search.cost)))
+        return search.way(())
+
+    return _Peer(None, improve=False, way=way)
+
+
+def _rungs(
+    search: RowFlips, part: int, moves: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """The allowed value nearest to each move, or −1 for the row's own."""
+    reach, offsets = search.reach(part)
+    if offsets is None:
+        return np.where(abs(moves) > CATEGORY_SIZE, random.choice(reach, len(moves)), -1)
+    return np.append(reach, -1)[abs(np.append(offsets[reach], 0) - moves[:, None]).argmin(1)]
+
+
+def _sparse(search: RowFlips, state: State) -> State:
+    for change in sorted(state, key=lambda change: search.cost((change,))):
+        fewer = tuple(each for each in state if each != change)
+        if FLIP.flips(search.case, search.outputs([fewer])[:, None])[0]:
+            state = fewer
+    return state
+
+
+def dice() -> Team:
+    """DiCE's random method, asked for three options, of which the best is scored."""
+
+    def way(search: RowFlips) -> Way:
+        ways = [_as_way(search.case, row) for row in dice_rows(search.case)]
+        return max(ways, key=search.score, default=None) or search.way(())
+
+    return _Peer(None, improve=False, way=way)
+
+
+def dice_rows(case: Row) -> list[pd.DataFrame]:
+    try:
+        import dice_ml
+        from raiutils.exceptions import UserConfigValidationException
+    except ImportError:
+        raise MeaError("DiCE is not installed. Install MEA with its extra: '.[bench]'.") from None
+    table = case.table
+    rows = pd.concat([case.row, table.inputs(table.shuffled[:_DICE_ROWS])], ignore_index=True)
+    # DiCE is shown each set of dummies as the one category that it is.
+    dummies = {group.name: list(group.columns) for group in table.groups if group.one_hot}
+    shown = rows.drop(columns=[name for names in dummies.values() for name in names])
+    shown = shown.assign(**{name: rows[each].idxmax(axis=1) for name, each in dummies.items()})
+    numbers = [name for name in shown if is_quantity(shown[name])]
+    shown = shown.astype({name: object for name in shown if name not in numbers})
+
+    def restored(frame: pd.DataFrame) -> pd.DataFrame:
+        on = {c: frame[name] == c for name, each in dummies.items() for c in each}
+        whole = pd.concat([frame, pd.DataFrame(on, index=frame.index)], axis=1)
+        return whole[rows.columns].astype(rows.dtypes)
+
+    model = SimpleNamespace(predict_proba=lambda frame: table.run(restored(frame), case.budget))
+    data = shown.assign(_outcome=np.arange(len(shown)) % len(case.before))
+    explainer = dice_ml.Dice(
+        dice_ml.Data(dataframe=data, continuous_features=numbers, outcome_name="_outcome"),
+        dice_ml.Model(model=model, backend="sklearn"),
+    )
+    free = [name for name in shown if name not in table.frozen]
+    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+        try:
+            with contextlib.redirect_stderr(io.StringIO()):  # its progress bar
+                found = explainer.generate_counterfactuals(
+                    shown.head(1), 3, desired_class=case.rival, features_to_vary=free, random_seed=0
+                )
+        except UserConfigValidationException:  # its way of finding none
+            return []
+    others = restored(found.cf_examples_list[0].final_cfs_df_sparse.reset_index(drop=True))
+    return [others.iloc[[at]] for at in range(len(others))]
+
+
+def _as_way(case: Row, new: pd.DataFrame) -> Way:
+    both, table, sizes = pd.concat([case.row, new], ignore_index=True), case.table, {}
+    for part, group in enumerate(table.groups):
+        if len({*group.encode(both)}) > 1:
+            ladder, sizes[part] = table.ladder(part), CATEGORY_SIZE
+            if ladder.heights is not None:
+                sizes[part] = min(1, np.ptp(heights_of(both[group.columns[0]])) / ladder.span)
+    edits = [Edit(part=case.parts[part]) for part in sizes]
+    allowed = not case.frozen[list(sizes)].any()
+    return Way(
+        tuple(sizes), edits, {}, list(sizes.values()), table.run(new, case.budget)[0], allowed
+    )
