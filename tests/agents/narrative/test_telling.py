@@ -7,7 +7,7 @@ import pytest
 
 from mea.agents.narrative import Brief, check_narrative, narrate, retell, word_story
 from mea.backbones import choose_backbone
-from mea.bench.narratives import main
+from mea.bench.studies.narratives import main
 from mea.limits import Limits
 from mea.progress import Progress
 from mea.results import Check, Finding, Part

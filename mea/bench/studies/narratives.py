@@ -1,4 +1,4 @@
-"""The narratives benchmark: python -m mea.bench.narratives --data FOLDER
+"""The narratives benchmark: python -m mea.bench.studies.narratives --data FOLDER
 
 FOLDER holds narratives/ (He and Martens' drafts, tables and readings) and tabular/narrative/.
 """
@@ -227,7 +227,7 @@ def _table(data: Path, name: str) -> Table:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("python -m mea.bench.narratives", description=__doc__)
+    parser = argparse.ArgumentParser("python -m mea.bench.studies.narratives", description=__doc__)
     add = parser.add_argument
     add("--data", type=Path, required=True)
     add("--only", choices=["readers", "stories"], help="by default, both")

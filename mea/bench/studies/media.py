@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from mea.agents.agent import Agent
-from mea.bench.pairs import DISTILBERT, RESNET
-from mea.bench.timing import timed
+from mea.bench.studies.models import DISTILBERT, RESNET
+from mea.bench.studies.timing import timed
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
 from mea.explainers.tools import TOOLS, ToolFailed

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mea.agents.agent import Agent
-from mea.bench.pairs import tabular, tabular_pairs
-from mea.bench.timing import timed
+from mea.bench.studies.models import tabular, tabular_pairs
+from mea.bench.studies.timing import timed
 from mea.models.background import typical_row
 from mea.models.row import MOST_DONORS
 from mea.models.table import Table
