@@ -1,6 +1,7 @@
 """The options that name a model and its data, which every command takes."""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,13 +76,17 @@ def add_suite_options(parser: argparse.ArgumentParser) -> None:
 
 
 def open_datasets(options: argparse.Namespace) -> dict[str, "Dataset"]:
-    """The suite's pairs by name, or else the user's own model."""
+    return dict(each_dataset(options))
+
+
+def each_dataset(options: argparse.Namespace) -> Iterator[tuple[str, "Dataset"]]:
+    """The suite's pairs by name, loaded in turn, or else the user's own model."""
     if options.suite is None:
         if options.pairs:
             raise MeaError("--pairs needs --suite, the folder of benchmark data.")
-        return {"model": open_agent(options).dataset}
+        return iter([("model", open_agent(options).dataset)])
     if options.model or options.data or options.demo or options.config:
         raise MeaError("Give either --suite or a model and its data, and not both.")
     from mea.bench.suite import PAIRS, open_pair
 
-    return {name: open_pair(name, options.suite) for name in options.pairs or PAIRS}
+    return ((name, open_pair(name, options.suite)) for name in options.pairs or PAIRS)

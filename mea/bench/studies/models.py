@@ -4,39 +4,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from mea.models.files import read_table
+from mea.bench.suite.tables import table
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 RESNET = "microsoft/resnet-50"
-_MODELS = {
+MODELS = {
     "forest": lambda: RandomForestClassifier(random_state=0),
     "boosted": lambda: HistGradientBoostingClassifier(random_state=0),
     "network": lambda: MLPClassifier((64, 32), early_stopping=True, random_state=0),
 }
-
-
-def table(folder: Path, name: str) -> tuple[pd.DataFrame, str]:
-    """Shuffled, with the name of its target."""
-    if name == "Adult":
-        files = (folder / "tabular/adult" / file for file in ("train.csv.gz", "test.csv"))
-        frame, target = pd.concat(map(read_table, files)).fillna("unknown"), "income"
-    elif name == "German Credit":
-        frame, target = (
-            read_table(folder / "tabular/german_credit/german_credit.csv"),
-            "credit_risk",
-        )
-    else:
-        frame, target = load_breast_cancer(as_frame=True).frame, "target"
-    return frame.sample(frac=1, random_state=0, ignore_index=True), target
 
 
 def tabular(folder: Path, name: str, model: str) -> dict[str, Any]:
@@ -47,11 +30,11 @@ def tabular(folder: Path, name: str, model: str) -> dict[str, Any]:
     encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     words = list(inputs.select_dtypes(exclude="number"))
     prepare = make_column_transformer((encoder, words), remainder=StandardScaler())
-    fitted = make_pipeline(prepare, _MODELS[model]()).fit(inputs, train[target])
+    fitted = make_pipeline(prepare, MODELS[model]()).fit(inputs, train[target])
     return {"model": fitted, "data": frame, "target": target}
 
 
 def tabular_pairs(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for name in ("Adult", "German Credit", "Breast Cancer"):
-        for model in _MODELS:
+        for model in MODELS:
             yield f"{name}, {model}", tabular(folder, name, model)

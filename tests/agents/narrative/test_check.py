@@ -7,7 +7,7 @@ from mea.agents.narrative import check_narrative
 from mea.agents.narrative.evaluator import vote
 from mea.agents.narrative.naming import name_column
 from mea.backbones.scripted import Scripted
-from mea.bench.studies.narratives import reader_verdicts
+from mea.bench.studies.readers import reader_verdicts
 from mea.errors import MeaError
 from mea.story import FeatureClaim, Report
 from tests.agents.narrative.examples import GOOD, KNOWN, REVERSED, TABLE

@@ -7,7 +7,7 @@ import pytest
 
 from mea.agents.narrative import Brief, check_narrative, narrate, retell, word_story
 from mea.backbones import choose_backbone
-from mea.bench.studies.narratives import main
+from mea.bench.studies import designs
 from mea.limits import Limits
 from mea.progress import Progress
 from mea.results import Check, Finding, Part
@@ -117,9 +117,8 @@ def test_a_real_served_model_revises_criticises_and_reads(llama_server):
     assert check_narrative(draft, TABLE[:1], 1, **KNOWN, llm=backbone).verdict == "unfaithful"
 
 
-def test_the_benchmark(shared_data, capsys):
-    main(["--data", str(shared_data), "--only", "stories", "--rows", "2", "--experiments"])
-    assert capsys.readouterr().out.count("value 1.0000, {'faithful': 2}\n") == 8
+def test_the_benchmark(shared_data):
+    assert designs.run(shared_data, 2).count("value 1.0000, {'faithful': 2}\n") == 8
 
 
 def test_a_story_names_its_row_and_no_other():

@@ -1,0 +1,22 @@
+"""Figures as Markdown."""
+
+import pandas as pd
+
+from mea.words import escape
+
+
+def table(frame: pd.DataFrame) -> str:
+    """Without its index. Cells may hold a user's text, so they are escaped."""
+
+    def cell(value: object) -> str:
+        if pd.isna(value):
+            return ""
+        return f"{value:.3f}" if isinstance(value, float) else escape(str(value))
+
+    rows = [frame.columns, ["---"] * frame.shape[1], *frame.itertuples(index=False)]
+    lines = (row if at == 1 else map(cell, row) for at, row in enumerate(rows))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def with_error(mean: float, error: float) -> str:
+    return f"{mean:.3f}" if pd.isna(error) else f"{mean:.3f} ± {error:.3f}"

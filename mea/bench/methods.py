@@ -1,0 +1,110 @@
+"""The ways of answering that the benchmark compares."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from mea.agents.router import Router
+from mea.agents.team import Team
+from mea.backbones.protocol import Backbone
+from mea.bench import baselines, counterfactuals
+from mea.bench.items import KINDS, Item, rows_of
+from mea.bench.play import Score, scored
+from mea.bench.styles import STYLES, Styled
+from mea.errors import MeaError, unknown
+from mea.explainers.tools import TOOLS, usable_tools
+from mea.models.budget import Budget
+from mea.models.dataset import Dataset
+from mea.request import Request
+
+IMPROVED = ("search", "paraphrased", "improved")
+"""These report the search's claim. Every other method reports its own."""
+PEERS = {"dice": counterfactuals.dice, "growing-spheres": counterfactuals.growing_spheres}
+
+AGENTS: dict[str, Callable[[Backbone], Team]] = {
+    "agent": lambda llm: Team(llm, improve=False),
+    **{
+        style: partial(lambda style, llm: Team(Styled(llm, style), improve=False), style)
+        for style in STYLES
+    },
+    "critic": lambda llm: Team(llm, critic=True, improve=False),
+    "tools-only": lambda llm: Team(llm, "tools", improve=False),
+    "reasoning-only": lambda llm: Team(llm, "autonomous", improve=False),
+    "improved": Team,
+}
+METHODS = ("constant", "random", *TOOLS, *PEERS, "search", "paraphrased", *AGENTS)
+_ON_REQUEST = (*PEERS, *(name for name in AGENTS if name not in ("agent", "improved")))
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    score: Callable[[Item], Score]
+    kinds: Collection[str] = KINDS
+
+
+def chosen(names: Sequence[str], has_llm: bool, improve: bool) -> list[str]:
+    """No names means the quick methods, "all" every one, and "tools" each tool."""
+    possible = [
+        name
+        for name in METHODS
+        if (has_llm or name not in AGENTS) and (improve or name not in IMPROVED)
+    ]
+    sets = {"all": possible, "tools": TOOLS}
+    for name in names:
+        if name not in (*METHODS, *sets):
+            raise unknown("method", name, [*METHODS, *sets])
+        if name not in (*possible, *sets):
+            conflict = "--no-improve" if name in IMPROVED and not improve else "--llm none"
+            raise MeaError(f"The method {name} cannot be run with {conflict}.")
+    wanted = {each for name in names for each in sets.get(name, [name])}
+    return [name for name in possible if (name in wanted if names else name not in _ON_REQUEST)]
+
+
+def methods_for(dataset: Dataset, names: Sequence[str], backbone: Backbone | None) -> list[Method]:
+    """Those of the named methods that suit this model."""
+    sample = dataset.case(int(rows_of(dataset, "test")[0]), Budget(dataset.limits))
+    tools = [tool.name for tool in usable_tools(sample)]
+
+    def method(name: str, team: Team, kinds: Collection[str] = KINDS) -> Method:
+        return Method(name, partial(scored, dataset, team), kinds)
+
+    found = [method("constant", baselines.constant()), method("random", baselines.at_random())]
+    # A concept has no gradient, and there are too few to sample.
+    found += [
+        method(name, baselines.by_tool(name), KINDS if name == "sensitivity" else KINDS[:-1])
+        for name in tools
+    ]
+    if dataset.input_kind == "table":
+        found += [method(name, team(), ["flip"]) for name, team in PEERS.items() if name in names]
+    found += [method("search", Team(None))]
+    found += [Method("paraphrased", partial(_as_typed, dataset, Router(dataset)))]
+    found += [method(name, team(backbone)) for name, team in AGENTS.items() if backbone]
+    return [each for each in found if each.name in names]
+
+
+def _as_typed(dataset: Dataset, router: Router, item: Item) -> Score:
+    """The mean over the item's wordings, of which one that is misread scores 0."""
+    wanted = _essence(item.request)
+    misread = [each for each in item.questions if _essence(router.understand(each)) != wanted]
+    share, score = 1 - len(misread) / len(item.questions), scored(dataset, Team(None), item)
+    return score.model_copy(
+        update={
+            "score": share * score.score,
+            "paper_score": share * score.paper_score,
+            "failure": f"Misread or asked back: {misread[0]}" if misread else score.failure,
+        }
+    )
+
+
+def _essence(request: Request) -> object:
+    """What decides the answer. A prediction after a change is the effect of that change."""
+    is_what_if = request.operations == ["predict"] and (request.changes or request.replacement)
+    return (
+        ["change_effect"] if is_what_if else request.operations,
+        sorted(map(str, request.row_ids)),
+        [word.casefold() for word in request.words],
+        request.model_dump(
+            include={"filters", "changes", "features", "replacement", "box", "top", "unclear"}
+        ),
+    )

@@ -1,0 +1,33 @@
+"""Warm answers with a language model: the agents' own score beside the improved one."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from mea.agents.agent import Agent
+from mea.backbones.protocol import Backbone
+from mea.bench.studies.measuring import peak_gigabytes, summary, timed
+from mea.bench.studies.models import tabular
+from mea.results import Record
+
+ITEMS = 10
+
+
+def run(folder: Path, items: int, backbone: Backbone | None = None) -> str:
+    return summary(_records(folder, items, backbone or "local"))
+
+
+def _records(folder: Path, items: int, llm: str | Backbone) -> Iterator[Record]:
+    for name in ("Adult", "German Credit", "Breast Cancer"):
+        agent = Agent(**tabular(folder, name, "forest"), llm=llm)
+        agent.ask(f"Why row {items}?")
+        for row in range(items):
+            answer, seconds = timed(agent.ask, f"Why row {row}?")
+            (finding,) = answer.findings
+            assert finding.own_claim and finding.check and not finding.fallback
+            yield {
+                "pair": f"{name}, forest",
+                "seconds": seconds,
+                "own score": finding.own_claim.check.score,
+                "improved score": finding.check.score,
+                "peak GB": peak_gigabytes(),
+            }

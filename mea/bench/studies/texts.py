@@ -1,0 +1,48 @@
+"""Q1 for DistilBERT on IMDb sentences of 15 to 30 words, against LIME's own text explainer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from mea.agents.agent import Agent
+from mea.bench.studies.measuring import checked, figures, summary, timed
+from mea.bench.studies.models import DISTILBERT
+from mea.models.budget import Budget
+from mea.models.files import read_table
+from mea.results import Record
+
+ITEMS = 20
+_LIME_SAMPLES = 500
+
+
+def run(folder: Path, items: int) -> str:
+    return summary(_records(folder, items))
+
+
+def _records(folder: Path, items: int) -> Iterator[Record]:
+    from lime.lime_text import LimeTextExplainer
+
+    reviews = read_table(folder / "text/imdb/test.csv.gz").head(500)
+    firsts = reviews.text.str.split(r"(?<=[.!?])\s|<br", regex=True).str[0].str.strip()
+    data = firsts[firsts.str.split().str.len().between(15, 30)].to_frame().reset_index(drop=True)
+    agent = Agent(DISTILBERT, data, llm="none")
+    lime = LimeTextExplainer(split_expression=str.split, bow=False, mask_string="", random_state=0)
+    for row in range(items):
+        answer, seconds = timed(agent.explain, "most_responsible", [row])
+        case = agent.dataset.case(row, budget := Budget(agent.dataset.limits))
+
+        def predict(batch: list[str], budget: Budget = budget) -> np.ndarray:
+            # By length, which spares LIME the padding.
+            order = np.argsort([len(text) for text in batch])
+            outputs = agent.dataset.run([(" ".join(batch[at].split()),) for at in order], budget)
+            return outputs[np.argsort(order)]
+
+        wanted = {"labels": [case.decided], "num_features": 100, "num_samples": _LIME_SAMPLES}
+        found, lime_seconds = timed(lime.explain_instance, data.text[row], predict, **wanted)
+        weights = np.array([weight for _, weight in sorted(found.as_map()[case.decided])])
+        yield (
+            {"pair": "IMDb sentences, DistilBERT"}
+            | figures("MEA", answer.findings[0].check, seconds)
+            | figures("LIME", checked(case, case.pick(weights, fill=False)), lime_seconds)
+        )
