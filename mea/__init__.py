@@ -11,6 +11,9 @@ from mea.results import Answer, Check, Finding, Part
 if TYPE_CHECKING:
     from mea.agents.agent import Agent
     from mea.agents.narrative import check_narrative
+    from mea.chat.mounting import mount
+    from mea.chat.saved import repeat_check, save_answer
+    from mea.progress import Step
 
 __all__ = [
     "Agent",
@@ -21,11 +24,22 @@ __all__ = [
     "MeaError",
     "Part",
     "Request",
+    "Step",
     "check_narrative",
+    "mount",
+    "repeat_check",
+    "save_answer",
 ]
 
-# These bring pandas and SciPy with them, which `mea --help` should not wait for.
-_LAZY = {"Agent": "mea.agents.agent", "check_narrative": "mea.agents.narrative"}
+# Most bring pandas, SciPy or FastAPI with them, which `mea --help` should not wait for.
+_LAZY = {
+    "Agent": "mea.agents.agent",
+    "Step": "mea.progress",
+    "check_narrative": "mea.agents.narrative",
+    "mount": "mea.chat.mounting",
+    "repeat_check": "mea.chat.saved",
+    "save_answer": "mea.chat.saved",
+}
 
 
 def __getattr__(name: str) -> Any:

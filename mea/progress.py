@@ -60,6 +60,7 @@ class Progress:
 def in_background(work: Callable[[], T]) -> Future[T]:
     """Start `work` in a thread that, unlike an executor's, never keeps the program from exiting."""
     future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
 
     def run() -> None:
         try:

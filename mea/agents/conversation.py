@@ -3,8 +3,10 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable, Iterable
+from concurrent.futures import Future
 from contextlib import suppress
+from typing import NamedTuple
 
 from PIL.Image import Image
 
@@ -20,13 +22,21 @@ from mea.words import paragraph
 _REMEMBERED = 20
 
 
+class Turn(NamedTuple):
+    """Something asked before the conversation was made: in words, or as it was understood."""
+
+    asked: str | Request | None
+    image: Source | None = None
+
+
 class Conversation:
     """Safe to use from any thread or event loop. Its questions are answered one at a time."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, past: Iterable[Turn] = ()) -> None:
         self._desk = desk
         self.upload: Image | None = None
         """The last picture given, which is the "new case" of later requests."""
+        self._past = deque(past)
         self._earlier: deque[Request] = deque(maxlen=_REMEMBERED)
         self._turn = threading.Lock()
 
@@ -52,7 +62,7 @@ class Conversation:
                 loop.call_soon_threadsafe(events.put_nowait, step)
 
         progress = Progress(report)
-        work = in_background(lambda: self._ask(question, image, progress))
+        work = self._start(lambda: self._ask(question, image, progress), progress)
         work.add_done_callback(lambda _: report(None))
         try:
             while step := await events.get():
@@ -60,23 +70,50 @@ class Conversation:
             yield work.result()
         finally:
             progress.cancel()
+            work.cancel()
+
+    def _start(self, work: Callable[[], Answer], progress: Progress) -> Future[Answer]:
+        return in_background(work)
 
     def _ask(self, question: str, image: Source | None, progress: Progress) -> Answer:
         request = Request()
         with self._turn:
+            self._catch_up(progress)
             try:
-                if image is not None:
-                    self._take(image)
-                    question = question.strip() or "Why?"
-                request = self._desk.understand(question, list(self._earlier), progress)
+                request = self._understand(question, image, progress)
                 reply = self._desk.answer(request, progress, was_typed=True, upload=self.upload)
             except MeaError as error:
-                return Answer(text=paragraph(str(error)), request=request, error=str(error))
+                return self._decline(request, error)
+            progress.checkpoint()  # No follow-up may lean on an answer that nobody saw.
             self._earlier.append(request)
         return reply
+
+    def _decline(self, request: Request, error: MeaError) -> Answer:
+        return Answer(text=paragraph(str(error)), request=request, error=str(error))
+
+    def _understand(self, question: str, image: Source | None, progress: Progress) -> Request:
+        progress.checkpoint()
+        if image is not None:
+            self._take(image)
+            question = question.strip() or "Why?"
+        return self._desk.understand(question, list(self._earlier), progress)
 
     def _take(self, image: Source) -> None:
         if not isinstance(self._desk.dataset, Images):
             raise MeaError("This model does not read pictures.")
         self.upload = self._desk.dataset.upload(image)
         self._earlier.append(Request(operations=["most_responsible"], new_case=True))
+
+    def _catch_up(self, progress: Progress) -> None:
+        """Read the past turns without answering them, and drop those that plainly had no answer."""
+        while self._past:
+            asked, image = self._past[0]
+            with suppress(MeaError):
+                if isinstance(asked, str):
+                    asked = self._understand(asked, image, progress)
+                elif image is not None:
+                    self._take(image)
+                ids = self._desk.dataset.ids
+                if asked and not asked.unclear and all(row in ids for row in asked.row_ids):
+                    self._earlier.append(asked)
+            self._past.popleft()

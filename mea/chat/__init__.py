@@ -1,1 +1,1 @@
-"""The Chainlit chat and the server round it."""
+"""The chat page, the HTTP API and saved answers, alone or inside a host app."""

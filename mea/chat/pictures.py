@@ -1,21 +1,36 @@
 """Drawing a finding on its picture: the tool's heat map, the box, and what the model was shown."""
 
 import io
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from plotly.graph_objects import Figure
 
+from mea.chat.charts import chart
 from mea.models.budget import Budget
+from mea.models.dataset import Dataset
 from mea.models.images import Images
 from mea.models.picture import GREY, PAINT, Picture
-from mea.results import Finding, Part
+from mea.results import Answer, Finding, Part
 
 _SIDE, _GAP, _CAPTION = 320, 10, 30
 _BOX, _HEAT = (255, 214, 0), (255, 60, 0)
 
 
-def panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> bytes:
-    """A PNG."""
+def illustrations(
+    answer: Answer, dataset: Dataset, upload: Image.Image | None
+) -> Iterator[bytes | Figure]:
+    """The PNGs and the charts that go with an answer."""
+    for finding in answer.findings:
+        for each in finding.members or [finding]:
+            if each.size and isinstance(dataset, Images):
+                yield _panels(each, dataset, upload)
+        if figure := chart(finding):
+            yield figure
+
+
+def _panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> bytes:
     named = finding.row_id is not None
     photo = dataset.photo(dataset.ids.position(finding.row_id)) if named else upload
     assert photo is not None

@@ -27,17 +27,17 @@ def run(options: argparse.Namespace) -> int:
     if not options.json:
         print(answer.text)
     if options.save:
-        from mea.chat.saved import save
+        from mea.chat.saved import save_answer
 
-        save(agent, answer, options.save, question=options.question, image=options.image)
+        save_answer(agent, answer, options.save, question=options.question, image=options.image)
     return 0
 
 
 def _repeat(options: argparse.Namespace) -> int:
-    from mea.chat.saved import repeat
+    from mea.chat.saved import repeat_check
 
     if options.image or options.json or options.save:
         raise MeaError("--repeat takes only the options that name the model and its data.")
-    repetition = repeat(open_agent(options), options.repeat)
+    repetition = repeat_check(open_agent(options), options.repeat)
     print(repetition)
     return 1 if repetition.differences else 0

@@ -16,6 +16,7 @@ from mea.models.table import Table
 
 # Fixed, since anything that follows the model's measured speed would differ between runs.
 _PROBES = {"table": 256, "text": 32, "image": 4}
+_FILES_READ = 1000  # A chat's first answer waits for this, so the other pictures go by their size.
 
 
 def fingerprints(dataset: Dataset) -> dict[str, str]:
@@ -84,7 +85,8 @@ def _data(dataset: Dataset) -> Iterator[Any]:
     for name, column in dataset.frame.items():
         yield str(name)
         if isinstance(dataset, Images) and name in dataset.input_columns:
-            yield from (_picture(dataset, at, source) for at, source in enumerate(column))
+            read = {*dataset.shuffled[:_FILES_READ].tolist()}
+            yield from (_picture(dataset, at, each, at in read) for at, each in enumerate(column))
         else:
             cells = column.map(repr) if column.dtype == object else column
             yield pd.util.hash_pandas_object(cells, index=False).to_numpy()
@@ -93,9 +95,11 @@ def _data(dataset: Dataset) -> Iterator[Any]:
         yield dataset.concepts.to_numpy(float)
 
 
-def _picture(images: Images, position: int, source: Any) -> Any:
-    """By its content, so that the folder may move."""
+def _picture(images: Images, position: int, source: Any, is_read: bool) -> Any:
+    """By its content or its size, and not its path, so that the folder may move."""
     if not isinstance(source, str | os.PathLike):
         return np.asarray(_photo(images, position) or 0)
     file = images._folder / Path(str(source).replace("\\", "/")).expanduser()
-    return np.fromfile(file, "u1") if file.is_file() else None
+    if not file.is_file():
+        return None
+    return np.fromfile(file, "u1") if is_read else file.stat().st_size

@@ -1,0 +1,76 @@
+"""The chat page: Chainlit's app, told by us who is asking."""
+
+import hashlib
+import os
+import secrets
+from typing import ClassVar
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from mea.chat.page.archive import Archive
+from mea.chat.page.history import History
+from mea.chat.page.home import LOGIN_COOKIE, make_home
+from mea.chat.service import USER, Service
+from mea.errors import MeaError
+
+_BROWSER = "mea_browser"
+_YEAR = 365 * 24 * 3600
+_ONLY_ONE = "A process can serve one chat page. Mount the other models with chat=False."
+
+
+class Page:
+    """Chainlit keeps its state in globals. A new app, as in a host's tests, takes it over."""
+
+    _current: ClassVar["Page | None"] = None
+
+    def __init__(
+        self, service: Service, host: object, history: str | os.PathLike[str] | None
+    ) -> None:
+        if Page._current and Page._current._host is host:
+            raise MeaError(_ONLY_ONE)
+        self._host = host
+        self._archive = Archive(service.agent, History(history, service.agent.dataset))
+        make_home()
+        from mea.chat.page.handlers import register
+
+        register(service, self._archive)
+        Page._current = self
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        from chainlit import User
+        from chainlit.auth import create_jwt
+        from chainlit.server import app
+
+        if Page._current is not self:
+            await PlainTextResponse(_ONLY_ONE, 503)(scope, receive, send)
+            return
+        self._archive.root = root = scope["root_path"]
+        os.environ["CHAINLIT_ROOT_PATH"] = root  # from which it writes the page's links
+        known = HTTPConnection(scope).cookies.get(_BROWSER)
+        secret, name = known or secrets.token_urlsafe(24), scope[USER]
+        user = f"user {name}" if name else f"browser {hashlib.sha256(secret.encode()).hexdigest()}"
+
+        # Chainlit's login is made anew for each request and never reaches the browser, where it
+        # would outlive the host's.
+        scope = {**scope, USER: user}
+        headers = MutableHeaders(scope=scope)
+        headers["cookie"] = f"{LOGIN_COOKIE}={create_jwt(User(user))}"
+        del headers["authorization"]
+
+        async def with_our_cookie_only(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                sent = MutableHeaders(scope=message)
+                del sent["set-cookie"]
+                if not (name or known):
+                    secure = "; Secure" * (scope["scheme"] == "https")
+                    sent["set-cookie"] = (
+                        f"{_BROWSER}={secret}; Path={root or '/'}; Max-Age={_YEAR}; HttpOnly; "
+                        f"SameSite=Lax{secure}"
+                    )
+            await send(message)
+
+        is_file = scope["type"] == "http" and scope["path_params"]["mea_path"].startswith("chats/")
+        await (self._archive.routes if is_file else app)(scope, receive, with_our_cookie_only)

@@ -1,0 +1,78 @@
+"""The answers of a chat: keeping them, carrying on from them, and handing them out as files."""
+
+from functools import cached_property
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from mea.agents.agent import Agent
+from mea.agents.conversation import Turn
+from mea.chat.page.history import History
+from mea.chat.saved import written
+from mea.chat.saved.record import SavedAnswer
+from mea.chat.service import USER
+from mea.models.fingerprint import fingerprints
+from mea.models.images import Images
+from mea.results import Answer
+
+_TYPES = {".html": "text/html", ".json": "application/json"}
+
+
+class Archive:
+    def __init__(self, agent: Agent, history: History) -> None:
+        self.agent, self.history = agent, history
+        self.root = ""
+        """The path at which browsers reach the page."""
+        self.routes = APIRouter()
+        self.routes.get("/chats/{chat}/{id}/{name}")(self._download)
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        return fingerprints(self.agent.dataset)
+
+    def keep(self, chat: str, id: str, question: str, answer: Answer, upload: bytes | None) -> None:
+        saved = SavedAnswer.of(self.agent, answer, question, self.fingerprints)
+        item = {"saved": saved.model_dump(mode="json"), "has_upload": upload is not None}
+        self.history.put(chat, "answer", id, item, upload)
+
+    def past(self, chat: str) -> list[Turn]:
+        """Of the pictures only the last is loaded, since no question can reach an earlier one."""
+        items = self.history.items(chat, "answer")
+        last = next((id for id in reversed(items) if items[id]["has_upload"]), None)
+        turns = []
+        for id, item in items.items():
+            answer = Answer(**item["saved"]["answer"])
+            upload = self.history.content(chat, "answer", id) if id == last else None
+            turns.append(Turn(None if answer.error else answer.request, upload))
+        return turns
+
+    def is_outdated(self, chat: str) -> bool:
+        """Whether its last answer came from another version of the model or the data."""
+        last = [*self.history.items(chat, "answer").values()][-1:]
+        return any(item["saved"]["fingerprints"] != self.fingerprints for item in last)
+
+    def _download(self, chat: str, id: str, name: str, request: Request) -> Response:
+        """An element of the chat, or the answer with this id as answer.html or answer.json."""
+        own = self.history.chat(chat)
+        if own and own["user"] == request.scope[USER]:
+            suffix, answers = name.removeprefix("answer"), self.history.items(chat, "answer")
+            if suffix in _TYPES and id in answers:
+                saved = SavedAnswer(**answers[id]["saved"])
+                dataset = self.agent.dataset
+                if isinstance(dataset, Images):
+                    self._attach(
+                        saved, dataset, chat, [*answers][: [*answers].index(id) + 1], suffix
+                    )
+                headers = {"Content-Disposition": f'attachment; filename="answer{suffix}"'}
+                return Response(written(saved, self.agent, suffix), 200, headers, _TYPES[suffix])
+            if content := self.history.content(chat, "element", id):
+                return Response(content, media_type=self.history.items(chat, "element")[id]["mime"])
+        raise HTTPException(404, "There is no such file in your chats.")
+
+    def _attach(
+        self, saved: SavedAnswer, images: Images, chat: str, so_far: list[str], suffix: str
+    ) -> None:
+        if saved.answer.request.new_case:
+            uploads = (self.history.content(chat, "answer", id) for id in reversed(so_far))
+            saved.attach(images.upload(next(filter(None, uploads))))
+        elif suffix == ".html" and saved.fingerprints["data"] != self.fingerprints["data"]:
+            raise HTTPException(409, "The pictures have changed since then. Save this as JSON.")

@@ -1,0 +1,128 @@
+"""Chats in SQLite. Each write is committed at once, so a kill loses nothing that was shown."""
+
+import hashlib
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from mea.errors import MeaError
+from mea.models.dataset import Dataset
+
+_VERSION = 1
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS chats (
+    id TEXT PRIMARY KEY, subject TEXT NOT NULL, user TEXT NOT NULL, name TEXT, used TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS chats_of_user ON chats (subject, user, used);
+-- A "step" or an "element" is what the page shows, and an "answer" is a saved answer.
+CREATE TABLE IF NOT EXISTS items (
+    chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE, kind TEXT NOT NULL, id TEXT NOT NULL,
+    json TEXT NOT NULL, content BLOB, PRIMARY KEY (chat, kind, id)
+);
+PRAGMA user_version = {_VERSION};
+COMMIT;
+"""
+_NOW = "strftime('%Y-%m-%dT%H:%M:%fZ')"
+
+
+class History:
+    """The chats about one subject: a kind of model, its classes and its data's columns.
+
+    Going by fingerprints would hide every chat whenever the model was retrained.
+    """
+
+    def __init__(self, file: str | os.PathLike[str] | None, dataset: Dataset) -> None:
+        classifier, self._lock = dataset.classifier, threading.Lock()
+        subject = classifier.adapter.name, classifier.names, [*map(str, dataset.frame)]
+        self._subject = hashlib.sha256(repr(subject).encode()).hexdigest()[:16]
+        path = Path(file or platformdirs.user_data_path("mea", False) / "chats.sqlite").expanduser()
+        try:
+            self._database = _open(path)
+        except (OSError, sqlite3.Error) as error:
+            raise MeaError(
+                f"Chats cannot be kept in {path} ({error}). Name another file, or :memory:, with "
+                "--history or `history`."
+            ) from None
+
+    def touch(self, chat: str, user: str) -> None:
+        """Start the chat, or bring it to the top. One that is somebody else's is refused."""
+        if not self._run(
+            f"INSERT INTO chats VALUES (?, ?, ?, NULL, {_NOW}) ON CONFLICT DO UPDATE SET used = "
+            "excluded.used WHERE user = excluded.user AND subject = excluded.subject RETURNING id",
+            *(chat, self._subject, user),
+        ):
+            raise MeaError("This chat is about another model. Start a new one.")
+
+    def rename(self, chat: str, name: str) -> None:
+        self._run("UPDATE chats SET name = ? WHERE id = ?", name, chat)
+
+    def delete(self, chat: str) -> None:
+        self._run("DELETE FROM chats WHERE id = ?", chat)
+
+    def chat(self, chat: str) -> sqlite3.Row | None:
+        found = self._run("SELECT * FROM chats WHERE id = ? AND subject = ?", chat, self._subject)
+        return found[0] if found else None
+
+    def chats(self, user: str, search: str, after: str | None, most: int) -> list[sqlite3.Row]:
+        """The latest first, from the one that follows `after`."""
+        return self._run(
+            """SELECT * FROM chats WHERE subject = ? AND user = ?
+            AND used < coalesce((SELECT used FROM chats WHERE id = ?), '9')
+            AND (instr(lower(name), lower(?)) OR EXISTS (
+                SELECT 1 FROM items WHERE chat = chats.id AND kind = 'step'
+                AND instr(lower(json_extract(json, '$.output')), lower(?))
+            )) ORDER BY used DESC LIMIT ?""",
+            *(self._subject, user, after, search, search, most),
+        )
+
+    def put(
+        self, chat: str, kind: str, id: str, item: Mapping[str, Any], content: bytes | None = None
+    ) -> None:
+        """An item that is put again keeps its place."""
+        self._run(
+            "INSERT INTO items VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+            "SET json = excluded.json",
+            *(chat, kind, id, json.dumps(item), content),
+        )
+
+    def items(self, chat: str, kind: str) -> dict[str, Any]:
+        """By id, oldest first."""
+        query = "SELECT id, json FROM items WHERE chat = ? AND kind = ? ORDER BY rowid"
+        return {id: json.loads(item) for id, item in self._run(query, chat, kind)}
+
+    def content(self, chat: str, kind: str, id: str) -> bytes | None:
+        query = "SELECT content FROM items WHERE chat = ? AND kind = ? AND id = ?"
+        return next((row[0] for row in self._run(query, chat, kind, id)), None)
+
+    def _run(self, query: str, *values: Any) -> list[sqlite3.Row]:
+        with self._lock:
+            return self._database.execute(query, values).fetchall()
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    if str(path) != ":memory:":
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        path.touch(0o600)
+    database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    database.row_factory = sqlite3.Row
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > _VERSION:
+        raise sqlite3.DatabaseError(f"it has version {version}, and this MEA reads {_VERSION}")
+    if not version and database.execute("SELECT 1 FROM sqlite_master").fetchone():
+        raise sqlite3.DatabaseError("it is another program's database")
+    for setting in (
+        "journal_mode=WAL",
+        "synchronous=NORMAL",
+        "foreign_keys=ON",
+        "secure_delete=ON",
+    ):
+        database.execute(f"PRAGMA {setting}")
+    database.executescript(_SCHEMA)
+    return database

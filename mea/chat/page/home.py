@@ -1,0 +1,79 @@
+"""Importing Chainlit, with a folder of its own to read its settings from and write its files to."""
+
+import atexit
+import json
+import os
+import re
+import secrets
+import shutil
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from starlette.routing import Route
+
+from mea.errors import MeaError
+
+LOGIN_COOKIE = "mea_login"
+
+_CHAT = Path(__file__).parents[1]
+# A host's own, which Chainlit's import would take as an order to serve the chat there.
+_BOTS = ("SLACK_BOT_TOKEN", "TEAMS_APP_ID")
+_REMOTE_LINK = re.compile(r'<link[^>]*href="https://[^>]*>')
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+@cache
+def make_home() -> None:
+    """Call before Chainlit is imported, or it writes to the working directory and loads .env."""
+    if "chainlit" in sys.modules:
+        raise MeaError(
+            "This program has imported Chainlit already, and a process can serve one of its pages. "
+            "Mount MEA with chat=False."
+        )
+    home = Path(tempfile.mkdtemp(prefix="mea-chat-"))
+    maker = os.getpid()  # A forked worker that ends must not take the others' folder with it.
+    atexit.register(lambda: os.getpid() == maker and shutil.rmtree(home, ignore_errors=True))
+    packaged = _CHAT / "config.toml"
+    config = packaged if packaged.is_file() else _CHAT.parents[1] / ".chainlit" / "config.toml"
+    (home / ".chainlit").mkdir()
+    shutil.copy(config, home / ".chainlit")
+    shutil.copytree(_CHAT / "public", home / "public")
+    shutil.copy(_CHAT / "readme.md", home / "chainlit_en-US.md")
+    os.environ.update(
+        CHAINLIT_APP_ROOT=str(home),
+        CHAINLIT_ENV_FILE=os.devnull,
+        CHAINLIT_CUSTOM_AUTH="true",
+        CHAINLIT_AUTH_SECRET=secrets.token_urlsafe(32),
+        CHAINLIT_AUTH_COOKIE_NAME=LOGIN_COOKIE,
+    )
+    hidden = {name: os.environ.pop(name) for name in _BOTS if name in os.environ}
+    try:
+        _furnish(home)
+    finally:
+        os.environ.update(hidden)
+
+
+def _furnish(home: Path) -> None:
+    """Adjust what Chainlit's import has put in place, where it has no setting for it."""
+    import chainlit.server
+    import chainlit.socket
+
+    file = home / ".chainlit" / "translations" / "en-US.json"
+    wording = json.loads(file.read_bytes())
+    wording["chat"]["watermark"] = "Every reason shown was checked against the classifier."
+    wording["chat"]["input"]["placeholder"] = "Ask about the model, or type help"
+    file.write_text(json.dumps(wording))
+    # The page would ask another host for the styles of formulas, which are switched off.
+    page = chainlit.server.get_html_template
+    chainlit.server.get_html_template = lambda root_path: _REMOTE_LINK.sub("", page(root_path))
+    routes = chainlit.server.app.router.routes  # So would FastAPI's /docs and /redoc.
+    routes[:] = [route for route in routes if type(route) is not Route]
+
+    @chainlit.server.sio.on("connect")
+    async def connect(sid: str, environ: dict[str, Any], auth: Any) -> Any:
+        """The browser chooses its session's id, which Chainlit uses as the name of a folder."""
+        is_valid = isinstance(auth, dict) and _UUID.fullmatch(str(auth.get("sessionId")))
+        return bool(is_valid) and await chainlit.socket.connect(sid, environ, auth)
