@@ -1,5 +1,6 @@
 """What the Proposer, the Actor and the Critic all work from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,9 +36,15 @@ class Inquiry:
         """A preference among the parts that owes nothing to the classifier."""
         return self.search.preference(self.case.standing_out())
 
-    def ask(self, file: str | Path, schema: Schema, **values: object) -> dict[str, Any]:
+    def ask(
+        self,
+        file: str | Path,
+        schema: Schema,
+        cues: Mapping[str, str] | None = None,
+        **values: object,
+    ) -> dict[str, Any]:
         case = self.case
-        filled = prompt(file, schema, question=self.question, **values)
+        filled = replace(prompt(file, schema, question=self.question, **values), cues=cues or {})
         if isinstance(case, Picture) and self.backbone.sees:
             filled = replace(filled, image=case.image)
         return self.backbone.reply(filled, case.budget.limits.llm_seconds, case.budget.progress)

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from mea.agents.prompts import quoted
+from mea.agents.prompts import quoted, shuffled
 from mea.backbones.protocol import Schema, choices
 from mea.models.case import Case, Parts, best_first
 from mea.models.decision import Floats
@@ -46,7 +46,7 @@ class Options:
 
 
 def shortlist(case: Case, preferences: Sequence[Floats]) -> Options:
-    """What the preferences put first. A part that the first of them bars is not offered."""
+    """What the preferences put first, shuffled. A part that the first one bars is not offered."""
     if isinstance(case, Picture):
         return _boxes(case, preferences)
     ranks = zip(*map(best_first, preferences), strict=True)
@@ -55,9 +55,9 @@ def shortlist(case: Case, preferences: Sequence[Floats]) -> Options:
     # Where a claim may name many parts, they come in bundles.
     size = math.ceil(case.most_parts / _MOST_PICKS)
     picks = math.ceil(case.most_parts / size)
+    starts = range(0, min(len(order), size * (picks + _SPARE)), size)
     named: dict[str, Parts] = {}
-    for start in range(0, min(len(order), size * (picks + _SPARE)), size):
-        bundle = order[start : start + size]
+    for bundle in shuffled((order[start : start + size] for start in starts), case.position):
         name = shorten(" ".join(case.parts[bundle[0]].label.split()), 40)
         _add(named, name + (f" and {len(bundle) - 1} more" if len(bundle) > 1 else ""), bundle)
     return Options(case, named, min(picks, len(named)))
@@ -65,8 +65,13 @@ def shortlist(case: Case, preferences: Sequence[Floats]) -> Options:
 
 def _boxes(case: Picture, preferences: Sequence[Floats]) -> Options:
     ranks = zip(*(distinct(case.grid.ranked(each), 2) for each in preferences), strict=False)
+    boxes = distinct([*chain.from_iterable(ranks), *case.regions()], _MOST_BOXES, 0.6)
     named: dict[str, Parts] = {}
-    for box in distinct([*chain.from_iterable(ranks), *case.regions()], _MOST_BOXES, 0.6):
+    if case.most_parts > case.grid.quarter:  # as in the paper, which has no budget
+        strongest = best_first(preferences[0])[: len(case.parts) // 8]
+        named["all that stands out"] = case.grid.cells(case.grid.around(strongest))
+        named["the whole picture"] = tuple(range(len(case.parts)))
+    for box in shuffled(boxes, case.position):
         _add(named, case.grid.place(box).split(" of ")[0], case.grid.cells(box))
     return Options(case, named, 1)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mea.agents.inquiry import Inquiry
+from mea.agents.prompts import shuffled
 from mea.agents.tasks import TASKS, Task
 from mea.backbones.protocol import choices, form
 from mea.explainers.tools import TOOLS, Tool, usable_tools
@@ -28,12 +29,15 @@ def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = 
     """Only steps that suit the model are offered, and only those that `strategy` allows."""
     tools = [] if strategy == "autonomous" else [tool.name for tool in usable_tools(inquiry.case)]
     tasks = [] if strategy == "tools" else list(TASKS)
+    # An untrained model copies the example, so that has the cheapest step.
     if strategy == "hybrid":
         schema = form(tools=choices(tools, _MOST_STEPS - 1), tasks=choices(tasks, 1))
         example = {"tools": tools[:1], "tasks": tasks[:1]}
     else:
         schema = form(plan=choices([*tools, *tasks], _MOST_STEPS))
         example = {"plan": tools[:1] or tasks[:1]}
+    # By the question and not the row, so that a backbone can still cache the menu.
+    tools, tasks = shuffled(tools, inquiry.question), shuffled(tasks, inquiry.question)
     reply = inquiry.ask(
         "proposer.txt",
         schema,

@@ -1,14 +1,14 @@
 """Holding a local model to a schema, token by token."""
 
 import json
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
-from mea.backbones.protocol import BackboneFailed, Schema
+from mea.backbones.protocol import BackboneFailed, Prompt, Schema
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class Piece:
     """Ways in which the reply may run from here, the likeliest first."""
 
 
-Pieces = Generator[Piece, str, None]
-"""Yields a reply's next piece, and is sent the text written for it."""
+Pieces = Generator[Piece, str, str]
+"""Yields a reply's next piece, and is sent the text written for it. Returns the reply."""
 
 
 class Guide:
@@ -29,11 +29,12 @@ class Guide:
     So the reply is written in pieces, each under a grammar made from the options still unused.
     """
 
-    def __init__(self, tokenizer: LLTokenizer, schema: Schema) -> None:
+    def __init__(self, tokenizer: LLTokenizer, prompt: Prompt) -> None:
         self._tokenizer = tokenizer
-        self._pieces = _pieces(schema)
+        self._pieces = _pieces(prompt.schema, prompt.cues)
         self._written: list[int] = []
         self.text = ""
+        """The reply, less its cues, once it is done."""
         self.done = False
         self._start(next(self._pieces))
 
@@ -60,12 +61,10 @@ class Guide:
         self._raise_any_error()
         self._written += tokens
         if self._matcher.is_accepting():
-            piece = self._tokenizer.decode_str(self._written)
-            self.text += piece
             try:
-                self._start(self._pieces.send(piece))
-            except StopIteration:
-                self.done = True
+                self._start(self._pieces.send(self._tokenizer.decode_str(self._written)))
+            except StopIteration as end:
+                self.text, self.done = end.value, True
 
     def _start(self, piece: Piece) -> None:
         grammar = LLMatcher.grammar_from_lark(piece.grammar)
@@ -79,24 +78,22 @@ class Guide:
             raise BackboneFailed(f"its grammar failed: {self._matcher.get_error()[:200]}")
 
 
-def _pieces(schema: Schema) -> Pieces:
+def _pieces(schema: Schema, cues: Mapping[str, str]) -> Pieces:
     """Each piece runs on to the start of the next value, where a token would end anyway."""
-    fields = list(schema["properties"].items())
-    openings = [f'"{name}": ' + ('["' if _options(field) else "") for name, field in fields]
+    fields = [(name, field, _options(field, cues)) for name, field in schema["properties"].items()]
+    openings = [f'"{name}": ' + ('["' if options else "") for name, _, options in fields]
     closings = [*(f", {opening}" for opening in openings[1:]), "}"]
-    lead = "{" + openings[0]
-    for (_, field), closing in zip(fields, closings, strict=True):
-        if not (left := _options(field)):
+    reply, lead = "", "{" + openings[0]
+    for (_, field, left), closing in zip(fields, closings, strict=True):
+        if not left:
             value = f"value: %json {json.dumps(field)}"
-            yield Piece(f"start: {_quote(lead)} value {_quote(closing)}\n{value}")
+            reply += yield Piece(f"start: {_quote(lead)} value {_quote(closing)}\n{value}")
             lead = ""
         for count in range(1, len(left) + 1):
             more = ['", "'] if count < field["maxItems"] and len(left) > 1 else []
             stop = [f'"]{closing}'] if count >= field["minItems"] or not more else []
             texts = {
-                f"{lead}{option}{end}": (option, end in stop)
-                for option in left
-                for end in more + stop
+                f"{lead}{option}{end}": (option, end) for option in left for end in more + stop
             }
             room = field["maxItems"] - count
             guesses = [
@@ -104,17 +101,17 @@ def _pieces(schema: Schema) -> Pieces:
                 for option in left
             ]
             grammar = f"start: TEXT\nTEXT: {' | '.join(map(_quote, texts))}"
-            option, last = texts[(yield Piece(grammar, guesses))]
-            left.remove(option)
-            lead = ""
-            if last:
+            option, end = texts[(yield Piece(grammar, guesses))]
+            reply, lead = reply + lead + left.pop(option) + end, ""
+            if end in stop:
                 break
+    return reply
 
 
-def _options(field: Schema) -> list[str]:
-    """Those of a list that may not be empty, as they are written between quotes."""
+def _options(field: Schema, cues: Mapping[str, str]) -> dict[str, str]:
+    """Those of a list that may not be empty, as they stand between quotes: with cues, and bare."""
     options = field.get("items", {}).get("enum", ()) if field.get("minItems") else ()
-    return [_quote(option)[1:-1] for option in options]
+    return {_quote(cues.get(each, "") + each)[1:-1]: _quote(each)[1:-1] for each in options}
 
 
 def _quote(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from mea.backbones.protocol import Backbone, BackboneFailed, Prompt, parse
-from mea.errors import cause
+from mea.errors import MeaError, cause
 from mea.progress import Cancelled, Progress, in_background
 
 if TYPE_CHECKING:
@@ -78,6 +78,8 @@ class Local(Backbone):
             decoder = Decoder(self.name)
         except Exception as error:
             self._failed_at = time.monotonic()
+            if isinstance(error, MeaError):
+                raise BackboneFailed(str(error).rstrip(".")) from error
             why = "" if isinstance(error, OSError) else f" ({cause(error)})"
             raise BackboneFailed(
                 f"it could not be downloaded or loaded{why}; check the name and the connection, "

@@ -2,8 +2,8 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mea.progress import Progress
@@ -27,6 +27,8 @@ class Prompt:
     schema: Schema
     image: "Image | None" = None
     """Only for a backbone that `sees`."""
+    cues: Mapping[str, str] = field(default_factory=dict)
+    """What a local backbone writes before an option's name, and so chooses the option by."""
 
 
 class Backbone(ABC):

@@ -66,7 +66,8 @@ def vocabulary():
 )
 def test_any_path_through_the_grammar_is_valid_and_repeats_nothing(vocabulary, options, random):
     schema = form(note=prose(5), parts=choices(options, 3))
-    guide = Guide(vocabulary, schema)
+    cues = {option: f"{random.randint(-1, 1):+} " for option in options}
+    guide = Guide(vocabulary, Prompt("", "", schema, cues=cues))
     while not (guide.forced(), guide.done)[1]:
         guide.take([int(random.choice(guide.allowed().nonzero()[0]))])
     parts = parse(guide.text, schema)["parts"]

@@ -1,0 +1,128 @@
+"""A transformers model and its tokenizer, as the chat and the trainer both load and prompt them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import llguidance.hf
+import torch
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    AutoTokenizer,
+)
+
+from mea.backbones.protocol import BackboneFailed, Prompt
+from mea.errors import MeaError
+
+_SLOT = "\ue000"  # stands for the user's text while the chat template is filled
+
+
+def base_and_adapter(source: str) -> tuple[str, Path | None]:
+    """The model that `source` names; or, if it is an adapter's folder, its base and that folder."""
+    folder = Path(source).expanduser()
+    if (config := folder / "adapter_config.json").is_file():
+        try:
+            return str(json.loads(config.read_bytes())["base_model_name_or_path"]), folder
+        except (ValueError, KeyError, TypeError):
+            raise MeaError(f"{config} does not name its base_model_name_or_path.") from None
+    return str(folder.resolve()) if folder.is_dir() else source, None
+
+
+class Weights:
+    def __init__(self, source: str, device: str, spread: bool = False) -> None:
+        """`spread` shares the layers out among all GPUs. An adapter is left for `adapted`."""
+        self.device = device
+        self.base, self.adapter = base_and_adapter(source)
+        # On a CPU, bfloat16 reads a prompt more slowly than float32 does.
+        dtype = torch.float32 if device == "cpu" else "auto"
+        sees = hasattr(AutoConfig.from_pretrained(self.base), "vision_config")
+        auto = AutoModelForImageTextToText if sees else AutoModelForCausalLM
+        self.model = auto.from_pretrained(
+            self.base, dtype=dtype, device_map="auto" if spread else device
+        ).eval()
+        self.processor = AutoProcessor.from_pretrained(self.base) if sees else None
+        self.tokenizer = AutoTokenizer.from_pretrained(self.base)
+        self.vocabulary = llguidance.hf.from_tokenizer(self.tokenizer)
+
+    @property
+    def attends_fully(self) -> bool:
+        """Whether every layer keeps all that it has read, so that any of it can be taken back."""
+        config = self.model.config.get_text_config()
+        layers = getattr(config, "layer_types", None) or ["full_attention"]
+        return set(layers) == {"full_attention"} and not getattr(config, "sliding_window", None)
+
+    def adapted(self, trainable: bool = False) -> Any:
+        """The model with its adapter, as a `PeftModel`."""
+        from peft import PeftModel, get_peft_model_state_dict, load_peft_weights
+
+        misfit = MeaError(
+            f"The adapter in {self.adapter} was not made for {self.base}. Set "
+            "base_model_name_or_path in its adapter_config.json to the model it was trained on."
+        )
+        try:
+            model = PeftModel.from_pretrained(self.model, self.adapter, is_trainable=trainable)
+        except (RuntimeError, ValueError) as error:
+            raise misfit from error
+        # peft passes over weights for layers that this model lacks.
+        saved = load_peft_weights(str(self.adapter), device="cpu")
+        if not saved.keys() <= get_peft_model_state_dict(model, save_embedding_layers=True).keys():
+            raise misfit
+        return model.eval()
+
+    def read(
+        self, tokens: list[int], cache: Any, keep: int | torch.Tensor, **pixels: torch.Tensor
+    ) -> tuple[torch.Tensor, Any]:
+        """Logits after the last `keep` tokens, or those at `keep`; and the longer cache."""
+        if (marks := pixels.get("mm_token_type_ids")) is not None:  # The rest are text.
+            padding = 0, len(tokens) - marks.shape[1]
+            pixels["mm_token_type_ids"] = torch.nn.functional.pad(marks, padding)
+        # Qwen's models keep how far a picture shifted the positions, which belongs with the cache.
+        inner = self.model.base_model
+        inner.rope_deltas = getattr(cache, "rope_deltas", None)
+        ids = torch.tensor([tokens], device=self.model.device)
+        result = self.model(ids, cache=cache, use_cache=True, logits_to_keep=keep, **pixels)
+        result.cache.rope_deltas = inner.rope_deltas
+        return result.logits[0], result.cache
+
+    def tokens(self, prompt: Prompt) -> tuple[list[int], list[int], dict[str, torch.Tensor]]:
+        """The start of the prompt, which holds no user's text; the rest; and any image."""
+        turns: list[dict[str, Any]] = [
+            {"role": role, "content": text}
+            for role, text in (("system", prompt.system), ("user", _SLOT))
+        ]
+        for turn in turns if self.processor else ():
+            turn["content"] = [{"type": "text", "text": turn["content"]}]
+        if prompt.image is not None:
+            turns[1]["content"].insert(0, {"type": "image"})
+        text, templater = f"{prompt.system}\n\n{_SLOT}\n\n", self.processor or self.tokenizer
+        if templater.chat_template:
+            text = templater.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+        start, end = text.split(_SLOT)
+        head, tail = (self.tokenizer.encode(t, add_special_tokens=False) for t in (start, end))
+        pixels = {}
+        if prompt.image is not None and self.processor:
+            # In one piece an image is 76 tokens, and cut into tiles over a thousand.
+            tiles = hasattr(self.processor.image_processor, "do_image_splitting")
+            whole = {"do_image_splitting": False} if tiles else {}
+            pixels = dict(
+                self.processor(
+                    text=start,
+                    images=[prompt.image],
+                    return_tensors="pt",
+                    add_special_tokens=False,
+                    **whole,
+                )
+            )
+            head = pixels.pop("input_ids")[0].tolist()
+            pixels.pop("attention_mask", None)
+        # A cell that spells out a control token must not end the turn.
+        user = self.tokenizer.encode(
+            prompt.user, add_special_tokens=False, split_special_tokens=True
+        )
+        window = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
+        if window and len(head) + len(user) + len(tail) > window:
+            raise BackboneFailed(f"the prompt is longer than its window of {window} tokens")
+        return head, user + tail, {name: value.to(self.device) for name, value in pixels.items()}
