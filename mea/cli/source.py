@@ -31,6 +31,13 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--data", metavar="PATH", help="a table, or a folder of images")
     source.add_argument("--target", metavar="COLUMN", help="the true labels")
     source.add_argument("--id-column", metavar="COLUMN", help="what 'row 12' means")
+    source.add_argument(
+        "--file-format",
+        action="append",
+        type=_key_and_value,
+        metavar="KEY=VALUE",
+        help="what the table itself cannot tell: encoding, separator, sheet, decimal or dates",
+    )
     agents = parser.add_argument_group("agents")
     agents.add_argument(
         "--llm", help="local (the default), none, hf/<name or folder>, or a LiteLLM name"
@@ -43,6 +50,13 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         const=False,
         help="report the agents' own claim, checked but not improved",
     )
+
+
+def _key_and_value(text: str) -> tuple[str, str]:
+    key, _, value = text.partition("=")
+    if not value:
+        raise argparse.ArgumentTypeError("write it as KEY=VALUE, such as encoding=cp1252")
+    return key.strip(), "\t" if value == r"\t" else value
 
 
 def open_agent(options: argparse.Namespace) -> "Agent":
@@ -62,6 +76,8 @@ def settings(options: argparse.Namespace) -> dict[str, Any]:
     elif options.config or (not options.model and _DEFAULT_CONFIG.is_file()):
         found = read_config(options.config or _DEFAULT_CONFIG, overridden=given)
     found |= given
+    if options.file_format:
+        found["file_format"] = {**(found.get("file_format") or {}), **dict(options.file_format)}
     if absent := [f"--{name}" for name in ("model", "data") if name not in found]:
         raise MeaError(
             f"Give {' and '.join(absent)}, or a mea.toml with --config, or try --demo cancer."

@@ -1,13 +1,11 @@
 """Reading which rows show which concepts."""
 
-import os
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mea.errors import MeaError, some
-from mea.models.files import read_table
 from mea.models.row_ids import RowIds
 from mea.models.schema import find_column
 
@@ -18,9 +16,6 @@ def concept_labels(
     """From columns of the data, or from a table with one line for each row or for each class."""
     if given is None:
         return None
-    if isinstance(given, str | os.PathLike):
-        table = read_table(given)
-        given = table.set_index(table.columns[0])
     if isinstance(given, pd.DataFrame):
         labels = _aligned(given, frame, ids, target)
     else:

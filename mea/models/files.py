@@ -1,6 +1,5 @@
 """Reading the models and tables that an operator names."""
 
-import glob
 import importlib
 import os
 import re
@@ -9,43 +8,20 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import joblib
-import numpy as np
 import pandas as pd
 
 from mea.errors import MeaError, cause, unknown
 from mea.models import hub
+from mea.models.reader import Expected, TableFile
 
 IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _SAVED = (".joblib", ".pkl", ".pickle", ".sav", ".gz", ".pt", ".pth", ".bin", ".json", ".model")
 
 
-def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
-    file = existing(path, "data file")
-    try:
-        frame = pd.read_parquet(file) if file.suffix.lower() == ".parquet" else _read_csv(file)
-    except Exception as error:
-        raise MeaError(
-            f"{file} could not be read ({cause(error)}). Save it as Parquet, or as CSV in UTF-8 "
-            "with the column names on the first line."
-        ) from error
-    frame = frame.dropna(how="all")
-    sums, last = frame.iloc[:-1].sum(numeric_only=True), frame.tail(1).select_dtypes("number")
-    if len(frame) > 10 and (np.isclose(last, sums) & (sums.abs() > 1).to_numpy()).any():
-        raise MeaError(f"The last row of {file} holds the totals of the others. Remove it.")
-    return frame
-
-
-def _read_csv(file: Path) -> pd.DataFrame:
-    """DuckDB finds the layout. pandas reads the values, as it did for the model's training."""
-    with duckdb.connect() as engine:
-        sniff = "SELECT Delimiter, SkipRows FROM sniff_csv(?)"
-        ((separator, title_lines),) = engine.execute(sniff, [glob.escape(str(file))]).fetchall()
-    return pd.read_csv(
-        file, sep=separator, skiprows=title_lines, float_precision="round_trip", low_memory=False
-    )
+def read_table(path: str | os.PathLike[str], expected: Expected | None = None) -> pd.DataFrame:
+    return TableFile(existing(path, "data file"), expected or Expected()).whole()
 
 
 def load_model(source: str | os.PathLike[str], folder: Path = Path()) -> Any:

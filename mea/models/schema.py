@@ -12,6 +12,13 @@ from pandas.api.types import is_numeric_dtype
 from mea.errors import MeaError, some, unknown
 from mea.models.adapters import is_a
 
+# The parts of scikit-learn that work on numbers alone, and hold no other model that might not.
+_COMPUTING = (
+    *("preprocessing._data", "preprocessing._discretization", "preprocessing._polynomial"),
+    *("ensemble._forest", "ensemble._gb", "ensemble._hist", "decomposition", "linear_model"),
+    *("discriminant_analysis", "naive_bayes", "neighbors", "neural_network", "svm", "tree"),
+)
+
 
 @dataclass
 class Schema:
@@ -25,6 +32,8 @@ class Schema:
     """Columns that it treats as categories, even if they hold numbers, with any levels it knows."""
     levels: dict[str, list[Any] | None] = field(default_factory=dict)
     """Columns that must have the `category` dtype, with their levels."""
+    numbers: set[str] = field(default_factory=set)
+    """Columns that can only be numbers."""
 
 
 def schema_of(model: Any) -> Schema:
@@ -150,7 +159,7 @@ def _steps(estimator: Any) -> Iterator[Any]:
 
 def _read_preprocessing(model: Any, schema: Schema) -> None:
     assert schema.columns is not None
-    first = next(_steps(model))
+    first, *later = _steps(model)
     branches = [(model, schema.columns)]
     if is_a(first, "sklearn.compose", "ColumnTransformer"):
         # Selectors may be names, positions, slices or functions; only this holds them resolved.
@@ -162,15 +171,33 @@ def _read_preprocessing(model: Any, schema: Schema) -> None:
         ]
         schema.dropped = set(schema.columns).difference(*(names for _, names in branches))
     for branch, names in branches:
+        if _takes_numbers([*_steps(branch), *later]):
+            schema.numbers |= {*names}
         for step in _steps(branch):
             if len(known := getattr(step, "categories_", ())) == len(names):
                 schema.encoded |= {n: list(each) for n, each in zip(names, known, strict=True)}
+
+
+def _takes_numbers(steps: Sequence[Any]) -> bool:
+    """Whether the first step that does more than pass values on is one of those that compute."""
+    for step in steps:
+        package, _, module = type(step).__module__.partition(".")
+        is_identity = is_a(step, "sklearn.preprocessing", "FunctionTransformer") and not step.func
+        if step == "passthrough" or is_identity or module.startswith("impute."):
+            continue
+        if hasattr(step, "is_categorical_"):
+            return step.is_categorical_ is None
+        if package in ("xgboost", "lightgbm"):
+            return not schema_of(step).levels
+        return package == "sklearn" and module.startswith(_COMPUTING)
+    return False
 
 
 def _xgboost(booster: Any) -> Schema:
     schema = Schema(booster.feature_names, booster.num_features())
     kinds = zip(booster.feature_names or (), booster.feature_types or (), strict=False)
     schema.levels = {name: None for name, kind in kinds if kind == "c"}
+    schema.numbers = set(schema.columns or ()) - set(schema.levels)
     if schema.levels and hasattr(booster, "get_categories"):  # XGBoost 3.1 and later
         stored = booster.get_categories(export_to_arrow=True)
         for name, levels in [] if stored.empty() else stored.to_arrow():
@@ -191,4 +218,5 @@ def _lightgbm(booster: Any) -> Schema:
     # Levels are stored for each `category` column in turn, without the column's name.
     if len(encoded) == len(booster.pandas_categorical or ()):
         schema.levels = dict(zip(encoded, booster.pandas_categorical or (), strict=True))
+    schema.numbers = set(names) - set(encoded)
     return schema

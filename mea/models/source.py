@@ -1,7 +1,7 @@
 """Telling a table from texts and from images, and opening the right kind of dataset."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ import pandas as pd
 from mea.errors import MeaError
 from mea.models import hub
 from mea.models.dataset import Dataset
-from mea.models.files import load_model, read_table
+from mea.models.files import existing, load_model, read_table
+from mea.models.reader import Expected, Use, expected_by
 from mea.models.schema import plain_name, reads_text
 from mea.models.table import Table
 
@@ -26,8 +27,15 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
     options = {name: value for name, value in options.items() if _is_given(value)}
     place = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     is_folder = place is not None and place.is_dir()
-    frame = pd.DataFrame() if is_folder else read_table(place) if place else _as_frame(data)
+    file = existing(place, "data file") if place and not is_folder else None
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    if file:
+        frame = read_table(file, expected_by(model, options))
+    else:
+        frame = pd.DataFrame() if is_folder else _as_frame(data)
+    file_format = options.pop("file_format", {})
+    if isinstance(options.get("concepts"), str | os.PathLike):
+        options["concepts"] = _read_concepts(options, file_format)
 
     kind = (
         "image"
@@ -56,6 +64,15 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
         frame, by_folder = list_folder(place)
         options = by_folder | options
     return Images(model, frame, folder=place if is_folder else place and place.parent, **options)
+
+
+def _read_concepts(options: dict[str, Any], file_format: Mapping[str, str]) -> pd.DataFrame:
+    """Indexed by the column that is named as the ids or the target are, or else by the first."""
+    keys = [options[name] for name in ("id_column", "target") if name in options]
+    encoding = {key: value for key, value in file_format.items() if key == "encoding"}
+    uses = {key: Use(key, is_read=False) for key in keys}
+    table = read_table(options["concepts"], Expected(uses, Use(is_read=False), encoding))
+    return table.set_index(next((key for key in keys if key in table), table.columns[0]))
 
 
 def _is_prose(model: Any, frame: pd.DataFrame, options: dict[str, Any]) -> bool:
