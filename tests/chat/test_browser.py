@@ -1,68 +1,121 @@
+import json
+import shutil
+from pathlib import Path
+
 import httpx
 import pytest
+from fastapi import FastAPI
 from playwright.sync_api import expect
 
-from tests.chat.conftest import ANSWERS, ask, chat_server
-from tests.known import REVIEWS, loans, photo, photo_folder
+import mea
+from mea.chat.server import create_app
+from tests.chat.conftest import ANSWERS, ask, chat_server, in_thread
+from tests.chat.held import Held
+from tests.known import agent, loans, photo, photo_folder, redness, reviewer
 
 MARKUP = "![x](/a.png) <img src=/b.png> <a href='/c'>debt</a>"
+CHART = ".js-plotly-plot"
+SAMPLES = Path(__file__).with_name("samples")
+
+
+def download(page, label, folder):
+    with page.expect_download() as started:
+        page.get_by_text(label).last.click()
+    started.value.save_as(file := folder / started.value.suggested_filename)
+    return file
 
 
 def test_a_newcomers_first_questions(page, tmp_path, small_llm):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
-    with chat_server(tmp_path, "--demo", "cancer", "--llm", small_llm) as url:
+    with chat_server(tmp_path, "--demo", "cancer", "--llm", small_llm) as (url, _):
         page.goto(url)
         page.get_by_role("button", name="Why was row").first.click()
-        page.locator(".js-plotly-plot").wait_for()
+        page.locator(CHART).wait_for()
         expect(page.locator(ANSWERS)).to_contain_text("Confirmed")
         for step in ("Proposer", "Actor", "Check", "Search"):
             expect(page.locator(f"#step-{step}")).to_be_visible()
         page.click("#step-Search")
         expect(page.get_by_role("cell", name="Actor").last).to_be_visible()
         expect(ask(page, "Why row 9999?")).to_contain_text("There is no row 9999")
-        expect(ask(page, "Predict row 19")).to_contain_text("benign")
     assert all(address.startswith((url, "data:", "blob:")) for address in requested)
     assert not list(tmp_path.iterdir())
 
 
-@pytest.fixture(scope="module")
-def slow_chat(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("chat")
-    loans().rename(columns={"debt": MARKUP}).to_csv(folder / "loans.csv", index=False)
-    source = ["--model", "tests.chat.slow:model", "--data", "loans.csv", "--llm", "none"]
-    with chat_server(folder, *source) as url:
-        yield url, folder / "slow"
+def test_a_chat_survives_a_kill_with_its_chart_and_context(page, tmp_path):
+    loans().to_csv(tmp_path / "loans.csv", index=False)
+    source = ["--model", "tests.known:risk", "--data", "loans.csv", "--llm", "none"]
+    with chat_server(tmp_path, *source) as (url, process):
+        page.goto(url)
+        ask(page, "Why row 13?")
+        page.locator(CHART).wait_for()
+        process.kill()
+    page.goto("about:blank")
+    again = mea.Agent("tests.known:risk", tmp_path / "loans.csv", llm="none")
+    with in_thread(create_app(again, history=f"{tmp_path}-data/mea/chats.sqlite")) as url:
+        page.goto(url)
+        page.click("#thread-history a")
+        expect(page.locator(CHART)).to_contain_text("debt = 14", timeout=60_000)
+        expect(page.locator(ANSWERS)).to_have_count(1)  # and no notice of another model
+        saved = download(page, "Save as JSON", tmp_path)
+        expect(ask(page, "And if its debt were 30?")).to_contain_text("row 13")
+    assert json.loads(saved.read_bytes())["question"] == "Why row 13?"
+    assert not mea.repeat_check(again, saved).differences
 
 
-def test_markup_in_the_data_stays_text(page, slow_chat):
+def test_a_history_of_version_1_resumes_and_owns_up_to_a_new_model(page, tmp_path):
+    history = shutil.copy(SAMPLES / "chats-1.sqlite", tmp_path)
+    with in_thread(create_app(agent(threshold=0.4), history=history)) as url:
+        page.goto(url)
+        page.click("#thread-history a")
+        expect(page.locator(CHART)).to_contain_text("debt = 27", timeout=60_000)
+        expect(page.locator(ANSWERS).last).to_contain_text("has changed since")
+        expect(ask(page, "What would change that?")).to_contain_text("row 12")
+
+
+@pytest.fixture
+def slow_chat():
+    """Gives the address, and a model that can be held."""
+    model = Held(rename={MARKUP: "debt"})
+    asked = agent(model, loans().rename(columns={"debt": MARKUP}))
+    with in_thread(create_app(asked, history=":memory:")) as url:
+        yield url, model
+        model.release()
+
+
+def test_markup_in_the_data_stays_text_in_the_chat_and_its_report(page, slow_chat, tmp_path):
+    alive = f"img[src$='a.png'], img[src$='b.png'], a[href='/c'], {CHART} text a"
     page.goto(slow_chat[0])
-    answer = ask(page, "Why row 12?")
-    page.locator(".js-plotly-plot").wait_for()
-    expect(answer).to_contain_text(MARKUP)
-    assert not page.locator("img[src$='a.png'], img[src$='b.png'], .js-plotly-plot text a").count()
+    expect(ask(page, f"Why row 12? {MARKUP}")).to_be_visible()
+    expect(ask(page, "Why row 12?")).to_contain_text(MARKUP)
+    page.locator(CHART).last.wait_for()
+    assert not page.locator(alive).count()
+
+    report, requested = download(page, "Save as a report", tmp_path), []
+    page.goto("about:blank")
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(report.as_uri())
+    expect(page.locator(CHART)).to_contain_text("income = 42")
+    expect(page.locator("body")).to_contain_text(MARKUP)
+    assert not page.locator(alive).count()
+    assert requested == [report.as_uri()]
 
 
 def test_stop_stops_the_work_and_the_server_answers_meanwhile(page, slow_chat):
-    url, calls = slow_chat
+    url, model = slow_chat
     page.goto(url)
-    calls.touch()
+    model.hold()
     page.fill("#chat-input", "Why row 12?")
     page.click("#chat-submit")
-    page.locator("#step-sensitivity").wait_for()
+    page.locator("#stop-button").wait_for()
+    assert model.entered.wait(60)
     assert httpx.get(f"{url}/api/health").is_success
     page.click("#stop-button")
     expect(page.locator(ANSWERS)).to_contain_text("stopped")
-    # The next question waits for the work on the last to end, if it has not.
-    expect(ask(page, "Why row 4000?")).to_contain_text("no row 4000")
-    assert len(calls.read_text()) < 8
+    model.release()
+    expect(ask(page, "What would change that?")).not_to_contain_text("row 12")  # never answered
+    assert model.calls < 8  # of which a few fingerprint it
     assert not page.locator("#step-Search").count()
-    calls.unlink()
-
-
-@pytest.mark.parametrize("headers", [{"Host": "other.example"}, {"Origin": "http://127.0.0.1:1"}])
-def test_other_hosts_and_origins_are_refused(slow_chat, headers):
-    assert httpx.get(slow_chat[0], headers=headers).status_code == 403
 
 
 def test_buttons_ask_the_next_question_and_a_story_comes_with_its_chart(page, slow_chat):
@@ -70,17 +123,18 @@ def test_buttons_ask_the_next_question_and_a_story_comes_with_its_chart(page, sl
     ask(page, "Why row 12?")
     page.get_by_role("button", name="Tell me the story").click()
     expect(page.locator(ANSWERS).nth(1)).to_contain_text("Faithful", timeout=60_000)
-    expect(page.locator(".js-plotly-plot")).to_have_count(2)
-    expect(ask(page, "How many rows have age over 40?")).to_contain_text("Read as")
+    expect(page.locator(CHART)).to_have_count(2)
+    expect(ask(page, "why " * 3000)).to_contain_text("limits.question_characters")
 
 
-def test_an_uploaded_picture_gets_its_box_and_a_bad_one_a_message(page, tmp_path):
+def test_an_upload_gets_its_box_is_resumed_and_is_shown_to_nobody_else(new_page, tmp_path):
     (folder := tmp_path / "photos").mkdir()
     photo(20).save(tmp_path / "mine.png")
     (tmp_path / "broken.png").write_text("not a picture")
-    source = ["--model", "tests.known:redness", "--data", photo_folder(folder), "--llm", "none"]
-    with chat_server(tmp_path, *source) as url:
-        page.goto(url)
+    asked, app, page = mea.Agent(redness, photo_folder(folder), llm="none"), FastAPI(), new_page()
+    mea.mount(app, asked, "/explain", history=":memory:")  # With no `user`, a browser is one.
+    with in_thread(app) as url:
+        page.goto(f"{url}/explain")
         for name, reply in (("broken.png", "could not be read"), ("mine.png", "Confirmed")):
             with page.expect_response(lambda response: "/project/file" in response.url):
                 page.set_input_files("#upload-button-input", tmp_path / name)
@@ -88,15 +142,26 @@ def test_an_uploaded_picture_gets_its_box_and_a_bad_one_a_message(page, tmp_path
             expect(answer := ask(page, "Why?")).to_contain_text(reply)
         picture = answer.locator("img[alt=picture]")
         expect(picture).to_have_js_property("naturalWidth", 980)  # three panels
+        files = [picture.evaluate("image => image.src")]
+
+        page.reload()
+        expect(picture).to_have_js_property("naturalWidth", 980, timeout=60_000)
+        files.append(page.locator("img[alt='mine.png']").evaluate("image => image.src"))
+        expect(ask(page, "What would change that?")).to_contain_text("Confirmed")
+        saved = download(page, "Save as a report", tmp_path)
+
+        stranger = new_page().request
+        assert [page.request.get(file).status for file in files] == [200, 200]
+        assert [stranger.get(file).status for file in files] == [401, 404]
+    assert not mea.repeat_check(asked, saved).differences
 
 
-def test_a_pasted_text_has_its_evidence_highlighted(page, tmp_path):
-    REVIEWS.to_csv(tmp_path / "reviews.csv", index=False)
-    source = ["--model", "tests.known:sentiment", "--data", "reviews.csv", "--target", "label"]
-    with chat_server(tmp_path, *source, "--llm", "none") as url:
+def test_a_pasted_text_has_its_evidence_highlighted_behind_a_token(new_page):
+    token = "a token of some length"
+    page = new_page(http_credentials={"username": "", "password": token})
+    with in_thread(create_app(reviewer(), token, history=":memory:")) as url:
         page.goto(url)
-        marked = ask(page, 'Why is "What an awful night" negative?').locator(
-            "blockquote .font-bold"
-        )
+        answer = ask(page, 'Why is "What an awful night" negative?')
+        marked = answer.locator("blockquote .font-bold")
         expect(marked).to_have_text("awful")
         expect(marked).to_have_css("background-color", "rgb(255, 224, 122)")

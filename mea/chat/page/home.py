@@ -8,7 +8,8 @@ import secrets
 import shutil
 import sys
 import tempfile
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,17 @@ LOGIN_COOKIE = "mea_login"
 _CHAT = Path(__file__).parents[1]
 # A host's own, which Chainlit's import would take as an order to serve the chat there.
 _BOTS = ("SLACK_BOT_TOKEN", "TEAMS_APP_ID")
-_REMOTE_LINK = re.compile(r'<link[^>]*href="https://[^>]*>')
+# theme.json names an empty font, since with none the Copilot widget would fetch Google's.
+_REMOTE_LINK = re.compile(r'<link[^>]*href="(https|data):[^>]*>')
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_WORDING = {
+    ("chat", "watermark"): "Every reason shown was checked against the classifier.",
+    ("chat", "input", "placeholder"): "Ask about the model, or type help",
+    ("chat", "messages", "status", "using"): "Working:",
+    ("chat", "messages", "status", "used"): "Step:",
+    ("navigation", "header", "readme"): "How answers are checked",
+    ("threadHistory", "sidebar", "empty"): "Your chats will be listed here.",
+}
 
 
 @cache
@@ -63,8 +73,8 @@ def _furnish(home: Path) -> None:
 
     file = home / ".chainlit" / "translations" / "en-US.json"
     wording = json.loads(file.read_bytes())
-    wording["chat"]["watermark"] = "Every reason shown was checked against the classifier."
-    wording["chat"]["input"]["placeholder"] = "Ask about the model, or type help"
+    for (*place, key), text in _WORDING.items():
+        reduce(getitem, place, wording)[key] = text
     file.write_text(json.dumps(wording))
     # The page would ask another host for the styles of formulas, which are switched off.
     page = chainlit.server.get_html_template
