@@ -1,6 +1,7 @@
 """Reading mea.toml, whose keys are the arguments of `Agent`."""
 
 import os
+import re
 import tomllib
 from collections.abc import Collection
 from inspect import signature
@@ -13,6 +14,7 @@ from mea.agents.agent import Agent
 from mea.errors import MeaError, unknown
 from mea.limits import Limits
 from mea.models.files import IMPORT_PATH, existing, load_model
+from mea.words import shorten
 
 VERSION = 1
 # What TOML can hold of the arguments that also take Python objects.
@@ -22,18 +24,13 @@ _AS_TEXT = ("model", "data", "llm")
 def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) -> dict[str, Any]:
     """Paths in the file are relative to the file."""
     file = existing(path, "settings file")
-    try:
-        raw = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise MeaError(f"{file} is not in UTF-8. Save it in that encoding.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise MeaError(
-            f"{file} is not valid TOML: {error}. Text goes in straight quotes, and a Windows "
-            r"path in single ones: data = 'C:\loans.csv'."
-        ) from None
-    if (version := raw.pop("version", VERSION)) != VERSION:
+    raw = _parsed(file)
+    if str(version := raw.pop("version", VERSION)) != str(VERSION):
         raise MeaError(f"{file} has version {version!r}, and this MEA reads {VERSION}. Upgrade it.")
     found = {key: _checked(key, value, file) for key, value in raw.items() if key not in overridden}
+    for key in found.keys() & {"model", "data", "concepts", "llm"}:
+        if isinstance(found[key], str):  # A path from Windows works anywhere.
+            found[key] = found[key].replace("\\", "/")
     if "model" in found:
         found["model"] = load_model(found["model"], file.parent)
     for key in found.keys() & {"data", "concepts"}:
@@ -47,6 +44,21 @@ def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) 
     if found.get("llm") not in (None, "local", "none") and (file.parent / found["llm"]).is_dir():
         found["llm"] = file.parent / found["llm"]
     return found
+
+
+def _parsed(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text := file.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise MeaError(f"{file} is not in UTF-8. Save it in that encoding.") from None
+    except tomllib.TOMLDecodeError as error:
+        at = re.search(r"at line (\d+)", str(error))
+        # As Python would write it, which shows up a no-break space.
+        line = " in " + repr(shorten(text.split("\n")[int(at[1]) - 1], 80)) if at else ""
+        raise MeaError(
+            f"{file} is not valid TOML: {error}{line}. Text goes in straight quotes, and a Windows "
+            r"path in single ones: data = 'C:\loans.csv'."
+        ) from None
 
 
 def _checked(key: str, value: Any, file: Path) -> Any:

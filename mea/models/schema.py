@@ -88,7 +88,7 @@ def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     inputs = frame[[find_column(name, frame.columns) for name in schema.columns]]
     inputs = inputs.set_axis(schema.columns, axis=1)
     for name, known in (schema.encoded | schema.levels).items():
-        inputs[name] = _respelt(inputs[name], known or [])
+        inputs[name] = respelt(inputs[name], known or [])
     for name, levels in schema.levels.items():
         column = inputs[name]
         if isinstance(column.dtype, pd.CategoricalDtype) and levels in (
@@ -132,12 +132,12 @@ def plain_name(name: object) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
 
 
-def _respelt(column: pd.Series, known: list[Any]) -> pd.Series:
+def respelt(column: pd.Series, known: list[Any]) -> pd.Series:
     """The model's spelling of values that differ from it only in case, spaces or Unicode form."""
     spellings = {plain_name(level): level for level in known if isinstance(level, str)}
     if len(spellings) < sum(isinstance(level, str) for level in known) or not spellings:
         return column
-    strange = set(column.dropna()) - set(known)
+    strange = set(column.dropna().unique()) - set(known)
     fixes = {value: spellings[key] for value in strange if (key := plain_name(value)) in spellings}
     return column.astype(object).replace(fixes).infer_objects() if fixes else column
 

@@ -18,7 +18,7 @@ from mea.models.reader.spellings import (
     SPELLINGS,
     Spelling,
 )
-from mea.models.schema import plain_name
+from mea.models.schema import plain_name, respelt
 
 _LONGEST_WORD = 60  # Anything longer is prose, whose spaces are its own.
 _NOT_WITH_A_COMMA = r"\.(?:[0-9]{0,2}$|[0-9]{4})|^-?0?\.|[0-9]{4}\.|e"
@@ -109,8 +109,9 @@ class Column:
         texts = written.str.strip()
         if self._knows_words:
             known = {plain_name(level) for level in self.use.levels if isinstance(level, str)}
-            absent = {text for text in texts[_like_missing(texts)] if plain_name(text) not in known}
-            return texts.mask(texts.isin(absent))
+            alike = texts[_like_missing(texts)].unique()
+            absent = [text for text in alike if plain_name(text) not in known]
+            return respelt(texts.mask(texts.isin(absent)), self.use.levels)
         # A space before every value is how the data is, and so how the model knows it.
         is_stray = self._padded < self._words and self._longest <= _LONGEST_WORD
         return (texts if is_stray else written).mask(texts.isin(MISSING))
@@ -176,5 +177,6 @@ def _plain_numbers(cells: pd.Series) -> pa.Array | None:
     texts = pa.array(cells)
     for kind in (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):
+            texts[:16].cast(kind)  # A cast that fails is slow in proportion to its length.
             return texts.cast(kind)
     return None
