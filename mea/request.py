@@ -12,12 +12,13 @@ Metric = Literal["accuracy", "precision", "recall", "f1", "auc", "confusion"]
 class Filter(BaseModel):
     """A condition on rows. `join` combines it with the result of the filters before it.
 
-    A class is given by its label, and a missing value by None.
+    A class is given by its label, and a missing value by None. "has" and "lacks" look in a text
+    for a whole word or phrase, whatever its case.
     """
 
     on: Literal["feature", "label", "prediction"]
     feature: str | None = None
-    op: Literal["==", "!=", "<", "<=", ">", ">="]
+    op: Literal["==", "!=", "<", "<=", ">", ">=", "has", "lacks"]
     value: Value
     join: Literal["and", "or"] = "and"
 
@@ -63,6 +64,8 @@ class Request(BaseModel):
     """The name of the class that it asks about instead: "why not approved?"."""
     top: int | None = None
     """How many columns or rows to list."""
+    order: Literal["highest", "lowest"] | None = None
+    """Which end of a `ranking` to list: of a column, a class's output, or else how sure it is."""
     metric: Metric | None = None
     reader: Literal["customer", "analyst"] | None = None
     """Whom a narrative is for."""

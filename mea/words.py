@@ -33,6 +33,17 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def unbroken(text: str) -> str:
+    """With HTML's line breaks, which scraped texts are full of, as that many spaces."""
+    return re.sub(r"<br\s*/?>", lambda tag: " " * len(tag[0]), text)
+
+
+def phrase(text: str) -> str:
+    """Words cut out of a text, without the punctuation and the halves of line breaks round them."""
+    text = " ".join(re.sub(r"<br\b|/>", " ", text).split()) or text
+    return text.strip('.,;:!?()"“” ') or text
+
+
 def cell(value: object) -> str:
     """A cell of a table, with None for a missing one."""
     if value is None:

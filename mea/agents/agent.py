@@ -46,6 +46,7 @@ class Agent:
         threshold: float | None = None,
         output: Output | None = None,
         concepts: Any = None,
+        file_format: Mapping[str, str] | None = None,
         # Tables
         features: Sequence[str] | None = None,
         groups: Mapping[str, Sequence[str]] | None = None,
@@ -88,6 +89,7 @@ class Agent:
             preprocess=preprocess,
             inpainter=inpainter,
             concepts=concepts,
+            file_format=file_format,
             class_names=class_names,
             threshold=threshold,
             output=output,

@@ -1,7 +1,6 @@
 """From a request to its answer."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -31,11 +30,15 @@ class Desk:
     team: Team
 
     def understand(self, question: str, earlier: Sequence[Request], progress: Progress) -> Request:
-        if self.team.backbone:
-            # Its help is sought only where the rules would ask back, and failing it they still do.
-            with suppress(BackboneFailed):
-                return self.router.understand_with(self.team.backbone, question, earlier, progress)
-        return self.router.understand(question, earlier)
+        if not self.team.backbone:
+            return self.router.understand(question, earlier)
+        try:
+            return self.router.understand_with(self.team.backbone, question, earlier, progress)
+        except BackboneFailed as failure:
+            # Its help is sought only where the rules would ask back, so they still do.
+            request = self.router.understand(question, earlier)
+            request.unclear = f"{request.unclear} (The language model could not help: {failure}.)"
+            return request
 
     def answer(
         self,

@@ -36,8 +36,8 @@ def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = 
     else:
         schema = form(plan=choices([*tools, *tasks], _MOST_STEPS))
         example = {"plan": tools[:1] or tasks[:1]}
-    # By the question and not the row, so that a backbone can still cache the menu.
-    tools, tasks = shuffled(tools, inquiry.question), shuffled(tasks, inquiry.question)
+    # By the decision and not the row, so that a backbone can still cache the menu.
+    tools = shuffled(tools, inquiry.case.classifier.names[inquiry.case.decided])
     reply = inquiry.ask(
         "proposer.txt",
         schema,

@@ -1,5 +1,6 @@
 """The natural next questions after an answer."""
 
+from mea.agents.wording.figures import subject
 from mea.models.dataset import Dataset
 from mea.request import Request
 from mea.results import Finding
@@ -19,7 +20,7 @@ def suggestions(finding: Finding, request: Request, dataset: Dataset) -> list[st
     elif rows:
         offers = {"most_responsible": f"Why did row {rows[0]} get its decision?"}
     elif finding.rows is None or finding.row_id is not None:
-        about = "it" if finding.row_id is None else f"row {finding.row_id}"
+        about = subject(finding)
         offers = {
             "most_responsible": f"Why did {about} get this decision?",
             "flip": f"What would change the decision for {about}?",
@@ -34,7 +35,7 @@ def suggestions(finding: Finding, request: Request, dataset: Dataset) -> list[st
             "importance": f"What are the most important features {about}?"
             * (dataset.input_kind != "image"),
             "score": f"How accurate is the model {about}?" * has_truth,
-            "mistakes": f"Show me some mistakes {about}" * has_truth,
+            "mistakes": f"Show me some mistakes {about}".removesuffix(" overall") * has_truth,
             "predict": f"What does the model predict {about}?",
             "interactions": f"Which features interact {about}?" * is_table,
         }

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from mea.bench.folder import Folder
-from mea.bench.items import KINDS
+from mea.bench.items import GUESSED, KINDS
 from mea.bench.methods import METHODS, PEERS
 from mea.explainers.tools import TOOLS
 
@@ -22,15 +22,15 @@ def frame_of(folder: Folder) -> pd.DataFrame:
     inputs = frame.pair.map({name: pair.input_kind for name, pair in folder.run.pairs.items()})
     return frame.assign(
         input=pd.Categorical(inputs, ["table", "text", "image"]),
-        kind=pd.Categorical(frame.kind, [*KINDS, ALL]),
+        kind=pd.Categorical(frame.kind, [*KINDS, ALL], ordered=True),
         method=pd.Categorical(frame.method, METHODS),
         flipped_to=frame.flipped_to.astype(float),
     )
 
 
 def scores(frame: pd.DataFrame, by: str = "input") -> pd.DataFrame:
-    """The kind "all" pools Q1 to Q10, which every tool can answer, for methods that did them all."""
-    pooled = frame[frame.kind != "concept"]
+    """The kind "all" pools those that every method answers on equal terms, if it did them all."""
+    pooled = frame[~frame.kind.isin([*GUESSED, "concept"])]
     kinds = pooled.groupby(by).kind.transform("nunique")
     pooled = pooled[pooled.groupby([by, "method"]).kind.transform("nunique") == kinds]
     pooled = pooled.assign(kind=pd.Categorical([ALL] * len(pooled), dtype=frame.kind.dtype))

@@ -104,7 +104,11 @@ def _by_agents(
     plan = propose(inquiry, team.strategy)
     attributions = actor.run_tools(case, plan.tools)
     observations = actor.run_tasks(inquiry, plan.tasks)
-    evidence = [f"{a.tool}: {a.weights[list(parts)].sum():+.2g} ({a.unit})" for a in attributions]
+    evidence = [  # Small models cannot compare numbers.
+        f"{each.tool}: {each.weights[list(parts)].sum():+.2g} ({each.unit}), which is "
+        f"{'more' if _outweighs(case, parts, [each]) else 'less'} than the decision has to spare"
+        for each in attributions
+    ]
     evidence += [f"Noted in {seen.task}." for seen in observations if {*seen.parts} & {*parts}]
     evidence += [f"Your notes: {quoted(s.thought, 200)}" for s in observations if s.thought]
     reply = inquiry.ask(

@@ -64,7 +64,10 @@ def usable_kinds(dataset: Dataset) -> list[str]:
 def build_items(
     dataset: Dataset, kinds: Sequence[str], count: int, split: Split = "test", seed: int = 0
 ) -> list[Item]:
-    """Up to `count` of each kind. There are fewer where mistakes, or flips to guess, are rare."""
+    """Up to `count` of each kind, rounded up to an even number for those that are guessed.
+
+    There are fewer where mistakes, or changes that alter the decision, are rare.
+    """
     if len(dataset.frame) < _FEWEST_ROWS:
         raise MeaError(f"The data has {len(dataset.frame)} rows, and needs {_FEWEST_ROWS} or more.")
     for kind in kinds:
@@ -75,7 +78,7 @@ def build_items(
             raise MeaError(f"{kind} needs {needs}.")
     most = max(64, count * _LOOKED_AT[dataset.classifier.is_dear])
     rows = np.random.default_rng(seed).permutation(rows_of(dataset, split))[:most]
-    requests = (r for kind in kinds for r in islice(_requests(dataset, kind, rows, count), count))
+    requests = (request for kind in kinds for request in _requests(dataset, kind, rows, count))
     return [Item(request, paraphrases(request)) for request in requests]
 
 
@@ -89,10 +92,11 @@ def rows_of(dataset: Dataset, split: Split) -> Positions:
 def _requests(dataset: Dataset, kind: str, rows: Positions, count: int) -> Iterator[Request]:
     if kind in GUESSED:
         return iter(balanced(dataset, kind, rows, count))
-    return (
+    found = (
         Request(operations=[kind], row_ids=[dataset.ids.values[at] for at in positions])
         for positions in _ROWS.get(kind, _each)(dataset, rows)
     )
+    return islice(found, count)
 
 
 def _each(dataset: Dataset, rows: Positions) -> Iterator[list[int]]:

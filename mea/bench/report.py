@@ -18,13 +18,14 @@ from mea.bench.methods import IMPROVED
 from mea.errors import MeaError
 from mea.words import escape
 
-_NUMBERS = {kind: f"Q{at}" for at, kind in enumerate(KINDS, 1)} | {figures.ALL: "Q1–10"}
+_NUMBERS = {kind: f"Q{at}" for at, kind in enumerate(KINDS, 1)} | {figures.ALL: "mean"}
 _LEVEL = 0.005  # a smaller gap is no loss
 _KEY = """Scores run from 0 to 1, as mean ± standard error. An item that failed counts 0.
 
 **search** (no language model), **improved** (with one) and **paraphrased** (search, asked in words)
 are the product's answers after its search. They answer Q5 and Q7 by running the model, where all
-others must guess. Every other row is that method's own claim: **agent** is the agents' alone."""
+others must guess. Every other row is that method's own claim: **agent** is the agents' alone.
+The mean leaves out Q5, Q7 and Q11. A kind is absent if it was not asked for or had no items."""
 
 
 def write_report(folder: Folder) -> Path:
@@ -85,7 +86,7 @@ def _sections(folder: Folder, machine: str, tables: dict[str, pd.DataFrame]) -> 
         {"pair": name, "items of a kind, at most": pair.items, "unlike the paper": pair.differs}
         for name, pair in folder.run.pairs.items()
     )
-    yield from (table(about), "The strict score, over all kinds but Q11:")
+    yield from (table(about), "The mean strict score:")
     yield table(strict.reset_index())
 
 
@@ -103,7 +104,7 @@ def _by_kind(scores: pd.DataFrame, cells: list[str], counted: bool = False) -> p
 
 
 def _chart(scores: pd.DataFrame) -> Figure:
-    # Q5 and Q7 would flatter the product, which need not guess, so Q1 is drawn where it was run.
+    """Of the first kind that was run."""
     kind = scores.kind.min()
     panels = list(scores[scores.kind == kind].groupby("input"))
     height = 1.3 + 0.3 * scores.method.nunique()

@@ -1,10 +1,49 @@
 """`mea batch`."""
 
 import argparse
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mea.cli.source import settings
+from mea.errors import MeaError
+
+_KINDS = (
+    *("most_responsible", "least_responsible", "distinctive", "flip", "misleading", "concept"),
+    *("narrative", "predict"),
+)
 
 
-def add_options(parser: argparse.ArgumentParser) -> None: ...
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help=".jsonl, .csv or .parquet; a run there is resumed",
+    )
+    add("--kind", choices=_KINDS, default=_KINDS[0], help=f"default: {_KINDS[0]}")
+    add("--where", metavar="WORDS", help="only these rows, as in 'predicted declined, over 40'")
+    add("--reader", choices=("customer", "analyst"), help="whom a narrative is for")
+    add("--engine", choices=("joblib", "ray"), default="joblib", help="default: joblib")
+    add("--jobs", type=int, metavar="N", help="processes (default: one a core)")
+    parser.epilog = "Here the default --llm is none."
 
 
 def run(options: argparse.Namespace) -> int:
-    raise NotImplementedError
+    if options.jobs is not None and options.jobs < 1:
+        raise MeaError("--jobs should be 1 or more.")
+    if options.reader and options.kind != "narrative":
+        raise MeaError("--reader is for --kind narrative.")
+    from mea.batch.run import Batch
+
+    chosen = {name: getattr(options, name) for name in ("where", "reader", "engine", "jobs")}
+    batch = Batch(partial(_arguments, options), options.out.expanduser(), options.kind, **chosen)
+    batch.carry_out(partial(print, file=sys.stderr))
+    return 0
+
+
+def _arguments(options: argparse.Namespace) -> dict[str, Any]:
+    return {"llm": "none"} | settings(options)

@@ -57,7 +57,7 @@ class Classifier:
         self.names = name_classes(self.classes, class_names or adapter.names)
         self.rule = self._find_rule(sample, values, threshold)
         same = self.adapter is adapter
-        outputs = normalise(values, self.output, self.classes) if same else self._run(sample)
+        outputs = normalise(values, self.output, self.classes) if same else self.run(sample)
         self.sample_decisions = self.rule.decide(outputs)
         """For as much of the sample as there was time for."""
         is_guess = not (output or adapter.output or adapter.network)
@@ -69,7 +69,7 @@ class Classifier:
     def predict(self, inputs: Any, budget: Budget) -> Floats:
         """Rows by classes, in `rule.unit`, for one batch of at most `batch_size` inputs."""
         with budget.spending(len(inputs)):
-            return self._run(inputs)
+            return self.run(inputs)
 
     def position_of(self, label: Any) -> int | None:
         """Of a class, given by its label or by any of its names."""
@@ -108,7 +108,8 @@ class Classifier:
     def interpret(self, raw: Any, rows: int) -> Floats:
         return normalise(as_array(raw, rows), self.output, self.classes)
 
-    def _run(self, inputs: Any) -> Floats:
+    def run(self, inputs: Any) -> Floats:
+        """As `predict`, outside any budget."""
         return self.interpret(attempt(self.adapter.call, inputs), len(inputs))
 
     def _time(self, sample: Any) -> tuple[Any, Any]:

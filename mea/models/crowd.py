@@ -12,6 +12,7 @@ from mea.models.background import Background, typical_row
 from mea.models.budget import Budget
 from mea.models.case import Case, Fill, Fills, Masks
 from mea.models.decision import Floats
+from mea.models.pool import Pool
 from mea.models.row import Row
 
 if TYPE_CHECKING:
@@ -48,8 +49,8 @@ class Crowd(Case):
         real = len(self.rows) + 1 + np.arange(pairs) % len(background.donors)
         self._other = np.concatenate([np.full(pairs, len(self.rows)), real])
         donors = background.donors.sample(frac=1, random_state=0)  # or a row could meet itself
-        self._pool = pd.concat([self.rows, background.typical, donors], ignore_index=True)
-        codes = np.column_stack([group.encode(self._pool) for group in table.groups])
+        self._pool = Pool([self.rows, background.typical, donors], table.groups)
+        codes = self._pool.codes
         self.changes = codes[self._own] != codes[self._other]
 
         def fills(start: int, stop: int) -> tuple[Fill, ...]:
@@ -61,16 +62,7 @@ class Crowd(Case):
         )
 
     def render(self, masks: Masks, draws: NDArray[np.intp]) -> Any:
-        part_of = {name: at for at, group in enumerate(self.table.groups) for name in group.columns}
-        own = self._own[draws]
-        sources = np.where(masks.T, self._other[draws], own)
-        columns = {
-            name: column.iloc[sources[part_of[name]] if name in part_of else own].reset_index(
-                drop=True
-            )
-            for name, column in self._pool.items()
-        }
-        return self.table.for_model(pd.DataFrame(columns, copy=False))
+        return self.table.for_model(self._pool.mixed(masks, self._own[draws], self._other[draws]))
 
     def with_real_values(self, masks: Masks) -> tuple[Floats, Floats]:
         """The check's rows as they are (draws by classes), and under each mask."""

@@ -89,6 +89,10 @@ class Dataset(ABC):
         """These rows as a batch, before `for_model`."""
 
     @abstractmethod
+    def inputs_of(self, rows: pd.DataFrame) -> Any:
+        """The same for any rows that have the columns of `frame`."""
+
+    @abstractmethod
     def distances(self, position: int, others: Positions) -> Floats:
         """How unlike one row each of the others is, judged without the model."""
 

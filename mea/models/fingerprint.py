@@ -1,7 +1,6 @@
 """Telling one model, and one set of data, from another."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -97,9 +96,8 @@ def _data(dataset: Dataset) -> Iterator[Any]:
 
 def _picture(images: Images, position: int, source: Any, is_read: bool) -> Any:
     """By its content or its size, and not its path, so that the folder may move."""
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(file := images.located(source), Path):
         return np.asarray(_photo(images, position) or 0)
-    file = images._folder / Path(str(source).replace("\\", "/")).expanduser()
     if not file.is_file():
         return None
     return np.fromfile(file, "u1") if is_read else file.stat().st_size

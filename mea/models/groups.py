@@ -29,12 +29,12 @@ class Group:
         """The category that one of the dummy columns stands for."""
         return re.sub(f"^{re.escape(self.name)}{_SEPARATOR}+", "", str(column))
 
-    def encode(self, rows: pd.DataFrame) -> np.ndarray:
+    def encode(self, rows: pd.DataFrame | Mapping[Any, Any]) -> np.ndarray:
         """For each row, a number from 0 up that is equal where the group's values are."""
-        codes = np.column_stack([pd.factorize(rows[name].array)[0] for name in self.columns])
-        if len(self.columns) == 1:
-            return codes[:, 0] + 1  # missing is -1
-        return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+        first, *others = (pd.factorize(rows[name])[0] + 1 for name in self.columns)  # missing is -1
+        for codes in others:
+            first = pd.factorize(first * (len(codes) + 1) + codes)[0]
+        return first
 
     def show(self, values: Sequence[object], cell: Callable[[object], str] = words.cell) -> str:
         """The group's values in one row, as a person reads them."""

@@ -76,12 +76,18 @@ class Images(Dataset):
 
     def photo(self, position: int) -> Image.Image:
         source = self.frame[self.input_columns[0]].iloc[position]
-        if isinstance(source, str | os.PathLike):
-            source = self._folder / Path(str(source).replace("\\", "/")).expanduser()
-        return open_photo(source, self.limits)
+        return open_photo(self.located(source), self.limits)
+
+    def located(self, cell: Any) -> Any:
+        """The file that a cell names, or else the picture that it holds."""
+        is_path = isinstance(cell, str | os.PathLike)
+        return self._folder / Path(str(cell).replace("\\", "/")).expanduser() if is_path else cell
 
     def inputs(self, positions: Positions) -> Batch:
         return [self.photo(position) for position in positions]
+
+    def inputs_of(self, rows: pd.DataFrame) -> Batch:
+        return [open_photo(self.located(cell), self.limits) for cell in rows[self.input_columns[0]]]
 
     def case(self, position: int, budget: Budget) -> Picture:
         return Picture(self, self.photo(position), budget, position)

@@ -1,6 +1,5 @@
 """One row of a table, as a `Case` whose parts are its columns."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from mea.models.budget import Budget
 from mea.models.case import Case, Fill, Fills, Masks
 from mea.models.decision import Floats
 from mea.models.groups import Group
+from mea.models.pool import Pool
 from mea.results import Part
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ MOST_DONORS = _FINALISTS + _CHECK
 
 
 class Row(Case):
-    """Draw 0 is the typical row, and the draws after it are real rows."""
+    """Draw 0 is the typical row, and those after it are real rows. The pool ends with this one."""
 
     input_kind = "table"
     noun = "column"
@@ -40,11 +40,8 @@ class Row(Case):
     ) -> None:
         super().__init__(table, budget, position)
         self.table, self.row, self.background = table, row, background
-        # Masked rows are taken from this, cell by cell, so they keep its dtypes and levels.
-        self._pool = pd.concat([background.typical, background.donors, row], ignore_index=True)
-        self._arrays = {name: column.array for name, column in self._pool.items()}
-        self._part_of = {c: part for part, group in enumerate(table.groups) for c in group.columns}
-        codes = np.column_stack([group.encode(self._pool) for group in table.groups])
+        self.pool = Pool([background.typical, background.donors, row], table.groups)
+        codes = self.pool.codes
         self._codes = codes[:-1] + np.arange(len(table.groups)) * len(codes)
         self.changes = codes[:-1] != codes[-1]
         self.parts = [self._part(group) for group in table.groups]
@@ -54,20 +51,7 @@ class Row(Case):
         return self.table.for_model(self.rows(masks, draws))
 
     def rows(self, masks: Masks, draws: NDArray[np.intp]) -> pd.DataFrame:
-        sources = np.where(masks.T, draws, -1)
-        taken = {name: self._arrays[name].take(sources[at]) for name, at in self._part_of.items()}
-        return self.copies(len(masks), taken)
-
-    def copies(self, count: int, changed: Mapping[Any, Any]) -> pd.DataFrame:
-        """The row so many times, with these arrays in place of their columns."""
-        own = np.full(count, -1)
-        columns = {
-            name: pd.Series(
-                changed[name] if name in changed else array.take(own), dtype=array.dtype, copy=False
-            )
-            for name, array in self._arrays.items()
-        }
-        return pd.DataFrame(columns, copy=False)
+        return self.pool.mixed(masks, np.full(len(masks), -1), draws)
 
     @cached_property
     def frozen(self) -> NDArray[np.bool_]:
@@ -106,7 +90,7 @@ class Row(Case):
     def standing_out(self) -> Floats:
         rarity = self.changes[1:].mean(0)
         for part, group in enumerate(self.table.groups):
-            column = self._pool[group.columns[0]].iloc[1:]
+            column = self.pool.frame[group.columns[0]].iloc[1:]
             if len(group.columns) == 1 and is_quantity(column) and pd.notna(column.iloc[-1]):
                 rarity[part] = abs(2 * column.rank(pct=True).iloc[-1] - 1)
         return rarity
@@ -117,7 +101,7 @@ class Row(Case):
             return {}
         distance = others.changes[1:].astype(float)
         for part, group in enumerate(self.table.groups):
-            if is_quantity(column := others._pool[group.columns[0]]) and not group.one_hot:
+            if is_quantity(column := others.pool.frame[group.columns[0]]) and not group.one_hot:
                 ranks = column.rank(pct=True).fillna(-1).to_numpy(float)
                 distance[:, part] = np.abs(ranks[1:-1] - ranks[-1]).clip(0, 1)
         nearest = 1 + int(distance.sum(1).argmin())
@@ -131,9 +115,9 @@ class Row(Case):
             return None
         from mea.models.gradients import Gradients
 
-        values = self._pool.to_numpy(float)
+        values = self.pool.frame.to_numpy(float)
         scale = np.nan_to_num(np.nanstd(values, axis=0), nan=1.0) + 1e-12
-        parts = [self._part_of[name] for name in self._pool]
+        parts = [self.pool.part_of[name] for name in self.pool.frame]
         return Gradients(
             self,
             inputs=network.tensor(values[-1:] / scale),
@@ -170,7 +154,7 @@ class Row(Case):
         )
 
     def _show(self, group: Group, position: int) -> str:
-        return group.show([plain_value(self._arrays[name][position]) for name in group.columns])
+        return group.show([plain_value(self.pool.arrays[name][position]) for name in group.columns])
 
 
 def plain_value(value: Any) -> object:

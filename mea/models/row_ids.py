@@ -14,7 +14,7 @@ from mea.request import RowId
 class RowIds:
     """The names of a table's rows. Whole numbers stay numbers and all else becomes text."""
 
-    def __init__(self, values: pd.Index | pd.Series) -> None:
+    def __init__(self, values: pd.Index | pd.Series | np.ndarray) -> None:
         self.values: list[RowId] = [_plain(value) for value in values.tolist()]
 
     def __contains__(self, row_id: object) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,17 @@ _FOR = {
 }
 
 
+@dataclass(frozen=True)
+class Excerpt:
+    """Data from a file or a folder, of which only these rows are wanted."""
+
+    path: Path
+    rows: pd.DataFrame
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
 def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
     """`options` are the `Agent`'s arguments about the model and its data."""
     options = {name: value for name, value in options.items() if _is_given(value)}
@@ -29,7 +41,9 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
     is_folder = place is not None and place.is_dir()
     file = existing(place, "data file") if place and not is_folder else None
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
-    if file:
+    if isinstance(data, Excerpt):
+        frame = data.rows
+    elif file:
         frame = read_table(file, expected_by(model, options))
     else:
         frame = pd.DataFrame() if is_folder else _as_frame(data)
@@ -61,8 +75,8 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
     from mea.models.images import Images, list_folder
 
     if place and is_folder:
-        frame, by_folder = list_folder(place)
-        options = by_folder | options
+        listed, by_folder = list_folder(place)
+        frame, options = frame if isinstance(data, Excerpt) else listed, by_folder | options
     return Images(model, frame, folder=place if is_folder else place and place.parent, **options)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -78,6 +79,9 @@ class Table(Dataset):
 
     def inputs(self, positions: Positions) -> pd.DataFrame:
         return self.features.iloc[positions]
+
+    def inputs_of(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return conform(rows, replace(self.schema, columns=list(self.features)))
 
     def facts(self) -> dict[str, str]:
         read = {plain_name(column) for group in self.groups for column in group.columns}

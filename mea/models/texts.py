@@ -62,9 +62,14 @@ class Texts(Dataset):
         self._connect(adapter, forms, self.shuffled[:_SAMPLE])
 
     def inputs(self, positions: Positions) -> Batch:
-        longest = self.limits.text_characters
-        rows = self._texts.iloc[positions].itertuples(index=False, name=None)
-        return [tuple(text[:longest] for text in row) for row in rows]
+        return self.inputs_of(self._texts.iloc[positions])
+
+    def inputs_of(self, rows: pd.DataFrame) -> Batch:
+        longest, texts = (
+            self.limits.text_characters,
+            rows[self.input_columns].fillna("").astype(str),
+        )
+        return [tuple(text[:longest] for text in row) for row in texts.to_numpy()]
 
     def case(self, position: int, budget: Budget) -> Text:
         return self.pasted(tuple(self._texts.iloc[position]), budget, position)

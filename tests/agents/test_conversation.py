@@ -1,7 +1,10 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 
 from mea.backbones.scripted import Scripted
+from tests.chat.held import Held
 from tests.known import agent, risk
 
 
@@ -39,3 +42,32 @@ def test_cancelling_stops_the_work():
     released.set()
     assert chat.ask("Why row 4000?").error  # waits for the first question to end
     assert len(calls) == 1
+
+
+def test_a_question_that_was_cancelled_is_not_followed_up():
+    async def leave_after_a_step(chat):
+        async with aclosing(chat.stream("Why row 13?")) as events:
+            await anext(events)
+
+    model = Held()
+    chat = agent(model).conversation()
+    chat.ask("Predict row 12")
+    model.hold()
+    threading.Timer(0.2, model.release).start()
+    asyncio.run(leave_after_a_step(chat))
+    assert chat.ask("Why?").request.row_ids == [12]
+
+
+def test_every_form_works_inside_a_running_loop_as_in_a_notebook():
+    async def cell(chat):
+        return chat.ask("Predict row 12"), await chat.ask_async("Predict row 12")
+
+    plain, awaited = asyncio.run(cell(agent().conversation()))
+    assert plain == awaited and plain.findings
+
+
+def test_threads_share_an_agent_and_get_the_answers_of_one_thread():
+    asked, questions = agent(), [f"Why row {row}?" for row in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(asked.conversation().ask, questions))
+    assert together == list(map(agent().ask, questions))

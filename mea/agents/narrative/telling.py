@@ -16,7 +16,7 @@ from mea.limits import Limits
 from mea.models.row import Row
 from mea.progress import Progress
 from mea.results import Finding
-from mea.words import count
+from mea.words import count, phrase
 
 
 def narrate(
@@ -55,7 +55,7 @@ def retell(
     parts = sorted(finding.parts if found else [], key=lambda part: -abs(part.effect or 0))
     features: dict[str, Feature] = {}
     for part in parts:  # A word that was named twice is told once.
-        name = tidy(part.text or part.label)
+        name = tidy(phrase(part.text) if part.text else part.label)
         naming = Naming(name if part.text else name.removeprefix("the "))
         features.setdefault(
             name.casefold(), Feature(name, part.effect or 0, naming, has_value=False)

@@ -50,6 +50,7 @@ OPERATIONS = {
     "labels": Operation(group=groups.labels),
     "count": Operation(group=groups.count),
     "show": Operation(group=groups.show),
+    "ranking": Operation(group=groups.ranking),
     "statistic": Operation(group=groups.statistic),
     "describe": Operation(group=groups.describe),
     "help": Operation(group=_help),

@@ -70,7 +70,7 @@ class Job:
         if request.by and groups[0].size:
             both = len(groups) > 1
             return [
-                replace(part, name=f"{rows.name}, " * both + f"{request.by} {part.name}")
+                replace(part, name=f"{rows.name} and " * both + f"{request.by} is {part.name}")
                 for rows in groups
                 for part in rows.split(request.by)
             ]

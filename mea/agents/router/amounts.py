@@ -35,6 +35,9 @@ def _read_quantity(conditions: Conditions, binder: Binder, at: int) -> None:
     verb, supposed = _verb(tokens, at, quantity), token in conditions.supposed
     direction = quantity.direction or (verb.tag if verb and verb.tag != "set" else "")
     with conditions.noting_doubts(token):
+        spread = token.text.startswith("over ") and quantity.unit in values.TIMES and not name
+        if spread and column is not binder.vocabulary.age and (supposed or tokens.says("new")):
+            quantity.bounds = [("==", quantity.bounds[0][1])]  # "borrowed 2000 over 24 months"
         if quantity.lead == "from" and (verb or supposed):
             quantity = Quantity([("==", quantity.bounds[-1][1])], quantity.unit, "to")
         if quantity.lead == "by" or (direction and quantity.lead != "to"):

@@ -10,6 +10,7 @@ from mea.agents.router.vocabulary import Vocabulary
 from mea.request import Metric, Request
 
 TAKE_COLUMNS = {"importance", "statistic", "describe", "sweep", "mask_effect", "interactions"}
+TAKE_COLUMNS |= {"ranking"}
 NEED_COLUMNS = {"statistic", "sweep", "mask_effect"}
 COMPARE_GROUPS = {"score", "statistic", "count", "predict", "labels", "previous"}
 
@@ -30,19 +31,9 @@ _LENGTHS: dict[Literal["short", "long"], str] = {
     "long": "long longer detailed detail expand fuller",
 }
 _LISTED = ("feature", "reason", "mistake", "interact", "flip", "affect")
-_BETWEEN: tuple[str, ...] = (
-    "and",
-    "most",
-    "least",
-    "best",
-    "main",
-    "top",
-    "more",
-    "of",
-    "the",
-    "biggest",
-)
-_BETWEEN += ("strongest", "worst", "example")
+_BETWEEN = ("and", "most", "least", "main", "top", "more", "of", "the", "example", "worst")
+_LOW_END = "lowest smallest youngest shortest fewest least bottom ascending"
+UNSURE = "borderline uncertain unsure ambiguous closest nearest marginal torn undecided"
 
 
 def read_presentation(tokens: Tokens, request: Request) -> None:
@@ -61,6 +52,8 @@ def read_presentation(tokens: Tokens, request: Request) -> None:
 
 
 def _counts_items(tokens: Tokens, at: int) -> bool:
+    if tokens[at].text == "one":  # Seldom a count: "one thing that misleads", "the first one".
+        return tokens.at(at - 1).text in ("top", "me", "show", "list", "name", "just", "only")
     if tokens.at(at - 1).text in ("top", "first", "bottom"):
         return True
     if tokens.at(at - 1).tag in (">", "<", ">=", "<=", "by", "to", "column", "between"):
@@ -71,7 +64,8 @@ def _counts_items(tokens: Tokens, at: int) -> bool:
     if tokens.at(at - 1).text in ("me", "show", "list") and tokens.at(at + 1).key in THINGS:
         return tokens.at(at + 1).text.endswith("s")  # "give me 3 loans"
     at += 1
-    ranked = tokens.at(at).text in ("most", "least") or tokens.at(at).concept == "important"
+    ranked = tokens.at(at).text.endswith(("most", "least", "est"))
+    ranked |= tokens.at(at).concept == "important"
     while tokens.at(at).text in _BETWEEN or tokens.at(at).concept in ("important", "typical"):
         at += 1
     noun = tokens.at(at)
@@ -79,8 +73,8 @@ def _counts_items(tokens: Tokens, at: int) -> bool:
     return ranked or listed or (noun.tag == "people" and not tokens.says("similar", "compare"))
 
 
-def read_split(tokens: Tokens, request: Request) -> None:
-    """The column of "by sex" or "for each purpose"."""
+def read_split(tokens: Tokens, request: Request, target: str | None) -> None:
+    """The column of "by sex" or "for each purpose", and the target for "per class"."""
     measures = tokens.says("accurate", "metric", "average", "many", "count")
     if tokens.says("sweep", "affect", "sort", "hide") and not measures:
         return
@@ -92,6 +86,8 @@ def read_split(tokens: Tokens, request: Request) -> None:
         if token.tag in ("column", "flag") and not token.role and splits and not paired:
             request.by = token.value.columns[0].name
             token.role = "GROUP"
+        elif lead.tag in ("by", "each") and token.key in ("class", "label") and measures:
+            request.by = target
 
 
 def read_arguments(tokens: Tokens, request: Request, vocabulary: Vocabulary) -> list[str]:
@@ -109,6 +105,9 @@ def read_arguments(tokens: Tokens, request: Request, vocabulary: Vocabulary) -> 
             request.length = "short" if request.length == "long" else "long"
     else:
         request.reader = None
+    if "ranking" in operations:
+        is_low = tokens.says(*_LOW_END.split()) != tokens.says(*UNSURE.split())
+        request.order = "lowest" if is_low else "highest"
     one_row = bool(request.row_ids) or bool(tokens.tagged("it"))
     if not operations & {*TAKE_COLUMNS, "previous"} and not (one_row and "show" in operations):
         return []
@@ -117,7 +116,8 @@ def read_arguments(tokens: Tokens, request: Request, vocabulary: Vocabulary) -> 
         token.role = "COL"
     mentions = [token.value or token.hint for token in named]
     request.features = list(dict.fromkeys(mention.columns[0].name for mention in mentions))
-    if not named and tokens.says("old") and vocabulary.age and operations & {"statistic", "show"}:
+    of_age = tokens.says("old", "oldest", "youngest")
+    if not named and of_age and vocabulary.age and operations & {"statistic", "show", "ranking"}:
         request.features = [vocabulary.age.name]
     several = [[column.name for column in m.columns] for m in mentions if len(m.columns) > 1]
     return [f"Which column do you mean: {words.listing(names[:6], 'or')}?" for names in several]
@@ -128,6 +128,8 @@ def _named_columns(tokens: Tokens, operations: set[str], one_row: bool) -> list[
     if operations == {"previous"}:
         return [token for token in free if token.tag == "column"]
     named = [token for token in free if token.tag == "column"]
+    if "ranking" in operations:
+        return named
     if not (named and operations & {"statistic"}):
         levels = ("flag", "level") if one_row or "statistic" not in operations else ("flag",)
         named = [token for token in free if token.tag in ("column", *levels)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mea.agents.router.columns import Column
-from mea.agents.router.english import UNITS, stem
+from mea.agents.router.english import THINGS, UNITS, stem
 from mea.agents.router.numbers import Period
 from mea.agents.router.quantities import Quantity
 from mea.agents.router.tokens import PERSON, Token, Tokens
@@ -17,7 +17,7 @@ _SUBJECT = {*PERSON, "level", "flag", "who", "and", "or", "for", "they", "it", "
 _SUBJECT |= {"versus", "comma", "class", "with"}
 _TIES = ("little", "be", "were", "have", "==", "comma", "not", "to", "set", "up", "down")
 _OLDEST = 120
-_BORROWING = {stem(word) for word in ("borrow", "ask", "request", "apply")}
+_BORROWING = {stem(word) for word in ("borrow", "ask", "request", "apply", "want")}
 
 
 class Binder:
@@ -35,7 +35,9 @@ class Binder:
         quantity = self.tokens[at].value
         for columns, token in self._candidates(at, quantity):
             fitting = _narrow(columns, quantity)
-            if fitting and not self._is_a_row(at, fitting, token):
+            if fitting and not (
+                self._is_a_row(at, fitting, token) or self._is_a_stretch(quantity, fitting, token)
+            ):
                 fitting = self._named_elsewhere(fitting) or fitting
                 self.bound[self.tokens[at]] = fitting[0]
                 return fitting, token
@@ -53,6 +55,16 @@ class Binder:
         fits = any(_is_within(quantity, column) for column in columns)
         apart = not tied and (tokens.at(at - 1).tag == "would" or not fits)
         return (shifted or apart) and quantity.bounds[0][1] in self.vocabulary.dataset.ids
+
+    def _is_a_stretch(self, quantity: Quantity, columns: list[Column], name: Token | None) -> bool:
+        """Columns that were only hinted at, and do not suit: "people under 25", people_liable."""
+        if name and (name.hint or name.value).whole:
+            return False
+        if name and name.tag in PERSON:
+            return not any(_is_within(quantity, column) for column in columns)
+        timed = [c for c in self.vocabulary.columns if converts(quantity.unit, c)]
+        suits = any(unit_of(c) in TIMES or c is self.vocabulary.age for c in columns)
+        return bool(timed) and not suits and (name is None or name.key in THINGS)
 
     def _named_elsewhere(self, columns: list[Column]) -> list[Column]:
         """Of several, the one that another word picks: the "scored" of "scored two goals"."""
@@ -130,7 +142,8 @@ class Binder:
             "plain",
         ):
             names = self.vocabulary.names.get("amount", ())
-            yield [n.meaning.column for n in names if n.meaning.column and not n.described], None
+            amounts = (n.meaning.column for n in names if n.meaning.column and not n.described)
+            yield [c for c in amounts if not quantity.is_bare or _is_within(quantity, c)], None
         if isinstance(quantity.bounds[0][1], Period) or _is_year(quantity, tokens.at(at - 1)):
             yield [column for column in self.vocabulary.columns if column.kind == "date"], None
 

@@ -19,6 +19,7 @@ _NEUTRAL = {"model", "you", "it", "data", "dataset", "table", "right", "apply", 
 _NEUTRAL |= {"total", "general", "all", "subset", "set", "question", "there", "exist", "order"}
 _NEUTRAL |= {"future", "past"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "auc")
+_RIVALS = ("choice", "best", "most", "order", "place")
 _ONWARD = ("little", "for", "to", "from", "", "it", "they")
 _CLOSES = ("stop", "asks", "whether", "comma")
 _ABOUT_MISTAKES = {"mistakes", "mistake_patterns", "misleading", "shared_mistake", "score"}
@@ -32,6 +33,9 @@ def unused(
 ) -> Iterator[str]:
     """What to ask back, the most telling first."""
     operations = set(request.operations)
+    cut_off = any(t.text in ("threshold", "cutoff") and not t.tag for t in tokens)
+    if cut_off and (tokens.tagged("if") or any(not t.role for t in tokens.tagged("quantity"))):
+        yield "A question cannot move the cut-off. Give another in the setting 'threshold'."
     for at, token in enumerate(tokens):
         valued = token.role == "COL" and token.tag == "column" and _is_strange(tokens.at(at + 1))
         valued = valued and token.value.columns[0].kind == "category" and "statistic" in operations
@@ -46,15 +50,14 @@ def unused(
         typed = words.shorten(question[token.start : token.end], 60)
         if token.role:
             continue
-        if token.tag in ("quantity", "date", "ordinal") and token.text not in (
-            "one",
-            "two",
-            "second",
-        ):
-            if token.tag != "ordinal" or tokens.at(at + 1).tag in (*PERSON, "column"):
-                yield f"I could not tell what '{typed}' refers to. Which column or row is it about?"
+        if token.tag == "ordinal" and tokens.at(at + 1).text == "one":
+            if (token.value, operations) != (1, {"misleading"}):  # which starts from the worst
+                yield "Which row is that? Please ask again with its number or id."
+        elif _is_idle_number(tokens, at):
+            yield f"I could not tell what '{typed}' refers to. Which column or row is it about?"
         elif token.text in english.VAGUE and _picks_people(tokens, at):
-            if "similar_but_different" not in operations:
+            ranks = "ranking" in operations and token.text.endswith("est")
+            if "similar_but_different" not in operations and not ranks:
                 yield f"What counts as '{typed}'? Please give a column and a value."
         elif _is_idle_adjective(tokens, at):
             yield f"I could not match '{typed}' to a column, a category or a class."
@@ -67,6 +70,15 @@ def unused(
                 "I cannot narrow that to the model's mistakes. I can show them, find their "
                 "patterns, or take the rows with one label and another prediction."
             )
+
+
+def _is_idle_number(tokens: Tokens, at: int) -> bool:
+    """True of "first class men", but not of "first, ..." or "row 3's second choice"."""
+    token, after = tokens[at], tokens.at(at + 1)
+    if token.tag == "ordinal":
+        picks = not (after.tag or after.concept or tokens.tagged("row", "it") or at == 0)
+        return (picks and after.text not in _RIVALS) or after.tag in (*PERSON, "column")
+    return token.tag in ("quantity", "date") and token.text not in ("one", "two")
 
 
 def _idle_clauses(tokens: Tokens) -> Iterator[list[Token]]:
@@ -189,8 +201,10 @@ def _is_age(token: Token) -> bool:
 def _is_topic(tokens: Tokens, at: int) -> bool:
     """The "height" of "how important is height?"."""
     before = tokens.at(tokens.seek(at, -1, ("little",), most=3))
-    return before.tag in ("be", "would") or (
-        before.concept in ("important", "affect") and (tokens.at(at - 1).text == "of")
+    return (
+        before.tag in ("be", "would")
+        or (before.concept in ("important", "affect") and (tokens.at(at - 1).text == "of"))
+        or (before.text == "on" and tokens.at(at - 2).concept == "important")
     )
 
 

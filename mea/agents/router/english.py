@@ -45,6 +45,7 @@ TAGS = _inverted("tags") | {",": "comma"}
 REWRITES = _inverted("rewrites")
 UNITS = _inverted("units")
 CONCEPTS = {stem(word): concept for word, concept in _inverted("concepts").items()}
+CUES = {stem(word): cue for word, cue in _inverted("cues").items()} | CONCEPTS
 SYNONYMS = _synonyms()
 HARMLESS = _stems(_LISTS["harmless"])
 THINGS = _stems(_LISTS["things"])

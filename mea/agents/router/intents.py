@@ -24,11 +24,11 @@ _TEXT = files(__package__).joinpath("phrases.txt").read_text("utf-8")
 _ANCHORS = {
     name: cues.split() for name, cues in re.findall(r"^\[(\w+)\] (.+)", _TEXT, re.MULTILINE)
 }
-_MOST_VARIANTS = 26
+_MOST_VARIANTS = 24
 _ON_TOPIC = {"ROW", "ROWS", "COL", "GROUP", "CHANGE", "important", "accurate", "metric", "mistake"}
 _STEPS = 30
 _DECAY = 0.3
-_SHARPNESS = 1.2  # The decay leaves the classifier less sure than it is right.
+_DROPPED = 0.4  # of the features at each step, so that no reading hangs on one of them
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _SKIPPED = {"a", "an", "the", "please", "me", "us", "some", "of", "exactly", "also", *",:.?!;"}
 # However a group, or what the model decides, is spelt out, the operation is the same.
@@ -36,7 +36,9 @@ _WORDY_GROUP = re.compile(
     r"\b(?:people|those|patients|rows|everyone|anyone|individuals|applicants|customers) "
     r"(?:with|who|that|whose|where)\b[a-z ]{0,25}GROUP"
 )
-_JOINED = re.compile(r"GROUP(?:(?: (?:and|or|but|who|that|with|in|is|are|has|have|had))* GROUP)+")
+_JOINED = re.compile(
+    r"(GROUP|CHANGE)(?:(?: (?:and|or|but|who|that|with|in|from|is|are|were|was|has|have|had))* \1)+"
+)
 _WHETHER = re.compile(r"\bwhether [a-zGROUP ]{0,60}CLASS")
 # "Will it make me rich?" is about life, and "show me" is not.
 _DONE_TO_ME = re.compile(r"\b(?:make|stop|keep|cure|save|protect|kill|turn)s? (?:me|us)\b")
@@ -62,7 +64,7 @@ def classify(skeleton: Sequence[str]) -> Guess:
     for name, anchors in _ANCHORS.items():
         if not any(anchor in features or f"={stem(anchor)}" in features for anchor in anchors):
             scores[0, operations.index(name)] -= 3
-    chances = _softmax(_SHARPNESS * scores)[0]
+    chances = _softmax(scores)[0]
     first, second = np.argsort(-chances)[:2]
     return Guess(
         operations[first], float(chances[first]), operations[second], float(chances[second])
@@ -116,7 +118,7 @@ def _examples() -> Iterator[tuple[list[str], str]]:
     for operation, lines in _phrases().items():
         for line in lines if operation not in ("before", "introducing", "around") else ():
             draw = random.Random(line)  # Its own seed, so that a new phrase alters no others.
-            for variant in range(min(_MOST_VARIANTS, 6 + 2 * line.count("|"))):
+            for variant in range(min(_MOST_VARIANTS, 3 + 2 * line.count("|"))):
                 yield _vary(line, operation, variant, draw), operation
 
 
@@ -146,7 +148,9 @@ def _gist(word: str) -> str:
     tag = english.TAGS.get(word, "")
     if tag in ("person", "people", "it", "they", "set", "instead", "versus"):
         return tag
-    return english.CONCEPTS.get(stem(word)) or (stem(word) if is_everyday(word) else "unknown")
+    if stem(word) in english.THINGS and stem(word) not in english.CUES:
+        return "people" if word.endswith("s") else "person"
+    return english.CUES.get(stem(word)) or (stem(word) if is_everyday(word) else "unknown")
 
 
 def _features(skeleton: Sequence[str]) -> list[str]:
@@ -154,20 +158,23 @@ def _features(skeleton: Sequence[str]) -> list[str]:
     text = " ".join(word for word in text.split() if word not in _SKIPPED)
     if len(re.findall(r"\bROW\b", text)) > 1:
         text = re.sub(r"\bROW\b", "ROWS", text)
-    text = _JOINED.sub("GROUP", _WORDY_GROUP.sub("GROUP", text))
+    text = _JOINED.sub(r"\1", _WORDY_GROUP.sub("GROUP", text))
     words = _WHETHER.sub("whether", text).split()
     gists = [_gist(word) for word in words]
     pairs = [f"{left} {right}" for left, right in pairwise(["^", *gists, "$"])]
     # The telling words in pairs, however far apart: "why" and "not", "least" and "important".
     telling = sorted({gist for gist in gists if gist in _telling()})
     apart = [f"{left} … {right}" for at, left in enumerate(telling) for right in telling[at + 1 :]]
-    return list(dict.fromkeys(["", *(f"={stem(word)}" for word in words), *gists, *pairs, *apart]))
+    # The same word asks one thing of a row, and another of a column or of the whole model.
+    about = next((each for each in ("ROWS", "ROW", "COL") if each in telling), "all")
+    placed = [f"{gist} @{about}" for gist in ("", *telling)]
+    return list(dict.fromkeys([*(f"={stem(w)}" for w in words), *gists, *pairs, *apart, *placed]))
 
 
 @cache
 def _telling() -> frozenset[str]:
     others = "why how not least most mean ROW ROWS COL CLASS CHANGE WORDS AREA set it would mani"
-    return frozenset([*english.CONCEPTS.values(), *others.split()])
+    return frozenset([*english.CUES.values(), *others.split()])
 
 
 @cache
@@ -178,20 +185,19 @@ def _model() -> tuple[list[str], dict[str, int], np.ndarray]:
     index: dict[str, int] = {}
     columns = [index.setdefault(f, len(index)) for features, _ in examples for f in features]
     sizes = np.array([len(features) for features, _ in examples])
-    # A few telling words should carry the decision, and not the many pairs that go with them.
-    concepts = set(english.CONCEPTS.values())
-    emphasis = np.array([2.5 if f in concepts else 0.5 if " " in f else 1 for f in index])
-    cells = (np.repeat(sizes**-0.25, sizes) * emphasis[columns]).astype(np.float32)
+    cells = np.repeat(sizes**-0.25, sizes).astype(np.float32)
     inputs = sparse.csr_array((cells, columns, np.r_[0, sizes.cumsum()]))
     targets = np.eye(len(operations), dtype=np.float32)[[operations.index(o) for _, o in examples]]
     weights = np.zeros((len(index), len(operations)), np.float32)
     speed, travelled = np.zeros_like(weights), np.full((len(index), 1), 1e-8, np.float32)
+    draw = np.random.default_rng(0)
     for _ in range(_STEPS):  # AdaGrad with momentum
+        inputs.data = cells * (draw.random(len(cells), np.float32) > _DROPPED) / (1 - _DROPPED)
         slope = inputs.T @ (targets - _softmax(inputs @ weights)) - _DECAY * weights
         travelled += (slope**2).sum(axis=1, keepdims=True)
         speed = 0.7 * speed + 0.8 * slope / np.sqrt(travelled)
         weights += speed
-    return operations, index, weights * emphasis[:, None]
+    return operations, index, weights
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import re
 from mea.agents.router.intents import is_everyday
 from mea.agents.router.tokens import MARKS
 from mea.models.dataset import Dataset
-from mea.request import Request
+from mea.request import Filter, Request
 
 _QUOTED = re.compile(
     r'"([^"]*)"|“([^“”]*)”|`([^`]*)`'
@@ -20,6 +20,14 @@ _UNQUOTED = re.compile(
     rf"\b(?:replac|swap|substitut)\w* {_WORD} (?:with|by|for) {_WORD}"
     rf"|\bchang\w* {_WORD} (?:to|into) {_WORD}|\bthe word {_WORD}"
     rf"|\b(?:remov\w+|delet\w+|hid\w*|without) {_WORD}",
+    re.IGNORECASE,
+)
+_HAVING = re.compile(
+    r"\b(?:\w+s|many|those|them)(?P<clause>(?: that| which)?(?P<not> do not| don['’]t| never| not)? "
+    r"(?P<verb>(?P<plain>mention|contain)\w*|includ\w+|with|without|have|say|use) "
+    r"(?P<named>the (?:word|phrase) )?"
+    r"(?:[\"“'‘](?P<quoted>\w[^\"”]{0,60}?)[\"”'’](?!\w)|(?(plain)|(?(named)|(?!)))"
+    r"(?!(?:the|an?|more|over|fewer|less)\b)(?P<word>\w[\w'’-]*)(?=[?.,!]|$)))",
     re.IGNORECASE,
 )
 _ASKING = re.compile(
@@ -46,10 +54,27 @@ _FEW_WORDS = 4
 def lift(question: str, request: Request, dataset: Dataset) -> str:
     """Put what was found in `request`, and return the question with a mark in its place."""
     if dataset.input_kind == "text":
+        question = _lift_condition(question, request, dataset)
         return _lift_words(_lift_texts(question, request, dataset), request)
     if dataset.input_kind == "image":
         return _lift_area(question, request)
     return question
+
+
+def _lift_condition(question: str, request: Request, dataset: Dataset) -> str:
+    """The "that mention 'dull'" of a question about texts."""
+    found = _HAVING.search(question[:_LONGEST_LEAD])
+    if not found or len(dataset.input_columns) > 1 or re.search(r"\bor\b|:\s|\n", question):
+        return question
+    rest = question[: found.start("clause")] + question[found.end() :]
+    if not _is_question(rest) or _QUOTED.search(rest):
+        return question
+    lacks = found["not"] or found["verb"].lower() == "without"
+    column, phrase = dataset.input_columns[0], found["quoted"] or found["word"]
+    request.filters = [
+        Filter(on="feature", feature=column, op="lacks" if lacks else "has", value=phrase)
+    ]
+    return rest
 
 
 def _lift_texts(question: str, request: Request, dataset: Dataset) -> str:

@@ -1,10 +1,11 @@
 """Completing a follow-up from the turns before it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from mea.agents.router.arguments import NEED_COLUMNS, TAKE_COLUMNS
 from mea.agents.router.columns import Column
-from mea.agents.router.tokens import Tokens
+from mea.agents.router.tokens import PERSON, Tokens
 from mea.request import Filter, Request
 
 ABOUT_ROWS = {
@@ -25,6 +26,7 @@ _AS_THINGS_STAND = {"flip", "show", "labels", "misleading", "count"}
 _MISTAKES = {"mistakes", "mistake_patterns"}
 _PLURALS = ("labels", "predictions", "decisions", "outcomes", "results", "distribution", "balance")
 _ARGUMENTS = ("features", "words", "replacement", "box", "top", "metric", "reader", "length", "by")
+_SOMEONE = ("he", "she", "his", "her", "him")
 _GROUPS = ("group", "subset", "subgroup", "segment", "population", "particular", "specific")
 
 
@@ -36,6 +38,15 @@ def recent_column(earlier: Sequence[Request], columns: dict[str, Column]) -> Col
             if (column := columns.get(str(name))) and column.kind in ("number", "date"):
                 return column
     return None
+
+
+def goes_on_supposing(tokens: Tokens, earlier: Sequence[Request]) -> bool:
+    """After a what-if for one row, "and with a guarantor?" is another, and picks no group."""
+    if not earlier or not _is_one(earlier[-1]) or tokens.tagged("row", "they", *PERSON):
+        return False
+    bare = not any(t.concept or t.text in ("for", "among", "many", "why") for t in tokens)
+    opens = tokens.at(0).tag in ("and", "with") or tokens.at(1).text == "about"
+    return bare and opens and bool(earlier[-1].changes or tokens.tagged("with"))
 
 
 def asks_again(tokens: Tokens) -> bool:
@@ -59,6 +70,8 @@ def complete(
     if not turns or set(request.operations) <= _WITHOUT_ROWS or request.new_case:
         return
     last = turns[-1]
+    if tokens.says(*_SOMEONE):  # "Her" is the last person spoken of, whatever came between.
+        last = next(filter(_is_one, reversed(turns)), last)
     if "contrast" in request.operations and len(request.row_ids) + len(request.texts) < 2:
         _pair(request, turns)
     elif _has_rows(request):
@@ -92,7 +105,9 @@ def _repeat(request: Request, last: Request, new_rows: bool) -> None:
     for name in _ARGUMENTS if is_same else ("words", "replacement", "box", "by"):
         if not getattr(request, name) and not (name == "by" and request.row_ids):
             setattr(request, name, getattr(last, name))
-    if not new_rows:
+    if is_same:
+        request.order = last.order
+    if not new_rows or last.order:
         request.against = request.against or last.against
 
 
@@ -159,14 +174,19 @@ def _is_one(request: Request) -> bool:
 
 def _leans_back(request: Request, tokens: Tokens, last: Request) -> bool:
     operations, one_row = set(request.operations), _is_one(last)
-    is_general = tokens.tagged("people") or tokens.says(*_PLURALS, "share")
+    is_general = tokens.tagged("people") or tokens.says(*_PLURALS, "share", "someone")
+    is_general = is_general or any(  # "what makes a review negative?", "...something a ship?"
+        (t.text in ("a", "an") and after.tag == "person" and not after.role)
+        or (t.text == "something" and after.tag in ("be", "little", "class"))
+        for t, after in pairwise(tokens)
+    )
     if one_row and len(last.row_ids) < 2 and is_general and not _points_back(tokens):
         return False
     if request.changes or operations & ABOUT_ROWS or _points_back(tokens):
         return True
     # "It" is often the model: "how accurate is it?"
     about_one = operations & {"predict", "show", "labels", "misleading", "sweep"}
-    singled = tokens.says("he", "she", "his", "her", "him", "that", "here", "this one", "that one")
+    singled = tokens.says(*_SOMEONE, "that", "here", "this one", "that one")
     singled |= tokens.says("right", "correct") and not tokens.says("how", "many")
     bare_count = operations == {"count"} and not tokens.tagged("people")  # "how many are there?"
     opens = (tokens.at(0).tag == "and" or bare_count) and not one_row
@@ -178,7 +198,7 @@ def _points_back(tokens: Tokens) -> bool:
         nouns = (tokens.at(at + 1).text, tokens.at(at + 2).text)
         if token.tag == "they" or (token.text in ("this", "that") and set(nouns) & set(_GROUPS)):
             return True
-    return tokens.says("he", "she", "his", "her")
+    return tokens.says(*_SOMEONE)
 
 
 def _narrows(tokens: Tokens) -> bool:

@@ -15,7 +15,8 @@ _PLACEHOLDERS = {
     "words": "WORDS",
     "area": "AREA",
 }
-_SURE = 0.45  # What a clause needs, to count as a question of its own.
+SURE = 0.45
+"""What a reading needs to be acted on, and a clause to count as a question of its own."""
 _MOST_CLAUSES = 12
 _FRAGMENTS = ("row", "pasted", "stop", "and", "for", "little", "column", "area", "words")
 _PREVIOUS, _PREDICT = (Guess(name, 1, name, 0) for name in ("previous", "predict"))
@@ -37,7 +38,7 @@ def find_operations(tokens: Tokens) -> list[Guess]:
         return [whole]
     if (
         len(asking) == 1
-        and (only := _guess(asking[0])).chance >= _SURE
+        and (only := _guess(asking[0])).chance >= SURE
         and only.operation != "previous"
     ):
         return [only]
@@ -46,15 +47,15 @@ def find_operations(tokens: Tokens) -> list[Guess]:
         _PREDICT if _is_what_if(clause) and clause[0].text == "what" else _guess(clause)
         for clause in clauses
     ]
-    sure = [g for g in guesses if g.chance >= _SURE and g.operation != "previous"]
+    sure = [g for g in guesses if g.chance >= SURE and g.operation != "previous"]
     sure = [g for g in sure if g.operation not in ("help", *NOT_ABOUT_THE_MODEL)] or sure[:1]
     asked = list({guess.operation: guess for guess in sure}.values())
     names = {guess.operation for guess in asked}
-    if whole.operation in _TWO_PART and whole.chance >= _SURE and not _each_asks(clauses):
+    if whole.operation in _TWO_PART and whole.chance >= SURE and not _each_asks(clauses):
         return [whole]
     if names in _ONE_IDEA:
         return [next(guess for guess in asked if guess.operation not in ("predict", "mistakes"))]
-    if len(asked) == 1 and (whole.chance < _SURE or whole.operation == "previous"):
+    if len(asked) == 1 and (whole.chance < SURE or whole.operation == "previous"):
         return asked
     return asked if len(asked) > 1 else [whole]
 
@@ -80,7 +81,8 @@ def _has_words(clause: list[Token]) -> bool:
 def _is_background(clause: list[Token]) -> bool:
     """A statement that leads up to the question: "Row 12 has written to complain"."""
     asks = any(t.tag in ("asks", "would", "if") or t.role == "CHANGE" for t in clause)
-    return clause[0].tag == "row" and len(clause[0].value) == 1 and not asks
+    rows = sum(len(token.value) for token in clause if token.tag == "row")
+    return clause[0].tag == "row" and rows == 1 and not asks
 
 
 def _is_what_if(tokens: list[Token]) -> bool:

@@ -16,7 +16,8 @@ _DECISIONS = {
 }
 _LOOK_UPS = {"count", "statistic", "show"}
 _NO_CLASS = {"mistakes", "mistake_patterns", "interactions", "describe", "help", *_LOOK_UPS}
-_WISHES = {"flip", "predict", "mask_effect", "change_effect", "sweep"}
+_WISHES = {"flip", "predict", "mask_effect", "change_effect", "sweep", "ranking"}
+_JUDGING = ("think", "thought", "say", "said", "call", "believ", "consid")
 _CELLS = {  # label, then prediction
     "false_positive": (0, 1),
     "false_negative": (1, 0),
@@ -86,7 +87,8 @@ def _negation(tokens: Tokens, at: int) -> Token | None:
 
 def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str:
     """ "label" or "prediction" if the class picks rows by that, and otherwise nothing."""
-    if tokens.tagged("row", "pasted") or scopes.under_whether(tokens, at):
+    graded = tokens.at(at - 1).text in ("most", "least")  # "the most negative reviews"
+    if tokens.tagged("row", "pasted") or scopes.under_whether(tokens, at) or graded:
         return ""
     lead = tokens.seek(at, -1, _LINKS)
     lead -= tokens.at(lead).text == "class"
@@ -104,6 +106,8 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
             "prediction" if tokens[at].key in _DECISIONS else "label"
         )  # "which frauds did it miss"
     if cue.concept == "mistake" and (tokens.at(at - 1).text == "as" or cue.text.endswith("ly")):
+        return "prediction"
+    if looks_up and cue.key in _JUDGING:
         return "prediction"
     if cue.concept == "predict" and not cue.text.endswith("ing"):
         asked_why = request.operations[:1] == ["most_responsible"] and tokens.says("these", "they")

@@ -9,7 +9,7 @@ from mea.agents.router.conditions import Conditions
 from mea.agents.router.intents import Guess
 from mea.agents.router.levels import read_levels
 from mea.agents.router.mentions import mark_mentions
-from mea.agents.router.operations import find_operations
+from mea.agents.router.operations import SURE, find_operations
 from mea.agents.router.quantities import Quantity, mark_quantities
 from mea.agents.router.replies import REFUSALS, between, lacking
 from mea.agents.router.tokens import PERSON, Tokens, tokenize
@@ -37,10 +37,12 @@ def parse(
         return None
     tokens = _tag(question, request, vocabulary)
     conditions = Conditions(tokens)
+    if memory.goes_on_supposing(tokens, earlier):
+        conditions.supposed = set(tokens)
     read_amounts(conditions, vocabulary, memory.recent_column(earlier, vocabulary.by_feature))
     read_levels(conditions, every=False)
-    arguments.read_split(tokens, request)
-    bare = rows.mark_bare_rows(tokens)
+    arguments.read_split(tokens, request, vocabulary.dataset.target)
+    bare = rows.mark_bare_rows(tokens, vocabulary.dataset)
     guesses = find_operations(tokens)
     request.operations = [guess.operation for guess in guesses]
     if refused := next((name for name in request.operations if name in REFUSALS), None):
@@ -54,14 +56,14 @@ def parse(
     read_levels(conditions, every=True)
     outcomes.read_classes(request, conditions, vocabulary.dataset)
     _select(request, conditions, vocabulary)
-    _settle(request, vocabulary)
     unused = list(doubts.unused(tokens, question, request, vocabulary))
+    _settle(request, vocabulary)
     if request == Request(operations=["previous"]) and not memory.asks_again(tokens):
         request.operations, request.unclear = [], next(iter(unused), REFUSALS["nothing_new"])
         return "operation"
     memory.complete(request, tokens, earlier, vocabulary.by_feature)
     _settle(request, vocabulary)
-    torn = list(_torn(guesses, request))
+    torn = list(_torn(guesses, _swaps(request, vocabulary)))
     asks = [*conditions.doubts, *questions, *unused, *torn, *lacking(request, tokens, vocabulary)]
     request.unclear = request.unclear or next(iter(asks), None)
     if conditions.doubts or questions:
@@ -93,8 +95,9 @@ def _select(request: Request, conditions: Conditions, vocabulary: Vocabulary) ->
             return
         compares = bool(arguments.COMPARE_GROUPS & set(request.operations))
         first, second = logic.split(tokens, conditions.found, compares)
-        request.filters = logic.flatten(tokens, first, columns)
-        request.versus = logic.flatten(tokens, second, columns)
+        lifted = request.filters  # the words that a text must have
+        request.filters = logic.flatten(tokens, first, columns) + lifted
+        request.versus = logic.flatten(tokens, second, columns) + lifted * bool(second)
         if not second and len(first) > 1 and tokens.tagged("versus"):
             raise MeaError(REFUSALS["two_groups"])
     except MeaError as doubt:
@@ -126,15 +129,15 @@ def _is_new_case(request: Request, conditions: Conditions) -> bool:
     return called_new or (mine and bool(found)) or (one and len(found) > 1)
 
 
-def _settle(request: Request, vocabulary: Vocabulary) -> None:
-    """Choose between neighbouring operations by what the question turned out to be about."""
+def _swaps(request: Request, vocabulary: Vocabulary) -> dict[str, str]:
+    """The neighbours that operations give way to, by what the question turned out to be about."""
     rows_named, table = len(request.row_ids), vocabulary.dataset.input_kind == "table"
     one = rows_named == 1 or bool(request.texts) or request.new_case
+    erring = "misleading" if rows_named == 1 else "shared_mistake" if rows_named else None
     swaps = {
         "importance": "most_responsible" if one and not request.features else None,
         "most_responsible": "importance" if request.top and request.filters and not one else None,
-        "misleading": "shared_mistake" if rows_named > 1 else None,
-        "shared_mistake": "misleading" if rows_named == 1 else None,
+        **dict.fromkeys(("misleading", "shared_mistake", "mistake_patterns"), erring),
         "statistic": "show" if rows_named == 1 else None,
         "describe": "show" if rows_named else None,
         "change_effect": "predict" if table else None,
@@ -143,14 +146,25 @@ def _settle(request: Request, vocabulary: Vocabulary) -> None:
         "distinctive": "contrast" if rows_named == 2 and not request.against else None,
         "previous": "most_responsible" if request.texts and not request.words else None,
     }
-    request.operations = list(dict.fromkeys(swaps.get(name) or name for name in request.operations))
-    decided = [each for each in request.filters if each.on == "prediction" and each.op == "=="]
-    if request.operations == ["count"] and request.changes and len(decided) == 1:
-        # "How many would be declined if…": a filter would pick those who are declined now.
-        classifier = vocabulary.dataset.classifier
-        request.against = classifier.names[classifier.classes.index(decided[0].value)]
-        request.operations = ["predict"]
-        request.filters.remove(decided[0])
+    return {name: other for name, other in swaps.items() if other}
+
+
+def _settle(request: Request, vocabulary: Vocabulary) -> None:
+    swaps = _swaps(request, vocabulary)
+    request.operations = list(dict.fromkeys(swaps.get(name, name) for name in request.operations))
+    classes = [each for each in request.filters if each.on != "feature" and each.op == "=="]
+    if request.operations == ["count"] and len(classes) == 1 and (only := classes[0]).join == "and":
+        # "How many would be declined if…": a filter would pick those who are declined now. And
+        # groups of different sizes are compared by their shares, not by their counts alone.
+        compares = request.by or only in request.versus
+        if compares or (request.changes and only.on == "prediction"):
+            classifier = vocabulary.dataset.classifier
+            request.against = classifier.names[classifier.classes.index(only.value)]
+            request.operations = ["predict" if only.on == "prediction" else "labels"]
+            request.filters = [each for each in request.filters if each != only]
+            request.versus = [each for each in request.versus if each != only]
+    if request.operations == ["labels"] and request.by == vocabulary.dataset.target:
+        request.by = None
     if (request.words or request.box) and not _EDITS & set(request.operations):
         request.operations = ["mask_effect"]  # How much a part matters is found by hiding it.
     if request.row_ids and request.operations == ["show"] and request.filters:  # "is row 3 male?"
@@ -159,8 +173,9 @@ def _settle(request: Request, vocabulary: Vocabulary) -> None:
         request.filters = []
 
 
-def _torn(guesses: list[Guess], request: Request) -> Iterator[str]:
+def _torn(guesses: list[Guess], swaps: dict[str, str]) -> Iterator[str]:
     for guess in guesses:
-        alike = {guess.operation, guess.second} == {"previous", "predict"} and request.changes
-        if not alike and (guess.chance < 0.4 or guess.chance - guess.second_chance < 0.1):
-            yield between(guess.operation, guess.second)
+        first, second = (swaps.get(name, name) for name in (guess.operation, guess.second))
+        agree = first == second or {first, second} == {"previous", "predict"}
+        if guess.chance + agree * guess.second_chance < SURE:
+            yield between(first, second)

@@ -10,7 +10,7 @@ OPERATIONS = {
     "most_responsible": "why the model decided so",
     "least_responsible": "what mattered least",
     "distinctive": "why this class and not another",
-    "contrast": "why the decisions differ",
+    "contrast": "what sets the rows apart",
     "mask_effect": "whether hiding a part changes the decision",
     "flip": "what would change the decision",
     "change_effect": "the decision after an edit",
@@ -30,6 +30,7 @@ OPERATIONS = {
     "count": "the number of rows",
     "score": "how well the model does",
     "show": "the data",
+    "ranking": "the rows at one end of a ranking",
     "statistic": "a summary of a column",
     "describe": "an overview of the data",
     "previous": "the last question again",
@@ -52,6 +53,8 @@ _FINDS_ITS_OWN = {"help", "describe", "misleading", "shared_mistake", "similar_b
 
 def read_out(request: Request, vocabulary: Vocabulary) -> str:
     asked = words.listing([_operation(name, request) for name in request.operations])
+    if vocabulary.dataset.input_kind == "text":
+        asked = asked.replace(OPERATIONS["importance"], "the most important words")
     parts = [asked or "no question that I can answer", _rows(request, vocabulary)]
     if request.by:
         parts.append(f"by {request.by}")
@@ -74,6 +77,12 @@ def _operation(name: str, request: Request) -> str:
     )
     if name == "change_effect" and request.replacement is not None:
         parts += f" to “{words.shorten(request.replacement, 40)}”"
+    if name == "ranking":
+        is_low, watched = request.order == "lowest", request.against or request.assumed
+        if parts:
+            return f"the {'lowest' if is_low else 'highest'} values of {parts}"
+        what = f"likely to be {watched}" if watched else "clear decisions"
+        return f"the {'least' if is_low else 'most'} {what}"
     if parts and name in _WITH_PARTS:
         return _WITH_PARTS[name].format(parts)
     if name == "score" and request.metric:
@@ -117,7 +126,11 @@ def conditions(filters: list[Filter], vocabulary: Vocabulary) -> str:
     for at, each in enumerate(filters[1:], 1):
         if at > 1 and each.join != filters[at - 1].join:
             text = f"({text})"
-        text += f" {each.join} {_condition(each, vocabulary)}"
+        before, more = filters[at - 1], _condition(each, vocabulary)
+        alike = (before.feature, before.op, each.op) == (each.feature, "==", "==")
+        if alike and each.join == "or" and not text.endswith(")"):  # "city is York or Hull"
+            more = more.removeprefix(f"{each.feature} is ")
+        text += f" {each.join} {more}"
     return text
 
 
@@ -126,10 +139,12 @@ def _condition(each: Filter, vocabulary: Vocabulary) -> str:
         classifier = vocabulary.dataset.classifier
         position = find_class(each.value, classifier.classes)
         name = each.value if position is None else classifier.names[position]
-        return f"the {'true label' if each.on == 'label' else each.on} is {_OPS[each.op]}{name}"
+        return f"the {'true label' if each.on == 'label' else each.on} is {_OPS.get(each.op, '')}{name}"
     column = vocabulary.by_feature.get(str(each.feature))
     if each.value is None:
         return f"{each.feature} is {'not recorded' if each.op == '==' else 'recorded'}"
+    if each.op in ("has", "lacks"):
+        return f"{each.feature} {each.op} “{each.value}”"
     if each.op in ("==", "!="):
         return _is(str(each.feature), each.value, each.op == "!=", column)
     ops = _DATE_OPS if column and column.kind == "date" else _OPS

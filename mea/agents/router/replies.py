@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mea.agents.router.arguments import COMPARE_GROUPS, NEED_COLUMNS
+from mea.agents.router.arguments import COMPARE_GROUPS, NEED_COLUMNS, UNSURE
 from mea.agents.router.reading import OPERATIONS
 from mea.agents.router.tokens import Tokens
 from mea.agents.router.vocabulary import Vocabulary
@@ -24,23 +24,27 @@ REFUSALS = {
         "That is not something I can do. I can explain and predict rows, try what-ifs, summarise "
         f"columns, and compare the model's scores between groups. {_HELP}"
     ),
+    "other_side": (
+        "I check the reasons for a decision, and not those against it. For a row of a table, its "
+        "story gives both. You can also ask what would change the decision."
+    ),
     "rambling": "That is more than I can follow at once. Please ask in a sentence or two.",
     "two_groups": (
         "I can set two groups side by side for scores, counts, predictions and summaries. "
         "For this question, please ask about one group at a time."
     ),
 }
+_SURENESS = "sure surest certain confident confidence confidently clear clearest"
 _ONE_ROW = {"distinctive", "narrative", "concept", "change_effect"}
 
 
 def between(first: str, second: str) -> str:
     """For when two readings are close."""
-    options = [
-        OPERATIONS[name] for name in (first, second) if name in OPERATIONS and name != "previous"
-    ]
+    known = OPERATIONS.keys() - {"previous"}
+    options = [OPERATIONS[name] for name in dict.fromkeys((first, second)) if name in known]
     if len(options) < 2:
         return f"I am not sure what you are asking. {_HELP}"
-    return f"I am not sure what you are asking. Do you want {', or '.join(options)}?"
+    return f"Do you want {', or '.join(options)}? Please ask again in other words."
 
 
 def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterator[str]:
@@ -59,9 +63,14 @@ def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterato
     singular = bool(tokens.tagged("it")) or tokens.says("this", "that") or len(tokens) < 4
     singular &= not (tokens.tagged("they", "people") or request.changes or tokens.says("someone"))
     explains = operations & {"most_responsible", "least_responsible", "flip", "mask_effect"}
-    singular |= dataset.input_kind != "table"
+    about_all_texts = dataset.input_kind == "text" and bool(request.words or request.assumed)
+    singular |= dataset.input_kind != "table" and not about_all_texts
     if not (named or request.filters) and (operations & _ONE_ROW or (explains and singular)):
-        yield f"Which row do you mean? Name one, {example}."
+        yield f"Which row do you mean? Please ask again and name one, {example}."
+    by_sureness = tokens.says(*_SURENESS.split(), *UNSURE.split())
+    if "ranking" in operations and not (request.features or request.against or by_sureness):
+        name = dataset.classifier.names[-1]
+        yield f"What should I rank by? Name a column, or a class, as in 'most likely to be {name}'."
     parts = request.features or request.words or request.box
     if operations & {*NEED_COLUMNS, "change_effect"} and not parts:
         if dataset.input_kind == "text" and operations & {"mask_effect", "change_effect"}:

@@ -122,11 +122,13 @@ def _ends_item(tokens: Tokens, at: int) -> bool:
     return bool(following.tag) or is_everyday(following.text) or following.text.endswith("ed")
 
 
-def mark_bare_rows(tokens: Tokens) -> list[Token]:
+def mark_bare_rows(tokens: Tokens, dataset: Dataset) -> list[Token]:
     """A whole number that no column claims is a row: "why was 12 declined?"."""
-    found = []
+    found, has_conditions = [], any(token.role == "GROUP" for token in tokens)
     for at, token in enumerate(tokens):
         if token.tag == "quantity" and not token.role and _could_be_id(tokens, at):
+            if has_conditions and token.value.bounds[0][1] not in dataset.ids:
+                continue  # More likely a value that found no column.
             token.tag, token.value = "row", [token.value.bounds[0][1]]
             found.append(token)
             noun = tokens.at(at - 1)

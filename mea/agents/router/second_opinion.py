@@ -22,9 +22,8 @@ from mea.request import Change, Filter, Metric, Request, RowId, Value
 
 _MOST_COLUMNS = 60
 _MOST_LEVELS = 45
-_ASKABLE = {
-    name: text for name, text in OPERATIONS.items() if name not in ("previous", "change_effect")
-}
+_UNASKED = ("previous", "change_effect", "ranking")  # The form has no fields for these.
+_ASKABLE = {name: text for name, text in OPERATIONS.items() if name not in _UNASKED}
 _SYSTEM = (
     files(__package__)
     .joinpath("prompt.txt")

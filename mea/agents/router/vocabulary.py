@@ -92,7 +92,8 @@ class Vocabulary:
         return next((other for other, *_ in close if other[0] == word[0]), word)
 
     def _knows(self, word: str) -> bool:
-        return is_everyday(word) or stem(word) in self._stems or stem(word) in english.SYNONYMS
+        lists = self._stems, english.SYNONYMS, english.CUES
+        return is_everyday(word) or any(stem(word) in known for known in lists)
 
     def _keys(self, text: str, described: bool = False) -> frozenset[str]:
         tokens = tokenize(text[:200])

@@ -45,6 +45,7 @@ _FOR_GROUPS: dict[str, Callable[[Finding], list[str]]] = {
     ),
     "count": groups.count,
     "show": groups.show,
+    "ranking": groups.ranking,
     "statistic": groups.statistic,
     "describe": groups.describe,
 }
@@ -62,7 +63,10 @@ def _paragraphs(finding: Finding, request: Request) -> list[str]:
     is_computed = finding.is_computed
     lead, *rest = (_FOR_GROUPS if is_computed else _WORDING)[finding.kind](finding)
     opening = "" if is_computed else _correction(finding, request) + decisions.supposing(finding)
-    return [opening + lead, *rest, " ".join(decisions.caveats(finding))]
+    caveats = " ".join(decisions.caveats(finding))
+    if finding.kind == "describe":  # What it notes of the model would be lost under a long table.
+        return [f"{caveats} {lead}".strip(), *rest]
+    return [opening + lead, *rest, caveats]
 
 
 def _correction(finding: Finding, request: Request) -> str:

@@ -4,10 +4,10 @@ from mea.agents.wording import figures, inputs
 from mea.agents.wording.decisions import decision
 from mea.agents.wording.figures import class_name
 from mea.results import Check, Finding, Part
-from mea.words import escape, listing, paragraph
+from mea.words import count, escape, listing, paragraph
 
 _MOST_LEADING = 3
-_MOST_LISTED = 12
+_MOST_LISTED, _MOST_MARKED = 12, 8
 _VISIBLE = 0.03  # a change in probability that needs no second scale
 
 
@@ -98,7 +98,14 @@ def evidence(finding: Finding) -> list[str]:
         return [outcome(finding, f"the best try ({inputs.names(finding.parts)})")]
     ties = [listing([escape(label) for label in tie]) for tie in finding.ties]
     tied = " ".join(f"In their effect, {tie} are a near tie." for tie in ties)
-    return [outcome(finding), parts_shown(finding), tied]
+    parts, these = finding.parts, None
+    if finding.input_kind == "text" and len(parts) > _MOST_MARKED:  # Or half of it would be bold.
+        hidden = count(sum(len(str(part.text).split()) for part in parts), "word")
+        these = f"{hidden}, of which the strongest are marked below,"
+        return [outcome(finding, these), inputs.quotation(finding, parts[:_MOST_MARKED]), tied]
+    if finding.input_kind == "table" and len(parts) > 1:
+        these = f"the {len(parts)} columns below"
+    return [outcome(finding, these), parts_shown(finding), tied]
 
 
 def outcome(finding: Finding, these: str | None = None) -> str:

@@ -10,6 +10,8 @@ from mea.words import escape, listing
 def contrast(finding: Finding) -> list[str]:
     one, other = finding.members
     opening = f"The model classes {_decided(one)}, and {_decided(other)}."
+    if one.predicted == other.predicted and one.truth == other.truth:
+        opening = f"The model classes both {_row(one)} and {_decided(other)}."
     if finding.input_kind != "table":
         return [opening, *_each(finding)]
     check, name = check_of(finding), str(one.predicted)

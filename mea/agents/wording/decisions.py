@@ -47,10 +47,12 @@ def caveats(finding: Finding) -> list[str]:
     notes, is_one = [], not finding.members and finding.rows is None
     if finding.threshold and is_one:
         name, cut_off = finding.threshold
+        is_told = finding.kind == "flip" or (name == finding.predicted and finding.truth is None)
         notes.append(
             f"The model decides {class_name(name)} once its {finding.unit} reaches "
-            f"{figures.output(finding, cut_off)}. Here it is "
-            f"{figures.output(finding, finding.outputs[name])}."
+            f"{figures.output(finding, cut_off)}."
+            + f" Here it is {figures.output(finding, finding.outputs[name])}."
+            * (not is_told)
         )
     elif finding.unit == "probability" and finding.predicted and finding.rival and is_one:
         rival = finding.outputs[finding.rival]

@@ -16,13 +16,14 @@ _METRICS = {
     "f1": "F1",
     "auc": "AUC",
 }
+_LONGEST_CELL = 120  # characters; anything longer is a text, and is quoted
 _FEW = 30  # rows, below which a rate says little
 
 
 def count(finding: Finding) -> list[str]:
     first, about = finding.table[0], "about " * bool(finding.figures.get("estimated"))
     if "group" in first:
-        sizes = _by_group(finding, lambda r: f"{about}**{counted(r['rows'], 'row')}**", "rows")
+        sizes = _by_group(finding, lambda r: f"the count is {about}**{r['rows']:,}**", "rows")
         return [f"{_capital(sizes)}.", records(finding)]
     verb = "is" if first["rows"] == 1 else "are"
     part = f", which is {percent(first['share'])} of the data" * (0 < first["share"] < 1)
@@ -64,9 +65,21 @@ def show(finding: Finding) -> list[str]:
         some = f"the first {shown} of " * (shown < (finding.rows or 0))
         return [f"Here are {some}{escape(subject(finding))}.", records(finding)]
     row = escape(f"row {first['row']}")
-    if len(cells) <= 3:
-        return [f"For {row}, {listing([f'{key} is {value}' for key, value in cells])}."]
-    return [f"Here is {row}.", figures.table(["Column", "Value"], cells)]
+    quotes = [f"> {key}: {value}" for key, value in cells if len(value) > _LONGEST_CELL]
+    cells = [(key, value) for key, value in cells if len(value) <= _LONGEST_CELL]
+    if 0 < len(cells) <= 3:
+        return [f"For {row}, {listing([f'{key} is {value}' for key, value in cells])}.", *quotes]
+    return [f"Here is {row}.", figures.table(["Column", "Value"], cells) * bool(cells), *quotes]
+
+
+def ranking(finding: Finding) -> list[str]:
+    """The order is the request's, which the line that ends an answer gives."""
+    shown, whose = len(finding.table), class_name(finding.rival or "each row's own decision")
+    return [
+        f"Here {'is' if shown == 1 else 'are'} {shown} of {escape(subject(finding))}, in order.",
+        records(finding, "output" * (finding.unit == "label")),
+        f"The {finding.unit} is that of {whose}." * (finding.unit != "label"),
+    ]
 
 
 def describe(finding: Finding) -> list[str]:
@@ -174,6 +187,7 @@ def records(finding: Finding, *without: str) -> str:
         "changed": "Decisions changed",
         "deviation": "Standard deviation",
         "truth": "True label",
+        "rows": "Texts tried" if finding.table and "word" in finding.table[0] else "Rows",
     }
     # A key that ends in a space is the name of one of the user's columns.
     header = [escape(headings.get(k, k if k.endswith(" ") else k.capitalize())) for k in keys]
@@ -202,9 +216,9 @@ def _by_group(finding: Finding, told: Callable[[Record], str], key: str) -> str:
     for record in finding.table:
         firsts.setdefault(record.get("group"), record)
     if None in firsts:
-        return f"for {escape(subject(finding))}, {told(firsts[None])}"
+        return f"for {_tried(finding)}, {told(firsts[None])}"
     shown = list(firsts.values())
-    told_of = [f"for {escape(record['group'])}, {told(record)}" for record in shown]
+    told_of = [f"{_where(record['group'])}, {told(record)}" for record in shown]
     ranked = sorted((r[key], at) for at, r in enumerate(shown) if r.get(key) is not None)
     if len(shown) <= 3:
         return "; ".join(told_of)
@@ -214,8 +228,16 @@ def _by_group(finding: Finding, told: Callable[[Record], str], key: str) -> str:
     return f"{highest}; {lowest}. Those are the highest and the lowest of {len(shown)} groups"
 
 
+def _where(group: str) -> str:
+    return "for all rows" if group == "all rows" else f"where {escape(group)}"
+
+
+def _tried(finding: Finding) -> str:
+    return f"{finding.sampled or 0:,} of " * bool(finding.sampled) + escape(subject(finding))
+
+
 def _confusion(finding: Finding) -> list[str]:
-    lead = f"How the model classes {escape(subject(finding))}, by their true label"
+    lead = f"How the model classes {_tried(finding)}, by their true label"
     if finding.figures.get("partial"):
         return [
             f"{lead}. With so many classes, only the fullest cells are given:",
@@ -231,6 +253,13 @@ def _confusion(finding: Finding) -> list[str]:
         right = {a: percent(cells[a, a] / total) if total else "–" for a, total in totals.items()}
         lines = [[escape(a), *(f"{cells[a, b]:,}" for b in names), right[a]] for a in names]
         paragraphs.append(figures.table([*header, "Right"], lines))
+        if len(names) == 2 and all(totals.values()):
+            yes, no = sorted(names, key=lambda name: name != finding.rival)
+            paragraphs.append(
+                f"With {class_name(yes)} as the positive class, the false positive rate is "
+                f"**{percent(cells[no, yes] / totals[no])}** and the false negative rate is "
+                f"**{percent(cells[yes, no] / totals[yes])}**."
+            )
     return paragraphs
 
 
@@ -238,6 +267,8 @@ def _wrong(finding: Finding, wrong: int) -> str:
     rows = finding.sampled or finding.rows or 0
     if rows == 1:
         return f"The model is **{'wrong' if wrong else 'right'}** about {escape(subject(finding))}."
+    if wrong == rows:
+        return f"The model is wrong on all **{wrong:,}** of these rows."
     share = percent(wrong / rows)
     return f"The model is wrong on **{wrong:,}** of {counted(rows, 'row')} ({share})."
 

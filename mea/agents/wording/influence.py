@@ -6,7 +6,7 @@ from mea.agents.wording import figures
 from mea.agents.wording.figures import class_name, subject
 from mea.agents.wording.groups import records
 from mea.results import Finding, Record
-from mea.words import cell, escape, listing, percent
+from mea.words import cell, count, escape, listing, percent
 
 _SLIGHT = 0.005  # an effect that is not worth the name
 
@@ -16,7 +16,7 @@ def importance(finding: Finding) -> list[str]:
         return _words(finding)
     table, columns, about = finding.table, int(finding.figures["columns"]), escape(subject(finding))
     if finding.figures["named"] or not any(record["effect"] for record in table):
-        lead = "; ".join(_place(record, columns) for record in table[:5])
+        lead = "; ".join(_place(record, columns) + _lean(finding, record) for record in table[:5])
     elif finding.kind == "least_responsible":
         least = [record for record in table[:3] if record["rank"] > columns / 2] or table[:1]
         lead = f"the model relies least on {listing([_column(record) for record in least])}"
@@ -37,7 +37,7 @@ def importance(finding: Finding) -> list[str]:
     ]
     return [
         f"For {about}, {lead}.{some}",
-        records(finding, "error"),
+        records(finding, "error", "lean"),
         " ".join([f"{effect} when the column takes another row's value.", *ties]),
     ]
 
@@ -93,7 +93,19 @@ def flips(finding: Finding) -> list[str]:
     ]
 
 
+def _named_word(finding: Finding, record: Record) -> str:
+    way, size = "lowers" if record["effect"] >= 0 else "raises", abs(record["effect"])
+    return (
+        f"Deleting “**{escape(record['word'])}**” {way} the "
+        f"{figures.measure(finding, record['class'])} by **{figures.effect(finding, size)}** "
+        f"{figures.effect_scale(finding)[1]}, on average over {count(record['rows'], 'text')} "
+        "in which it stands."
+    )
+
+
 def _words(finding: Finding) -> list[str]:
+    if finding.figures.get("named"):
+        return [_named_word(finding, record) for record in finding.table]
     real = [record for record in finding.table if record["effect"] > _SLIGHT][:3]
     named = [f"“**{escape(r['word'])}**” (for {class_name(r['class'])})" for r in real]
     about = escape(subject(finding))
@@ -115,6 +127,14 @@ def _place(record: Record, columns: int) -> str:
         f"{_column(record)} ranks **{record['rank']} of {columns}**, and giving it other rows' "
         f"values changes {percent(record['changed'])} of the decisions"
     )
+
+
+def _lean(finding: Finding, record: Record) -> str:
+    """Which way one row's own value counts. Over a group, the ways cancel out."""
+    if finding.rows != 1 or abs(record["lean"]) < _SLIGHT:
+        return ""
+    way = "towards" if record["lean"] > 0 else "against"
+    return f". Its own value counts **{way}** {class_name(finding.rival)}"
 
 
 def _column(record: Record) -> str:

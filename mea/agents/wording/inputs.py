@@ -1,11 +1,12 @@
 """The words that differ between tables, texts, images and concepts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from mea.results import Edit, Finding, Part, Passage
-from mea.words import count, escape, listing, paragraph
+from mea.words import count, escape, listing, paragraph, phrase, unbroken
 
 _WHOLE = 900  # characters; a longer text is quoted only round its evidence
 _CONTEXT = 70
@@ -53,7 +54,7 @@ def terms(finding: Finding) -> Terms:
 
 
 def name(part: Part) -> str:
-    return f"“**{escape(part.label)}**”" if part.text else f"**{escape(part.label)}**"
+    return f"“**{escape(phrase(part.label))}**”" if part.text else f"**{escape(part.label)}**"
 
 
 def names(parts: Sequence[Part], most: int = 5) -> str:
@@ -81,11 +82,12 @@ def edit(change: Edit) -> str:
     return f"change {name(part)} from {escape(str(part.value))} to **{escape(change.to)}**"
 
 
-def edits(changes: Sequence[Edit], most: int = 8) -> str:
-    rest = [f"make {count(len(changes) - most, 'more change')}"] * (len(changes) > most)
-    phrases = [edit(change) for change in changes[:most]]
+def edits(changes: Sequence[Edit], most: int = 20) -> str:
+    times = Counter(map(edit, changes))
+    phrases = [text + f" ({n} times)" * (n > 1) for text, n in times.items()][:most]
+    rest = [f"{len(times) - most} more"] * (len(times) > most)
     verb = phrases[0].split()[0] + " "
-    return listing([phrases[0], *(phrase.removeprefix(verb) for phrase in phrases[1:]), *rest])
+    return listing([phrases[0], *(text.removeprefix(verb) for text in phrases[1:]), *rest])
 
 
 def box(part: Part) -> str:
@@ -109,7 +111,7 @@ def quotation(finding: Finding, parts: Sequence[Part] | None = None) -> str:
 
 
 def _marked(passage: Passage, parts: Sequence[Part]) -> str:
-    text = passage.text[: passage.read]
+    text = unbroken(passage.text)[: passage.read]
     is_long = len(text) > _WHOLE
     states = ["cut" if is_long and at >= _CONTEXT else "plain" for at in range(len(text))]
     for state, margin in (("plain", _CONTEXT), ("marked", 0)):

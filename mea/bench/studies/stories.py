@@ -69,9 +69,9 @@ def report(folder: Path, setting: Setting, backbone: Backbone | None, rows: int)
         yield f"  - round {number}: {_scored(texts, setting)}; passed, by author: {dict(passed)}"
     yield f"  - delivered: {_scored([(story.text, facts) for story, facts in told], setting)}"
     yield (
-        f"  - authors: {dict(Counter(story.author for story in stories))}; sentences from the table: "
-        f"{sum(len(s.from_table) for s in stories)} of {sum(s.features + 2 for s in stories)}; "
-        f"backbone failures: {failures}"
+        f"  - authors: {dict(Counter(story.author for story in stories))}; sentences from the "
+        f"table: {sum(len(s.from_table) for s in stories)} of "
+        f"{sum(s.features + 2 for s in stories)}; backbone failures: {failures}"
     )
     rounds = [each for story in stories for each in story.rounds]
     if wordings := [count for story in stories for count in story.wordings]:

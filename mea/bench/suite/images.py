@@ -51,7 +51,7 @@ def planted(folder: Path) -> dict[str, Any]:
             size = right - left, bottom - top
             photo.paste(stripes.resize(size, Image.Resampling.NEAREST), (left, top))
             photo.save(file)
-    return _fitted("stl10-planted", frame, SMALL_RESNET, 112)
+    return _fitted("stl10-planted", frame.assign(marked=is_marked), SMALL_RESNET, 112)
 
 
 def _listed(place: Path) -> pd.DataFrame:
@@ -78,7 +78,7 @@ def _fitted(name: str, frame: pd.DataFrame, network: str, side: int) -> dict[str
     with_head(f"{name}-{Path(network).name}", model, encode, train.path, train.label)
     return {
         "model": model,
-        "data": test[["path", "label"]],
+        "data": test.filter(["path", "label", "marked"]),
         "target": "label",
         "image_column": "path",
         "preprocess": preprocess,

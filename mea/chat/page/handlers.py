@@ -112,6 +112,7 @@ async def _answer(
             url = _server() + layer.address(chat, message.id, name)
             message.elements.append(cl.File(name=label, url=url))
     await message.send()
+    cl.chat_context.clear()  # Chainlit's own transcript would hold each chart for an hour.
     return buttons
 
 

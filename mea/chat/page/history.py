@@ -65,6 +65,7 @@ class History:
 
     def delete(self, chat: str) -> None:
         self._run("DELETE FROM chats WHERE id = ?", chat)
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")  # or its words would linger in the log
 
     def chat(self, chat: str) -> sqlite3.Row | None:
         found = self._run("SELECT * FROM chats WHERE id = ? AND subject = ?", chat, self._subject)
@@ -74,12 +75,12 @@ class History:
         """The latest first, from the one that follows `after`."""
         return self._run(
             """SELECT * FROM chats WHERE subject = ? AND user = ?
-            AND used < coalesce((SELECT used FROM chats WHERE id = ?), '9')
+            AND (used, id) < (coalesce((SELECT used FROM chats WHERE id = ?), '9'), ?)
             AND (instr(lower(name), lower(?)) OR EXISTS (
                 SELECT 1 FROM items WHERE chat = chats.id AND kind = 'step'
                 AND instr(lower(json_extract(json, '$.output')), lower(?))
-            )) ORDER BY used DESC LIMIT ?""",
-            *(self._subject, user, after, search, search, most),
+            )) ORDER BY used DESC, id DESC LIMIT ?""",
+            *(self._subject, user, after, after or "", search, search, most),
         )
 
     def put(

@@ -31,7 +31,7 @@ class RowFlips(FlipSearch):
     def __init__(self, case: Row) -> None:
         super().__init__(case)
         self._known: dict[State, Floats] = {}
-        self.reach, self._pool = cache(self._rungs_in_reach), cache(self._values)
+        self.reach, self._choices = cache(self._rungs_in_reach), cache(self._values)
 
     def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
         self.best = seeds[0]
@@ -53,7 +53,7 @@ class RowFlips(FlipSearch):
         option: dict[str, object] = {}
         for part, rung in state:
             group = case.table.groups[part]
-            new, own = ([_exact(v.iloc[at]) for v in self._pool(part)] for at in (rung, -1))
+            new, own = ([_exact(v.iloc[at]) for v in self._choices(part)] for at in (rung, -1))
             edits.append(Edit(part=case.parts[part], to=group.show(new, words.exact)))
             moved = zip(group.columns, new, own, strict=True)
             option |= {str(name): value for name, value, was in moved if value != was}
@@ -123,7 +123,7 @@ class RowFlips(FlipSearch):
 
     def _rungs_in_reach(self, part: int) -> tuple[np.ndarray, Floats | None]:
         """The rungs that may be moved to, and how far each is from the row, as a share of all."""
-        table, pool = self.case.table, self._pool(part)
+        table, pool = self.case.table, self._choices(part)
         ladder = table.ladder(part)
         if ladder.heights is None or pd.isna(pool[0].iloc[-1]):
             codes = np.column_stack([pd.factorize(values)[0] for values in pool])
@@ -155,9 +155,13 @@ class RowFlips(FlipSearch):
                     if part not in rungs:
                         rungs[part] = np.full(len(batch), -1)
                     rungs[part][index] = rung
-            rows = case.copies(
-                len(batch),
-                {v.name: v.array.take(at) for part, at in rungs.items() for v in self._pool(part)},
+            rows = case.pool.rows(
+                np.full(len(batch), -1),
+                {
+                    v.name: v.array.take(at)
+                    for part, at in rungs.items()
+                    for v in self._choices(part)
+                },
             )
             outputs = case.classifier.predict(case.table.for_model(rows), case.budget)
             self._known.update(zip(batch, outputs, strict=True))

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from mea.errors import MeaError
-from mea.explainers.groups.selection import Rows
+from mea.explainers.groups.selection import Rows, whole_words
 from mea.models.budget import Budget
 from mea.models.case import best_first
 from mea.models.crowd import Crowd
@@ -19,21 +19,24 @@ from mea.models.spans import bare
 from mea.models.table import Table
 from mea.models.texts import Texts
 from mea.results import Record
+from mea.words import count
 
 _PAIRED_COLUMNS = 6
 _SWEEP_POINTS, _SWEEP_ROWS = 30, 300
-_WORDS, _TEXTS_A_WORD = 16, 6
+_WORDS, _TEXTS_A_WORD, _TEXTS_A_NAMED_WORD = 16, 6, 50
 _TINY = 1e-15
 
 
 def importance(crowd: Crowd, watched: int | None) -> list[Record]:
     """Each column, by how far a class moves when it takes other rows' values.
 
-    The class is `watched` or, without one, each row's own.
+    The class is `watched` or, without one, each row's own. `lean` keeps the sign: it is positive
+    where the rows' own values count towards that class.
     """
     before, after = crowd.with_real_values(crowd.singles)
     decided = crowd.rule.decide(before)
-    moved = np.abs(_own(after - before, decided if watched is None else decided * 0 + watched))
+    falls = _own(before - after, decided if watched is None else decided * 0 + watched)
+    moved = np.abs(falls)
     changed = (crowd.rule.decide(after) != decided).mean(1)
     means, errors = moved.mean(1), moved.std(1) / np.sqrt(moved.shape[1])
     return [
@@ -42,6 +45,7 @@ def importance(crowd: Crowd, watched: int | None) -> list[Record]:
             "column": crowd.parts[at].feature,
             "effect": means[at],
             "error": errors[at],
+            "lean": falls[at].mean(),
             "changed": changed[at],
         }
         for at in best_first(means)
@@ -129,14 +133,26 @@ def telling_words(rows: Rows, watched: int | None) -> list[Record]:
     records: list[Record] = []
     for word, decided in sorted(leaning, key=leaning.__getitem__, reverse=True)[:_WORDS]:
         holding = [at for at in np.flatnonzero(decisions == decided) if word in bags[at]][:most]
-        texts = dataset.inputs(rows.sample[holding])
-        cut = [
-            tuple(" ".join(w for w in t.split() if bare(w) != word) for t in each) for each in texts
-        ]
-        fall = (rows.outputs[holding] - dataset.run(cut, rows.budget))[:, decided].mean()
-        name = dataset.classifier.names[decided]
-        records.append({"word": word, "class": name, "rows": len(holding), "effect": float(fall)})
+        records.append(_deleting(word, rows, holding, decided))
     return sorted(records, key=lambda record: -record["effect"])
+
+
+def named_word(rows: Rows, word: str, watched: int | None) -> Record:
+    """What deleting a word does where it stands: to `watched`, or to the class that falls most."""
+    search, most = whole_words(word).search, min(_TEXTS_A_NAMED_WORD, len(rows.sample))
+    holding = [at for at, texts in enumerate(rows.inputs) if any(map(search, texts))]
+    if not holding:
+        raise MeaError(f"None of the {count(len(rows.sample), 'text')} tried has {word!r} in it.")
+    return _deleting(word, rows, holding[:most], watched)
+
+
+def _deleting(word: str, rows: Rows, holding: list[int], watched: int | None) -> Record:
+    dataset, positions, delete = rows.dataset, rows.sample[holding], whole_words(word).sub
+    cut = [tuple(delete("", text) for text in texts) for texts in dataset.inputs(positions)]
+    falls = (dataset.outputs(positions, rows.budget) - dataset.run(cut, rows.budget)).mean(0)
+    at = int(falls.argmax()) if watched is None else watched
+    name = dataset.classifier.names[at]
+    return {"word": word, "class": name, "rows": len(holding), "effect": float(falls[at])}
 
 
 def _own(outputs: Floats, decided: np.ndarray) -> Floats:

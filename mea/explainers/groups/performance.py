@@ -8,6 +8,7 @@ import numpy as np
 
 from mea.explainers.groups.selection import Rows
 from mea.results import Record
+from mea.words import cell, unbroken
 
 MOST_CLASSES = 10
 
@@ -48,6 +49,8 @@ def scores(rows: Rows, positive: int | None) -> list[Record]:
         for at in classes
         if 0 < (truth == at).sum() < len(truth) and rows.dataset.classifier.rule.unit != "label"
     ]
+    if len(np.unique(truth)) == 1:  # Among cats alone, whatever is called a cat is one.
+        figures[0] = figures[2] = np.nan
     named = zip(("precision", "recall", "f1"), figures, strict=True)
     return [
         {"rows": len(truth), "accuracy": (truth == decisions).mean()}
@@ -76,14 +79,28 @@ def surest_mistakes(rows: Rows) -> np.ndarray:
 
 
 def wrong_rows(rows: Rows) -> list[Record]:
-    dataset, decisions = rows.dataset, rows.decisions
-    truth, names = dataset.truth[rows.sample], dataset.classifier.names
-    return [
-        {
-            "row": dataset.ids.values[rows.sample[at]],
-            "truth": names[truth[at]],
-            "predicted": names[decisions[at]],
-            "output": rows.outputs[at, decisions[at]],
-        }
-        for at in surest_mistakes(rows)
-    ]
+    return decided(rows, surest_mistakes(rows))
+
+
+def sureness(rows: Rows) -> np.ndarray:
+    """How far each row of the sample is from another decision."""
+    rule = rows.dataset.classifier.rule
+    if rule.threshold is not None:
+        return np.abs(rows.outputs[:, rule.positive] - rule.threshold)
+    return np.diff(np.sort(rows.outputs)[:, -2:])[:, 0]
+
+
+def decided(rows: Rows, places: np.ndarray, watched: int | None = None) -> list[Record]:
+    """These rows of the sample, each with its output for `watched` or else for its decision."""
+    dataset, decisions, records = rows.dataset, rows.decisions, []
+    names = dataset.classifier.names
+    texts = dataset.input_columns if dataset.input_kind == "text" else []
+    for at in places:
+        position = rows.sample[at]
+        record: Record = {"row": dataset.ids.values[position]}
+        record |= {f"{n} ": cell(unbroken(str(dataset.frame[n].iat[position]))) for n in texts}
+        if dataset.has_truth:
+            record["truth"] = [*names, None][dataset.truth[position]]
+        output = rows.outputs[at, decisions[at] if watched is None else watched]
+        records.append(record | {"predicted": names[decisions[at]], "output": output})
+    return records

@@ -1,6 +1,7 @@
 """Which rows a question is about."""
 
 import operator
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -149,6 +150,8 @@ def _passing(
             holds = _holds(column_of(dataset, str(each.feature)).iloc[positions], each)
         elif (classes := dataset.truth[positions] if is_label else decisions) is None:
             holds = np.ones(len(positions), dtype=bool)
+        elif each.op not in _OPS:
+            raise MeaError(f"Only a text can be asked what it {each.op}.")
         elif (wanted := dataset.classifier.position_of(each.value)) is None:
             raise unknown("class", each.value, dataset.classifier.names)
         else:
@@ -162,6 +165,10 @@ def _holds(column: pd.Series, condition: Filter) -> NDArray[np.bool_]:
     value: Any = condition.value
     if value is None:
         return column.isna().to_numpy() == (condition.op == "==")
+    if condition.op not in _OPS:
+        search = whole_words(str(value)).search
+        has = np.array([bool(search(str(text))) for text in column], dtype=bool)
+        return (has == (condition.op == "has")) & column.notna().to_numpy()
     try:
         if isinstance(value, str) and condition.op not in ("==", "!=") and not is_date(column):
             column = pd.to_datetime(column, format="ISO8601")  # dates that were read as text
@@ -169,6 +176,10 @@ def _holds(column: pd.Series, condition: Filter) -> NDArray[np.bool_]:
     except (TypeError, ValueError):
         raise MeaError(f"{column.name} cannot be compared with {value!r} in that way.") from None
     return holds.fillna(False).to_numpy(bool) & column.notna().to_numpy()
+
+
+def whole_words(phrase: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE)
 
 
 def is_date(column: pd.Series) -> bool:

@@ -10,7 +10,7 @@ from mea.models.dataset import Dataset
 from mea.models.row import plain_value
 from mea.models.table import Table
 from mea.results import Record
-from mea.words import cell, listing, shorten
+from mea.words import cell, shorten, unbroken
 
 _MOST_DESCRIBED = 60
 _LONGEST_TEXT = 2000
@@ -67,6 +67,7 @@ def show(rows: Rows, names: Sequence[str]) -> list[Record]:
     records: list[Record] = [{"row": rows.dataset.ids.values[at]} for at in rows.positions]
     for name in names:
         for record, value in zip(records, map(plain_value, rows.column(name)), strict=True):
+            value = unbroken(value) if isinstance(value, str) else value
             in_full = len(records) == 1 and isinstance(value, str)
             record[f"{name} "] = shorten(str(value), _LONGEST_TEXT) if in_full else cell(value)
     return records
@@ -82,9 +83,10 @@ def describe(rows: Rows, names: Sequence[str]) -> list[Record]:
             holds = f"{cell(values.min())} to {cell(values.max())}"
         else:
             levels = [cell(level) for level in values.astype(object).value_counts().index]
-            holds = listing(levels[:5] + [f"{len(levels) - 5:,} more"] * (len(levels) > 5))
-        meaning = dataset.descriptions.get(name, "the true label" * (name == dataset.target))
-        described.append({"column": name, "meaning": meaning or None, "holds": holds or "nothing"})
+            holds = "; ".join(levels[:5] + [f"and {len(levels) - 5:,} more"] * (len(levels) > 5))
+        holds = "the true label: " * (name == dataset.target) + (holds or "nothing")
+        meaning = dataset.descriptions.get(name) or None
+        described.append({"column": name, "meaning": meaning, "holds": holds})
     return described
 
 

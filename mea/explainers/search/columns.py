@@ -1,11 +1,13 @@
 """The search over a table's columns.
 
 A beam search on a few draws finds candidates, and more draws choose among them. The check's draws
-are used by neither, so the search cannot fit them.
+are used by neither, so the search cannot fit them. Many models cost more by the batch than by the row,
+so steps share batches where they can.
 """
 
 import math
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -19,6 +21,7 @@ _BEAM = 2
 _ROUNDS = 7  # on wide tables, each round adds several parts
 _SPARE = 8  # candidates kept beyond the places left to fill
 _FINALISTS = 6
+_FEW = 4
 
 
 def with_something_to_find(case: Case) -> Case:
@@ -40,9 +43,8 @@ class ColumnSearch(Search):
         self.seeds, self.best = list(seeds), seeds[0]
         ranking = self._rank_parts()
         if self.kind.seeks_effect:
-            self.anchor = self._strongest_under_real_values()
+            self.anchor = self._strongest_under_real_values(ranking)
         self.seeds = [self._completed(seed) for seed in (*self.seeds, ranking)]
-        self._try(self.seeds)
         self._grow(ranking)
         self._choose()
         if self.kind.seeks_effect:
@@ -64,12 +66,18 @@ class ColumnSearch(Search):
             self.seeds.append(best_first(-self.kind.merit(case, ~case.singles, case.fills.search)))
         return best_first(np.where(case.changes.any(0), merit, -np.inf))
 
-    def _strongest_under_real_values(self) -> Parts:
+    def _strongest_under_real_values(self, ranking: Parts) -> Parts:
         """Always named, since the paper's mask is blind to a part that holds the typical value."""
         case, kind = self.case, self.kind
         rough = kind.change(case, case.run(case.singles, case.fills.search[-1:])[0])
-        few = list(best_first(rough)[:4])
-        fine = kind.change(case, case.run(case.singles[few], case.fills.finalists[-1:])[0])
+        few = list(best_first(rough)[:_FEW])
+        likely, real = (
+            case.singles[list(ranking[: min(self.size, _FEW) + 2])],
+            case.fills.finalists[-1:],
+        )
+        # The likely parts are not looked at here. The check and the ties will want them.
+        case.fetch((case.singles[few], real), (likely, case.fills.check))
+        fine = kind.change(case, case.run(case.singles[few], real)[0])
         return (few[fine.argmax()],) if fine.max() > 1e-12 else ()
 
     def _completed(self, parts: Parts) -> Parts:
@@ -94,14 +102,15 @@ class ColumnSearch(Search):
             pairs = [(claim, part) for claim in beam for part in pool if part not in claim]
             if not pairs:
                 break
-            order = best_first(self._try([(*claim, part) for claim, part in pairs]))
+            merit = self._try([*((*claim, part) for claim, part in pairs), *self.seeds])
+            order = best_first(merit[: len(pairs)])
             pool = list(dict.fromkeys(pairs[index][1] for index in order))[: 2 * room + _SPARE // 2]
             if stride > 1:
                 beam = [(*beam[0], *pool[: min(stride, room)])]
             else:
                 grown = (tuple(sorted((*pairs[index][0], pairs[index][1]))) for index in order)
                 beam = list(dict.fromkeys(grown))[:_BEAM]
-        self._try(beam)
+        self._try([*beam, *self.seeds])
 
     def _choose(self) -> None:
         leaders = sorted(self.tried, key=self.tried.__getitem__, reverse=True)[:_FINALISTS]
@@ -115,6 +124,9 @@ class ColumnSearch(Search):
         rest = [part for part in parts if part not in self.anchor]
         if not rest:
             return parts
+        if len(rest) <= _FEW:  # One batch then serves both of the steps below.
+            subsets = (each for size in range(len(rest)) for each in combinations(rest, size))
+            self.case.fetch((self.case.masks(self.anchor + each for each in subsets), fills))
         without = self._merit([tuple(p for p in parts if p != part) for part in rest], fills)
         order = (*self.anchor, *(rest[index] for index in best_first(-without)))
         starts = [order[:size] for size in range(1, len(order) + 1)]

@@ -12,6 +12,7 @@ from mea.agents.router import Router
 from mea.models.table import Table
 from mea.request import Request
 from tests.agents.router.datasets import brief, churn, recidivism, table
+from tests.agents.router.made_up import TABLES, made_up
 
 OUR_NAMES = {
     "explain_features": "most_responsible",
@@ -62,8 +63,13 @@ def written(data: Path, batch: str) -> Labelled:
 
 
 def named_table(data: Path, name: str) -> Table:
-    if made_up := {"recidivism": recidivism, "churn": churn}.get(name):
-        return made_up()
+    if name in TABLES:
+        return made_up(name)
+    if make := {"recidivism": recidivism, "churn": churn}.get(name):
+        return make()
+    if name == "statlog":
+        frame = pd.read_csv(data / "tabular/german_credit/german_credit.csv")
+        return table(frame, target="credit_risk", class_names={"bad": "bad", "good": "good"})
     if name == "adult":
         return table(pd.read_csv(data / "tabular/adult/test.csv"), target="income")
     folder = data / "tabular/narrative" / name

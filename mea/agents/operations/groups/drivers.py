@@ -26,9 +26,23 @@ from mea.results import Finding
 _FLIPPED = 12  # rows of a group
 
 
-@takes(*CLASS, "changes", "features", "top")
 def importance(job: Job) -> Finding:
-    """Also what matters least to a group, and what hiding a column does to one."""
+    """Also what matters least to a group, and what hiding a column or a word does to one."""
+    is_about_words = job.request.words and job.dataset.input_kind == "text"
+    return (_named_words if is_about_words else _importance)(job)
+
+
+@takes(*CLASS, "words")
+def _named_words(job: Job) -> Finding:
+    rows, watched = job.group(), job.named_class()
+    records = [influence.named_word(rows, word, watched) for word in job.request.words]
+    finding = found(job, [rows], records)
+    finding.figures["named"] = len(records)
+    return finding
+
+
+@takes(*CLASS, "changes", "features", "top")
+def _importance(job: Job) -> Finding:
     rows, features, watched = group_of(job), job.request.features, job.named_class()
     most = job.request.top or 2 * LISTED
     is_least = job.operation == "least_responsible"
@@ -37,6 +51,8 @@ def importance(job: Job) -> Finding:
     ):
         return found(job, [rows], influence.telling_words(rows, watched)[:most], ran=True)
     crowd = _crowd(job, rows)
+    if watched is None and rows.size == 1:
+        watched = int(rows.decisions[0])
     ranking = influence.importance(crowd, watched)
     named = {crowd.parts[table_of(job).part_named(name)].feature for name in features}
     chosen = [each for each in ranking if each["column"] in named]

@@ -5,6 +5,7 @@ from itertools import groupby
 from statistics import mode
 
 import numpy as np
+import pandas as pd
 
 from mea.agents.operations.groups.shared import (
     CLASS,
@@ -24,7 +25,7 @@ from mea.explainers.groups import patterns, performance, summaries
 from mea.explainers.groups.selection import select
 from mea.request import Filter
 from mea.results import Finding
-from mea.words import listing
+from mea.words import listing, number, percent
 
 _MOST_COLUMNS = 7
 
@@ -82,11 +83,44 @@ def show(job: Job) -> Finding:
     return found(job, [rows], shown, notes=notes)
 
 
+@takes(*CLASS, "features", "top", "order", "changes")
+def ranking(job: Job) -> Finding:
+    """The rows at one end: of a column, of a class's output, or else of how sure the model is."""
+    request, rows, watched = job.request, group_of(job), job.named_class()
+    if len(request.features) + (watched is not None) > 1:
+        raise MeaError("Rows can be ranked by one thing at a time: a column, or a class.")
+
+    def first(keys: pd.Series) -> np.ndarray:
+        keys = keys.reset_index(drop=True).dropna()
+        return keys.sort_values(ascending=request.order == "lowest", kind="stable").index.to_numpy()
+
+    if names := request.features:
+        if not summaries.has_order(job.dataset, names[0]) or rows.column(names[0]).isna().all():
+            raise MeaError(f"{names[0]} holds no amounts to rank those rows by.")
+        ends = replace(rows, positions=rows.positions[first(rows.column(names[0]))[: listed(job)]])
+        records = performance.decided(ends, np.arange(len(ends.sample)))
+        values = summaries.show(ends, names)
+        return found(job, [rows], [a | b for a, b in zip(values, records, strict=False)])
+    if job.dataset.classifier.rule.unit == "label":
+        raise MeaError("This model gives only its decisions, so no row is surer than another.")
+    keys = performance.sureness(rows) if watched is None else rows.outputs[:, watched]
+    records = performance.decided(rows, first(pd.Series(keys))[: listed(job)], watched)
+    finding = found(job, [rows], records, ran=True)
+    finding.rival = None if watched is None else job.dataset.classifier.names[watched]
+    return finding
+
+
 @takes("features")
 def describe(job: Job) -> Finding:
-    rows, names = job.group(), job.dataset.classifier.names
+    rows, names, rule = job.group(), job.dataset.classifier.names, job.dataset.classifier.rule
     classes = listing(names[:10] + [f"{len(names) - 10:,} more"] * (len(names) > 10))
-    notes = [f"The model's classes are {classes}."] * (not job.request.features)
+    notes = [f"The model's classes are {classes}."]
+    if rule.threshold is None:
+        notes += [f"It decides on the one with the highest {rule.unit}."] * (rule.unit != "label")
+    else:
+        cut_off = (number if rule.unit == "score" else percent)(rule.threshold)
+        notes += [f"It decides {names[rule.positive]} once its {rule.unit} reaches {cut_off}."]
+    notes *= not job.request.features
     finding = found(job, [rows], summaries.describe(rows, job.request.features), notes=notes)
     finding.figures["columns"] = len(summaries.column_names(job.dataset))
     return finding

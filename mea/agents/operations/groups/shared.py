@@ -23,6 +23,7 @@ _FIELDS = {
     "changes": "under a what-if",
     "features": "for named columns",
     "top": "as a list of a set length",
+    "order": "in an order",
     "metric": "with a metric",
     **dict.fromkeys(GROUPS, "for several groups at once"),
     **dict.fromkeys(CLASS, "for one class"),

@@ -1,0 +1,149 @@
+"""A batch's file, and the journal beside it that says how much of the file is complete."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from mea.batch import records
+from mea.errors import MeaError
+from mea.results import Answer
+
+_FORMATS = {".jsonl": records.json_lines, ".csv": records.csv_lines, ".parquet": records.json_lines}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """How far a run had come."""
+
+    place: int = 0
+    """Of the next row in the data."""
+    rows: int = 0
+    failed: int = 0
+    size: int = 0
+    checksum: int = 0
+    is_last: bool = False
+
+
+class Output:
+    """Lines are added to the file and then marked, so a kill leaves at worst an unmarked tail.
+
+    Parquet cannot be added to, and is made at the end from JSON Lines.
+    """
+
+    def __init__(self, file: Path) -> None:
+        if (suffix := file.suffix.lower()) not in _FORMATS:
+            raise MeaError(f"--out should end in one of {', '.join(_FORMATS)}.")
+        self.file, self._encode, self.mark = file, _FORMATS[suffix], Mark()
+        self._lines = self._beside("partial") if suffix == ".parquet" else file
+        self._journal = self._beside("run")
+
+    @contextmanager
+    def taken_up(self, run: Mapping[str, Any]) -> Iterator[None]:
+        """Refuse a file that is in use, or that holds anything but this same run."""
+        lock = FileLock(self._beside("lock"), timeout=0)
+        try:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            with lock:
+                try:
+                    self._resume({"version": records.VERSION, **run})
+                    yield
+                finally:
+                    Path(lock.lock_file).unlink(missing_ok=True) if os.name == "posix" else None
+        except Timeout:
+            raise MeaError(f"Another run is writing to {self.file}. Give another --out.") from None
+        except OSError as error:
+            raise MeaError(
+                f"{error.filename or self.file} cannot be used: {error.strerror or error}. What "
+                "was written is kept, and the same command goes on from there."
+            ) from None
+
+    def add(self, answers: Sequence[Answer], next_place: int) -> None:
+        mark = self.mark
+        _append(self._lines, content := self._encode(answers, not mark.size))
+        self._note(
+            Mark(
+                next_place,
+                mark.rows + len(answers),
+                mark.failed + sum(answer.error is not None for answer in answers),
+                mark.size + len(content),
+                zlib.crc32(content, mark.checksum),
+            )
+        )
+
+    def finish(self) -> None:
+        self.add([], self.mark.place)
+        if self._lines != self.file:
+            records.to_parquet(self._lines, unfinished := self._beside("unfinished"))
+            unfinished.replace(self.file)
+        self._note(replace(self.mark, is_last=True))
+        if self._lines != self.file:
+            self._lines.unlink()
+
+    def _resume(self, run: Mapping[str, Any]) -> None:
+        head = json.dumps(run).encode() + b"\n"
+        if not any(file.exists() and file.stat().st_size for file in (self.file, self._lines)):
+            self._journal.write_bytes(head)
+            return
+        earlier, marks = self._read_journal()
+        if changed := [
+            name for name, value in json.loads(head).items() if earlier.get(name) != value
+        ]:
+            raise MeaError(
+                f"{self.file} holds a run that differs in: {', '.join(changed)}. Repeat its "
+                "command to go on with it, or give another --out."
+            )
+        if marks and marks[-1].is_last and self._lines != self.file and self.file.exists():
+            self.mark = marks[-1]
+            return
+        marks = self._borne_out(marks)
+        self.mark = marks[-1] if marks else Mark()
+        if not self.mark.is_last:
+            os.truncate(self._lines, self.mark.size)
+            lines = b"".join(json.dumps(asdict(mark)).encode() + b"\n" for mark in marks)
+            (unfinished := self._beside("unfinished")).write_bytes(head + lines)
+            unfinished.replace(self._journal)
+
+    def _read_journal(self) -> tuple[dict[str, Any], list[Mark]]:
+        try:
+            head, *lines, _torn = self._journal.read_bytes().split(b"\n")
+            return dict(json.loads(head)), [Mark(**json.loads(line)) for line in lines]
+        except (FileNotFoundError, ValueError, TypeError):
+            raise MeaError(
+                f"{self.file} exists, and {self._journal.name} does not say which run wrote it. "
+                "Remove it, or give another --out."
+            ) from None
+
+    def _borne_out(self, marks: list[Mark]) -> list[Mark]:
+        """Those that the file reaches. It may have been cut short, but not changed."""
+        checksum, size = 0, self._lines.stat().st_size
+        reached = [mark for mark in marks if mark.size <= size]
+        with self._lines.open("rb") as file:
+            for mark in reached:
+                checksum = zlib.crc32(file.read(mark.size - file.tell()), checksum)
+                if checksum != mark.checksum:
+                    raise MeaError(
+                        f"{self.file} was changed after it was written. Remove it, or give "
+                        "another --out."
+                    )
+        return reached
+
+    def _note(self, mark: Mark) -> None:
+        _append(self._journal, json.dumps(asdict(mark)).encode() + b"\n")
+        self.mark = mark
+
+    def _beside(self, ending: str) -> Path:
+        return self.file.with_name(f"{self.file.name}.{ending}")
+
+
+def _append(path: Path, content: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,105 @@
+"""An answer as a line of each format. docs/batch.md describes the columns."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from markdown_it import MarkdownIt
+
+from mea.results import Answer, Finding, Part, Record
+from mea.words import phrase
+
+VERSION = 1
+_REASONS = range(1, 5)
+_ROW_GROUP = 1000
+_TEXT, _NUMBER = pa.string(), pa.float64()
+COLUMNS = {
+    **{"row_id": _TEXT, "kind": _TEXT, "decision": _TEXT, "output": _NUMBER, "unit": _TEXT},
+    **{"verdict": _TEXT, "before": _NUMBER, "after": _NUMBER, "after_second": _NUMBER},
+    **{f"reason_{n}{end}": _TEXT for n in _REASONS for end in ("", "_value")},
+    **{"reasons": _TEXT, "changes": _TEXT, "text": _TEXT, "error": _TEXT, "version": pa.int64()},
+}
+# Spreadsheets run a cell that starts so, unless it is a plain number.
+_FORMULA = re.compile(r"(?![-+]?\d[\d,.]*\Z)(\s*[-=+@＝＋－＠]|[\t\r\n])")  # noqa: RUF001
+_MARKDOWN = MarkdownIt("js-default")
+
+
+def json_lines(answers: Sequence[Answer], is_first: bool) -> bytes:
+    lines = (f'{{"version":{VERSION},{each.model_dump_json()[1:]}\n' for each in answers)
+    return "".join(lines).encode()
+
+
+def csv_lines(answers: Sequence[Answer], is_first: bool) -> bytes:
+    """The header has a byte-order mark, without which Excel misreads UTF-8."""
+    writer = csv.DictWriter(text := io.StringIO(), COLUMNS)
+    if is_first:
+        writer.writeheader()
+    for record in map(_flat, answers):
+        writer.writerow({name: _inert(value) for name, value in record.items()})
+    return text.getvalue().encode("utf-8-sig" if is_first else "utf-8")
+
+
+def to_parquet(lines: Path, file: Path) -> None:
+    """From JSON Lines. Each row also holds its whole answer."""
+    schema = pa.schema({**COLUMNS, "answer": _TEXT})
+    with lines.open("rb") as source, pq.ParquetWriter(file, schema) as writer:
+        while answers := [Answer(**json.loads(line)) for line in islice(source, _ROW_GROUP)]:
+            rows = [_flat(each) | {"answer": each.model_dump_json()} for each in answers]
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+
+
+def _flat(answer: Answer) -> Record:
+    request = answer.request
+    record = {"row_id": str(request.row_ids[0]), "kind": request.operations[0], "version": VERSION}
+    if answer.error:
+        return record | {"error": answer.error}
+    finding = answer.findings[0]
+    return {
+        **record,
+        "decision": finding.predicted,
+        "output": finding.outputs.get(finding.predicted or ""),
+        "unit": finding.unit,
+        **_checked(finding),
+        "text": finding.story.text if finding.story else _plain(answer.text),
+    }
+
+
+def _checked(finding: Finding) -> Record:
+    """A claim that failed its check gives no reasons."""
+    if not (check := finding.check):
+        return {}
+    record = check.model_dump(include={"verdict", "before", "after", "after_second"})
+    parts = [] if check.verdict == "not found" else finding.parts
+    for number, part in zip(_REASONS, parts, strict=False):
+        value = part.value or (", ".join(map(str, part.box)) if part.box else None)
+        record |= {f"reason_{number}": _name(part), f"reason_{number}_value": value}
+    options = (
+        " and ".join(
+            f"{_name(edit.part)}: {'removed' if edit.to is None else edit.to}"
+            for edit in outcome.edits
+        )
+        for outcome in finding.outcomes
+    )
+    return record | {
+        "reasons": "; ".join(map(_name, parts)) or None,
+        "changes": "; or ".join(options) or None,
+    }
+
+
+def _name(part: Part) -> str:
+    return phrase(part.text) if part.text else part.label
+
+
+def _plain(markdown: str) -> str:
+    blocks = (token.children for token in _MARKDOWN.parse(markdown) if token.children)
+    return "\n".join("".join(piece.content for piece in block) for block in blocks)
+
+
+def _inert(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,0 +1,1 @@
+"""Fine-tuning the Proposer and the Actor with GRPO."""

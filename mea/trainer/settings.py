@@ -1,0 +1,54 @@
+"""What a run does. Slow imports stay out of here, since `mea train --help` reads it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Settings(BaseModel):
+    """The defaults suit a small backbone on a CPU."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    schedule: Literal["hybrid", "sequential"] = Field(
+        "hybrid", description="mix tables, text and images in each step, or take them in turn"
+    )
+    reward: Literal["strict", "paper"] = Field(
+        "strict", description="which score is rewarded; the paper's lifts the image budget"
+    )
+    items: int = Field(100, gt=0, description="questions of each kind for each model")
+    epochs: int = Field(3, gt=0, description="times through the questions")
+    steps: int | None = Field(None, gt=0, description="steps in all, in place of --epochs")
+    questions: int = Field(4, gt=0, description="questions a step, over all processes")
+    rollouts: int = Field(8, gt=1, description="episodes a question")
+    rollouts_q1_q3: int | None = Field(
+        None, gt=1, description="the same, where it differs for most_responsible and distinctive"
+    )
+    temperature: float = Field(1.0, gt=0, description="of sampling")
+    rank: int = Field(32, gt=0, description="of the LoRA adapter")
+    layers: float = Field(
+        0.33, gt=0, le=1, description="the share of the layers that get it, from the last back"
+    )
+    learning_rate: float = Field(5e-4, gt=0, description="of Adam")
+    updates: int = Field(1, gt=0, description="gradient steps on each step's episodes")
+    clip: float = Field(0.2, gt=0, description="how far those may move a token's probability")
+    kl: float = Field(0.0, ge=0, description="weight of the pull towards the untrained model")
+    seed: int = Field(0, ge=0, description="of the questions, the adapter and the sampling")
+
+    def rollouts_for(self, kind: str) -> int:
+        more = self.rollouts_q1_q3 if kind in ("most_responsible", "distinctive") else None
+        return more or self.rollouts
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "cpu": {},
+    "gpu": {"questions": 16, "layers": 1, "learning_rate": 5e-5},
+    "paper": {
+        "reward": "paper",
+        "questions": 32,
+        "rollouts": 4,
+        "rollouts_q1_q3": 8,
+        "layers": 1,
+        "learning_rate": 1e-5,
+    },
+}
