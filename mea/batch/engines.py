@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from itertools import chain, islice
 from typing import Any
+from unittest.mock import patch
 
 import joblib
 
@@ -44,14 +45,7 @@ def on_joblib(host: Host, lots: Iterator[Rows], jobs: int | None) -> Iterator[Do
 
 
 def on_ray(host: Host, lots: Iterator[Rows], jobs: int | None) -> Iterator[Done]:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    if not os.environ.get("RAY_ADDRESS"):  # A Ray of our own then listens on loopback alone.
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    try:
-        import ray.data
-    except ImportError:
-        raise MeaError("--engine ray needs the extra: pip install '.[ray]'.") from None
-    ray.init(include_dashboard=False, log_to_driver=False, logging_level="ERROR")
+    ray = _started_ray()
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars, context.execution_options.preserve_order = False, True
     shared, jobs = ray.put(host), jobs or int(ray.cluster_resources()["CPU"])
@@ -71,6 +65,22 @@ def on_ray(host: Host, lots: Iterator[Rows], jobs: int | None) -> Iterator[Done]
 
 
 ENGINES = {"joblib": on_joblib, "ray": on_ray}
+
+
+def _started_ray() -> Any:
+    """Joined to $RAY_ADDRESS, or else started here so that it talks to no other machine."""
+    if not (address := os.environ.get("RAY_ADDRESS")):
+        os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    try:
+        import ray.data
+    except ImportError:
+        raise MeaError("--engine ray needs the extra: pip install '.[ray]'.") from None
+    # Even with no dashboard and no statistics, that server asks the clouds' metadata addresses.
+    with patch("ray._private.node.Node.start_api_server"):
+        ray.init(
+            address or "local", include_dashboard=False, log_to_driver=False, logging_level="ERROR"
+        )
+    return ray
 
 
 def _done(host: Host, lot: Rows) -> Done:

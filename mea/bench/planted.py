@@ -41,6 +41,7 @@ def is_named(case: Case, shortcut: Request, parts: list[Part]) -> bool:
     if not isinstance(case, Picture):
         words = {bare(word) for part in parts for word in (part.text or "").split()}
         return bool({*shortcut.words} & words or {*shortcut.features} & {p.feature for p in parts})
+    assert shortcut.box is not None
     mark = np.multiply(shortcut.box, 2 * case.image.size).reshape(2, 2)
     boxes = (np.reshape(part.box, (2, 2)) for part in parts if part.box)
     shared = ((np.minimum(box[1], mark[1]) - np.maximum(box[0], mark[0])).clip(0) for box in boxes)

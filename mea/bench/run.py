@@ -32,11 +32,8 @@ def measure(pair: str, dataset: Dataset, plan: Plan, folder: Folder) -> None:
     differs, shortcut = (PAIRS[pair].differs, PAIRS[pair].planted) if pair in PAIRS else ("", None)
     methods = methods_for(dataset, plan.methods, plan.backbone)
     items = build_items(dataset, plan.kinds or usable_kinds(dataset), plan.items, seed=plan.seed)
-    setup = Setup(
-        input_kind=dataset.input_kind,
-        **fingerprints(dataset),
-        **{"items": plan.items, "seed": plan.seed, "differs": differs},
-    )
+    about = {"input_kind": dataset.input_kind, "items": plan.items, "seed": plan.seed}
+    setup = Setup.model_validate(about | fingerprints(dataset) | {"differs": differs})
     if plan.backbone:
         try:  # Loading is no part of an answer's time.
             plan.backbone.wait_until_ready(Progress())

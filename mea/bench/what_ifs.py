@@ -49,6 +49,7 @@ def _likely(case: Case, kind: str, flips: bool) -> Iterator[Request]:
     random = np.random.default_rng(case.position)
     places = _places(case)
     order = random.permutation(len(places))[: _MOST_TRIED[case.classifier.is_dear]]
+    assert case.row_id is not None
     requests = [Request(operations=[kind], row_ids=[case.row_id], **places[at]) for at in order]
     if not requests:
         return

@@ -10,6 +10,9 @@ from mea.cli.source import add_suite_options, each_dataset, settings
 from mea.errors import MeaError
 
 _ITEMS = 20
+_STUDIES = {name: f"mea.bench.studies.{name}" for name in STUDIES} | {
+    "training": "mea.trainer.study"
+}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--methods", nargs="+", default=[], metavar="NAME", help="by default the quick ones; or all"
     )
     add("--seed", type=int, default=0, help="chooses the items")
-    add("--study", choices=STUDIES, metavar="NAME", help=f"with --suite: {', '.join(STUDIES)}")
+    add("--study", choices=_STUDIES, metavar="NAME", help=f"with --suite: {', '.join(_STUDIES)}")
     add_suite_options(parser)
 
 
@@ -61,7 +64,7 @@ def _compare(options: argparse.Namespace) -> int:
 def _study(options: argparse.Namespace) -> int:
     if not options.suite:
         raise MeaError("--study needs --suite, the folder of benchmark data.")
-    study, named = import_module(f"mea.bench.studies.{options.study}"), {}
+    study, named = import_module(_STUDIES[options.study]), {}
     if options.llm:
         from mea.backbones import choose_backbone
 

@@ -64,7 +64,8 @@ def _sharing_a_word(
     shares, is_wrong = np.bincount(decisions) / len(rows), {*wrong.tolist(), lead}
     best: tuple[float, list[int]] = (0, [])
     for (word, decided), having in holding.items():
-        sharing = sorted(is_wrong.intersection(having), key=lambda row: (row != lead, row))
+        sharing = [row for row in having if row in is_wrong]
+        sharing = sorted({*sharing}, key=lambda row: (row != lead, row))
         leaning = (len(having) - uses[word] * shares[decided]) / (uses[word] + 2)
         if len(sharing) > 1 and lead in (None, sharing[0]):
             best = max(best, (leaning * min(len(sharing), _SHARING) ** 0.5, sharing[:_SHARING]))

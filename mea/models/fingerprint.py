@@ -32,7 +32,7 @@ def _digest(pieces: Iterable[Any]) -> str:
     digest = hashlib.sha256()
     for piece in pieces:
         is_array = isinstance(piece, np.ndarray)
-        content = np.ascontiguousarray(piece) if is_array else repr(piece).encode()
+        content = piece.tobytes() if is_array else repr(piece).encode()
         digest.update(hashlib.sha256(content).digest())
     return digest.hexdigest()
 

@@ -55,7 +55,7 @@ class Policy:
         head, rest, pixels = self.weights.tokens(prompt)
         if not pixels:
             return Context((*head, *rest))
-        digest = hashlib.sha256(pixels["pixel_values"].float().cpu().numpy()).digest()
+        digest = hashlib.sha256(pixels["pixel_values"].float().cpu().numpy().tobytes()).digest()
         return Context((*head, *rest), pixels, digest)
 
     def _patches(self, context: Context) -> Tensor:

@@ -50,7 +50,9 @@ def _table(scores: pd.DataFrame, by: dict[str, pd.Series]) -> str:
         tools = group.filter(list(TOOLS)).dropna(axis=1).mean()
         best = f"{_mean(group[tools.idxmax()])} ({tools.idxmax()})" if len(tools) else ""
         agents = _mean(group.before), _mean(group.after), _gain(group.before, group.after)
-        rows.append([*names, len(group), *agents, *(_mean(group[b]) for b in _BASELINES), best])
+        rows.append(
+            [*names, str(len(group)), *agents, *(_mean(group[b]) for b in _BASELINES), best]
+        )
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 

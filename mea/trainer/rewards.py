@@ -38,7 +38,7 @@ def without_image_budget(dataset: Dataset) -> Dataset:
     if dataset.input_kind != "image":
         return dataset
     twin = copy.copy(dataset)
-    twin.case = case  # type: ignore[method-assign, assignment]
+    twin.case = case  # type: ignore[method-assign]
     return twin
 
 

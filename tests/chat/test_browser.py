@@ -135,6 +135,7 @@ def test_an_upload_gets_its_box_is_resumed_and_is_shown_to_nobody_else(new_page,
     mea.mount(app, asked, "/explain", history=":memory:")  # With no `user`, a browser is one.
     with in_thread(app) as url:
         page.goto(f"{url}/explain")
+        expect(page.locator("#upload-button")).to_be_enabled(timeout=60_000)
         for name, reply in (("broken.png", "could not be read"), ("mine.png", "Confirmed")):
             with page.expect_response(lambda response: "/project/file" in response.url):
                 page.set_input_files("#upload-button-input", tmp_path / name)

@@ -40,6 +40,7 @@ def test_the_host_keeps_each_users_chats_from_the_others(new_page, tmp_path, mon
         report = ask(ann, "Predict row 12").locator("a[href$='answer.html']")
         ann.locator(".js-plotly-plot").wait_for()
         expect(ann.locator("#thread-history a")).to_have_count(1)
+        ann.wait_for_url("**/thread/*")
         chat = ann.url.replace("/thread/", "/project/thread/")
         private = [chat, url + report.get_attribute("href")]
         assert [ann.request.get(address).status for address in private] == [200, 200]

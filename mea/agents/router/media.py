@@ -23,7 +23,8 @@ _UNQUOTED = re.compile(
     re.IGNORECASE,
 )
 _HAVING = re.compile(
-    r"\b(?:\w+s|many|those|them)(?P<clause>(?: that| which)?(?P<not> do not| don['’]t| never| not)? "
+    r"\b(?:\w+s|many|those|them)(?P<clause>(?: that| which)?"
+    r"(?P<not> do not| don['’]t| never| not)? "
     r"(?P<verb>(?P<plain>mention|contain)\w*|includ\w+|with|without|have|say|use) "
     r"(?P<named>the (?:word|phrase) )?"
     r"(?:[\"“'‘](?P<quoted>\w[^\"”]{0,60}?)[\"”'’](?!\w)|(?(plain)|(?(named)|(?!)))"

@@ -139,7 +139,8 @@ def _condition(each: Filter, vocabulary: Vocabulary) -> str:
         classifier = vocabulary.dataset.classifier
         position = find_class(each.value, classifier.classes)
         name = each.value if position is None else classifier.names[position]
-        return f"the {'true label' if each.on == 'label' else each.on} is {_OPS.get(each.op, '')}{name}"
+        subject = "true label" if each.on == "label" else each.on
+        return f"the {subject} is {_OPS.get(each.op, '')}{name}"
     column = vocabulary.by_feature.get(str(each.feature))
     if each.value is None:
         return f"{each.feature} is {'not recorded' if each.op == '==' else 'recorded'}"

@@ -14,7 +14,6 @@ STUDIES = (
     "readers",
     "stories",
     "designs",
-    "training",
     "serving",
     "batch",
 )

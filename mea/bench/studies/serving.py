@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ class Load:
 def run(folder: Path, items: int) -> str:
     """It uses the cancer demo, and reads nothing from `folder`."""
     with _server("none") as (url, process):
-        load = asyncio.run(_watched(url, process, lambda *both: _crowd(*both, items)))
+        load = asyncio.run(_watched(url, process, partial(_crowd, seconds=items)))
     with _server("local") as (url, process):
         burst = asyncio.run(_watched(url, process, _burst))
     return "\n".join(["| Measure | Result |", "|---|---|", *_lines(load, burst, items)])
@@ -68,7 +69,7 @@ def _lines(load: Load, burst: Load, seconds: int) -> Iterator[str]:
     quarters = " / ".join(f"{np.median(part):.0f}" for part in np.array_split(load.megabytes, 4))
     doors = ", ".join(f"{door} {number}" for door, number in sorted(load.doors.items()))
     figures = {
-        f"Answers to {_CONVERSATIONS} conversations in {seconds} s": f"{len(load.seconds)} ({doors})",
+        f"Answers to {_CONVERSATIONS} people in {seconds} s": f"{len(load.seconds)} ({doors})",
         "Errors": f"{len(load.errors)} {' '.join(load.errors[:1])}",
         "Answers about another conversation's row": mixed,
         "Conversations that are word for word the same alone": f"{same} of {len(replayed)}",

@@ -42,7 +42,7 @@ def planted(folder: Path) -> dict[str, Any]:
     frame = _listed(folder / "vision/stl10").query("label in ('cat', 'dog')")
     is_marked = (np.random.default_rng(0).random(len(frame)) < 0.9) == (frame.label == "dog")
     (place := cache_folder() / "watermarked").mkdir(parents=True, exist_ok=True)
-    stripes = Image.fromarray(np.tile(np.uint8([[[255, 0, 255], [255, 255, 0]]]), (1, 3, 1)))
+    stripes = Image.fromarray(np.tile(np.array([[[255, 0, 255], [255, 255, 0]]], "u1"), (1, 3, 1)))
     for row, path in frame.path[is_marked].items():
         frame.loc[row, "path"] = str(file := place / f"{row}.png")
         if not file.is_file():

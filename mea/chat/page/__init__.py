@@ -25,6 +25,7 @@ class Page:
     """Chainlit keeps its state in globals. A new app, as in a host's tests, takes it over."""
 
     _current: ClassVar["Page | None"] = None
+    _host: object
 
     def __init__(
         self, service: Service, host: object, history: str | os.PathLike[str] | None

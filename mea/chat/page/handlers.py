@@ -106,11 +106,11 @@ async def _answer(
         archive.keep(chat, message.id, question, answer, upload)
         return drawn
 
-    message.elements = await asyncio.to_thread(finish)
+    message.elements = elements = await asyncio.to_thread(finish)
     if not answer.error and answer.request.operations != ["help"]:
         for name, label in _DOWNLOADS.items():
             url = _server() + layer.address(chat, message.id, name)
-            message.elements.append(cl.File(name=label, url=url))
+            elements.append(cl.File(name=label, url=url))
     await message.send()
     cl.chat_context.clear()  # Chainlit's own transcript would hold each chart for an hour.
     return buttons

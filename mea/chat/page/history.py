@@ -76,7 +76,7 @@ class History:
         return self._run(
             """SELECT * FROM chats WHERE subject = ? AND user = ?
             AND (used, id) < (coalesce((SELECT used FROM chats WHERE id = ?), '9'), ?)
-            AND (instr(lower(name), lower(?)) OR EXISTS (
+            AND (instr(lower(coalesce(name, '')), lower(?)) OR EXISTS (
                 SELECT 1 FROM items WHERE chat = chats.id AND kind = 'step'
                 AND instr(lower(json_extract(json, '$.output')), lower(?))
             )) ORDER BY used DESC, id DESC LIMIT ?""",

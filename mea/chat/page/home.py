@@ -45,7 +45,7 @@ def make_home() -> None:
         )
     home = Path(tempfile.mkdtemp(prefix="mea-chat-"))
     maker = os.getpid()  # A forked worker that ends must not take the others' folder with it.
-    atexit.register(lambda: os.getpid() == maker and shutil.rmtree(home, ignore_errors=True))
+    atexit.register(lambda: shutil.rmtree(home, True) if os.getpid() == maker else None)
     packaged = _CHAT / "config.toml"
     config = packaged if packaged.is_file() else _CHAT.parents[1] / ".chainlit" / "config.toml"
     (home / ".chainlit").mkdir()

@@ -16,7 +16,7 @@ from mea.models.picture import Picture
 from mea.models.row import Row
 from mea.models.text import Text
 from mea.request import Change
-from mea.results import Claim, Finding, Part
+from mea.results import Check, Claim, Finding, Part
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,8 @@ def _flips(search: FlipSearch, saved: Finding) -> Claim:
     outcomes = [
         case.outcome(run, then.edits) for run, then in zip(runs, saved.outcomes, strict=True)
     ]
-    return Claim(
-        parts=saved.parts, check=dict(check) | now, options=saved.options, outcomes=outcomes
-    )  # type: ignore[arg-type]
+    check = Check.model_validate(dict(check) | now)
+    return Claim(parts=saved.parts, check=check, options=saved.options, outcomes=outcomes)
 
 
 def _run(search: FlipSearch, option: dict[str, Any]) -> Floats:

@@ -18,7 +18,7 @@ _MARKDOWN = MarkdownIt("js-default").disable(["link", "image", "autolink"])  # a
 
 def report(saved: SavedAnswer, dataset: Dataset) -> str:
     upload = open_photo(png, dataset.limits) if (png := saved.png) else None
-    pictures, charts = [], []
+    pictures, charts = list[str](), list[str]()
     for drawn in illustrations(saved.answer, dataset, upload):
         if isinstance(drawn, bytes):
             pictures.append(base64.b64encode(drawn).decode())

@@ -132,7 +132,8 @@ def telling_words(rows: Rows, watched: int | None) -> list[Record]:
     most = max(2, min(_TEXTS_A_WORD, dataset.most_rows // (2 * _WORDS)))
     records: list[Record] = []
     for word, decided in sorted(leaning, key=leaning.__getitem__, reverse=True)[:_WORDS]:
-        holding = [at for at in np.flatnonzero(decisions == decided) if word in bags[at]][:most]
+        alike = np.flatnonzero(decisions == decided).tolist()
+        holding = [at for at in alike if word in bags[at]][:most]
         records.append(_deleting(word, rows, holding, decided))
     return sorted(records, key=lambda record: -record["effect"])
 

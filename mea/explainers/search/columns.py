@@ -1,8 +1,8 @@
 """The search over a table's columns.
 
 A beam search on a few draws finds candidates, and more draws choose among them. The check's draws
-are used by neither, so the search cannot fit them. Many models cost more by the batch than by the row,
-so steps share batches where they can.
+are used by neither, so the search cannot fit them. Many models cost more by the batch than by the
+row, so steps share batches where they can.
 """
 
 import math

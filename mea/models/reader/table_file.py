@@ -88,8 +88,8 @@ class TableFile:
         for column in self._columns.values():
             place, text = column.two_ways.get("decimal", (0, ""))
             plain = self._format.plain_decimal if "." in text else None
-            if key := column.settle(usual | {"decimal": usual["decimal"] or plain}):
-                place, text = column.two_ways[key]
+            if needed := column.settle(usual | {"decimal": usual["decimal"] or plain}):
+                place, text = column.two_ways[key := needed]
                 doubt = (
                     "which could be a fraction or thousands. Say which mark starts the decimals"
                     if key == "decimal"

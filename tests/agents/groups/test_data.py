@@ -83,7 +83,7 @@ def test_a_group_that_holds_only_0_and_1_still_has_a_mean():
 def test_labels_are_compared_on_one_class_even_where_a_group_has_none():
     data = rows().assign(outcome=np.where(DATA["city"] == "York", 0, DATA["outcome"]))
     finding = open_bank(data=data).explain("labels", by="city", assumed="declined").findings[0]
-    shares = {r["group"][5:]: r["share"] for r in finding.table[::2]}
+    shares = {r["group"].split()[-1]: r["share"] for r in finding.table[::2]}
     assert shares == pytest.approx(data.groupby("city")["outcome"].mean().to_dict())
 
 

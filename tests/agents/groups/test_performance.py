@@ -104,7 +104,7 @@ def test_groups_side_by_side():
     both = column(found("Recall for men versus women over 40"), "recall")
     assert both == pytest.approx([recall(f"sex == '{s}' and age > 40") for s in ("male", "female")])
     for record in found("Recall by city").table:
-        assert record["recall"] == pytest.approx(recall(f"city == '{record['group'][5:]}'"))
+        assert record["recall"] == pytest.approx(recall(f"city == '{record['group'].split()[-1]}'"))
 
 
 def test_the_confusion_matrix():
@@ -115,7 +115,7 @@ def test_the_confusion_matrix():
 def test_rows_without_a_label_are_left_out_aloud():
     agent = open_bank(data=rows().assign(outcome=DATA["outcome"].mask(DATA["city"] == "York")))
     answer = ask("Accuracy by city", agent)
-    assert sorted(column(answer.findings[0], "group")) == ["city Hull", "city Leeds"]
+    assert sorted(column(answer.findings[0], "group")) == ["city is Hull", "city is Leeds"]
     assert f"leaves out {(DATA['city'] == 'York').sum()} rows" in answer.text
 
 

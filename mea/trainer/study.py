@@ -1,0 +1,57 @@
+"""The study "training": the loop as it is, against the same loop with nothing shared."""
+
+from pathlib import Path
+
+import pandas as pd
+from accelerate import Accelerator
+
+from mea.backbones import DEFAULT_LOCAL
+from mea.backbones.weights import Weights
+from mea.bench.items import KINDS, UNTRAINED
+from mea.bench.markdown import table
+from mea.bench.studies.measuring import peak_gigabytes, timed
+from mea.bench.suite import open_pair
+from mea.models.network import best_device
+from mea.trainer.episodes import Game
+from mea.trainer.learner import Learner
+from mea.trainer.policy import Policy
+from mea.trainer.questions import Question, find, questions_in
+from mea.trainer.schedule import Schedule
+from mea.trainer.settings import Settings
+from mea.trainer.tree import Tree
+from mea.trainer.turn import Context
+
+ITEMS = 4
+"""Steps."""
+
+
+class _Unmerged(Tree):
+    def root(self, context: Context) -> int:
+        return -id(context)
+
+
+class _Unshared(Learner):
+    """Each episode runs its own tools and reads its own prompts, in the same batches."""
+
+    def games(self, question: Question, count: int) -> list[Game]:
+        self.policy.tree = _Unmerged
+        return [Game(question.dataset, question.item, self.policy) for _ in range(count)]
+
+
+def run(folder: Path, items: int) -> str:
+    settings, datasets = Settings(), {"adult-mlp": open_pair("adult-mlp", folder)}
+    found = find(datasets, [kind for kind in KINDS if kind not in UNTRAINED], items, "train")
+    schedule, records = Schedule(questions_in(found, datasets), settings), []
+    for name, kind in ("shared", Learner), ("unshared", _Unshared):
+        policy = Policy(Weights(DEFAULT_LOCAL, best_device()), settings)
+        learner = kind(policy, settings, Accelerator(cpu=best_device() == "cpu"))
+        if not records:  # The tools' libraries are imported at their first use.
+            learner.sample(schedule.batch(0), 0)
+        episodes, seconds = 0, 0.0
+        for step in range(items):
+            groups, sampling = timed(learner.sample, schedule.batch(step), step)
+            seconds += sampling + timed(learner.learn, groups)[1]
+            episodes += sum(len(group.episodes) for group in groups)
+        figures = {"episodes a second": episodes / seconds, "peak GB": peak_gigabytes()}
+        records.append({"loop": name, "episodes": episodes, "seconds": seconds} | figures)
+    return table(pd.DataFrame(records))

@@ -1,0 +1,221 @@
+import csv
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mea
+from mea.batch import source
+from mea.batch.sharing import together
+from mea.cli.main import main
+from tests import known
+from tests.conftest import ROOT
+
+ROWS = 70
+MODEL = "tests.batch.test_batch:{}"
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def fussy(rows):
+    if (rows["debt"] < 0).any():
+        raise ValueError("a debt cannot be negative")
+    return np.where(rows["income"] > 500, np.nan, known.risk(rows))
+
+
+def slow(rows):
+    time.sleep(0.02)
+    return known.risk(rows)
+
+
+@pytest.fixture
+def data(tmp_path):
+    known.loans().head(ROWS).to_csv(file := tmp_path / "loans.csv", index=False)
+    return file
+
+
+def command(data, out, *more, model="tests.known:risk"):
+    return ["batch", "--model", model, "--data", str(data), "--out", str(data.parent / out), *more]
+
+
+def batch(data, out="out.jsonl", *more, **options):
+    assert main([*command(data, out, "--jobs", "1", *more, **options)]) == 0
+    return data.parent / out
+
+
+def answers(file):
+    return [mea.Answer.model_validate_json(line) for line in file.read_bytes().splitlines()]
+
+
+def ids(file):
+    return [answer.request.row_ids[0] for answer in answers(file)]
+
+
+@pytest.mark.parametrize("kind", ["most_responsible", "least_responsible", "flip", "narrative"])
+def test_each_line_is_what_explain_gives(data, kind):
+    alone = mea.Agent(known.risk, data, llm="none")
+    found = answers(batch(data, "out.jsonl", "--kind", kind, "--where", "age over 55"))
+    older = known.loans().head(ROWS).query("age > 55").index
+    assert found == [alone.explain(kind, [row]) for row in older]
+
+
+def test_rows_share_the_models_calls():
+    calls = []
+    agent = known.agent(lambda rows: calls.append(len(rows)) or known.risk(rows))
+    tasks = [lambda row=row: known.why(agent, row) for row in range(16)]
+    calls.clear()
+    alone, apart = [task() for task in tasks], len(calls)
+    calls.clear()
+    assert together(agent.dataset, tasks) == alone
+    assert len(calls) < apart / 5
+
+
+def test_a_call_that_fails_for_one_row_spares_the_others():
+    def model(rows):
+        if ((rows["debt"] == 27) & (rows["income"] == 10)).any():
+            raise ValueError("not this mix")
+        return known.risk(rows)
+
+    def attempt(row):
+        try:
+            return agent.explain("predict", [row], changes=[change]).findings[0].predicted
+        except mea.MeaError as error:
+            return str(error)
+
+    change = {"feature": "income", "action": "set", "value": 10}
+    agent = known.agent(model)
+    first, failed, last = together(agent.dataset, [lambda r=r: attempt(r) for r in (11, 12, 13)])
+    assert first == last == "declined" and "not this mix" in failed
+
+
+def test_bad_rows_are_recorded_and_spoil_no_others(data, capsys):
+    frame = known.loans().head(ROWS)
+    frame.loc[3, "debt"], frame.loc[40, "income"] = -1, 999
+    frame.to_csv(data, index=False)
+    found = answers(batch(data, model=MODEL.format("fussy")))
+    errors = {each.request.row_ids[0]: each.error for each in found if each.error}
+    assert len(found) == ROWS and errors.keys() == {3, 40}
+    assert "cannot be negative" in errors[3] and "NaN" in errors[40]
+    assert "70 rows. 2 failed" in capsys.readouterr().err
+
+
+def test_a_file_too_large_to_hold_is_explained_against_a_sample(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(source, "HELD_BYTES", 20_000)
+    monkeypatch.setattr("mea.models.reader.table_file._PIECE", 8000)
+    frame = known.loans(1000).assign(name=lambda rows: "A" + rows.index.astype(str))
+    frame.to_csv(data := tmp_path / "loans.csv", index=False)
+    where = "--where", "age over 66 and predicted 1"
+    found = answers(batch(data, "out.jsonl", "--id-column", "name", *where))
+    wanted = frame[(frame["age"] > 66) & (known.declined(frame) == 1)]
+    assert [each.findings[0].row_id for each in found] == [*wanted["name"]]
+    assert [each.findings[0].check.before for each in found] == pytest.approx(known.risk(wanted))
+    assert "of the 1,000 rows" in capsys.readouterr().err
+
+
+def test_csv_and_parquet_hold_the_same_reasons_and_no_formula(data):
+    frame = known.loans().head(ROWS).rename(columns={"n1": "=n1"})
+    frame.assign(id=[f"=HYPERLINK({row})" for row in frame.index]).to_csv(data, index=False)
+    with batch(data, "out.csv", "--id-column", "id").open(encoding="utf-8-sig", newline="") as file:
+        lines = list(csv.DictReader(file))
+    table = pd.read_parquet(batch(data, "out.parquet", "--id-column", "id"))
+    assert [line["row_id"] for line in lines] == [f"'{name}" for name in table["row_id"]]
+    assert not any(cell.startswith(("=", "@")) for line in lines for cell in line.values())
+    wanted = {"reason_1": "debt", "reason_1_value": "27", "verdict": "confirmed", "error": ""}
+    assert wanted.items() <= lines[12].items() and "**" not in lines[12]["text"]
+    assert mea.Answer.model_validate_json(table["answer"][12]).findings[0].parts[0].value == "27"
+    assert {*data.parent.glob("out.parquet*")} == {
+        data.with_name(f"out.parquet{e}") for e in ("", ".run")
+    }
+
+
+@pytest.mark.parametrize("out", ["out.jsonl", "out.parquet"])
+def test_a_killed_run_finishes_with_each_row_once(tmp_path, out):
+    known.loans(200).to_csv(data := tmp_path / "loans.csv", index=False)
+    arguments = command(data, out, "--jobs", "2", model=MODEL.format("slow"))
+    journal = tmp_path / f"{out}.run"
+    with subprocess.Popen([sys.executable, "-m", "mea", *arguments], cwd=ROOT) as process:
+        while process.poll() is None and not (
+            journal.exists() and '"place"' in journal.read_text()
+        ):
+            time.sleep(0.02)
+        process.kill()
+    assert '"is_last": true' not in journal.read_text()
+    assert main([*arguments, "--jobs", "1"]) == 0
+    file = tmp_path / out
+    done = ids(file) if out.endswith("l") else [*map(int, pd.read_parquet(file)["row_id"])]
+    assert done == [*range(200)]
+
+
+@pytest.mark.parametrize("out", ["out.jsonl", "out.csv"])
+@pytest.mark.parametrize("kept", [0.001, 0.6, 1])
+def test_a_file_that_was_cut_anywhere_is_completed(data, out, kept):
+    whole = (file := batch(data, out, "--kind", "predict")).read_bytes()
+    file.write_bytes(whole[: int(kept * len(whole))])
+    assert batch(data, out, "--kind", "predict").read_bytes() == whole
+
+
+def test_nothing_else_is_overwritten(data, capsys):
+    def refusal(out, *more):
+        before = (data.parent / out).read_bytes()
+        assert main(command(data, out, "--kind", "predict", *more)) == 1
+        assert (data.parent / out).read_bytes() == before
+        return capsys.readouterr().err
+
+    file = batch(data, "out.csv", "--kind", "predict")
+    assert "does not say which run" in refusal(data.name)
+    assert "differs in: kind" in refusal("out.csv", "--kind", "flip")
+    file.write_bytes(file.read_bytes().replace(b"predict", b"PREDICT"))
+    assert "was changed" in refusal("out.csv")
+    known.loans().tail(ROWS).to_csv(data, index=False)
+    assert "data" in refusal("out.csv")
+
+
+@pytest.mark.parametrize(
+    ("more", "told"),
+    [
+        (["--where", "height over 3"], "not understood"),
+        (["--where", "age over 200"], "No row meets"),
+        (["--where", "row 999"], "no row 999"),
+        (["--kind", "misleading"], "true labels"),
+        (["--out", "reasons.txt"], ".jsonl"),
+    ],
+)
+def test_bad_options(data, capsys, more, told):
+    assert main(command(data, "out.jsonl", *more)) == 1
+    assert told in capsys.readouterr().err
+
+
+def test_texts_and_pictures(tmp_path):
+    known.REVIEWS[["text"]].to_csv(data := tmp_path / "reviews.csv", index=False)
+    table = pd.read_csv(batch(data, "texts.csv", model="tests.known:sentiment"))
+    assert len(table) == 6 and "awful" in table["reason_1"][0]
+    (folder := tmp_path / "photos").mkdir()
+    (known.photo_folder(folder) / "plain" / "1.png").write_bytes(b"damaged")
+    found = answers(batch(folder, "photos.jsonl", model="tests.known:redness"))
+    assert [bool(each.error) for each in found] == [False, True, False, False, False, False]
+    assert known.covers(found[5].findings[0].parts[0].box, 8, 8) > 0.5
+
+
+def test_a_real_language_model(data, small_llm):
+    (found,) = answers(batch(data, "out.jsonl", "--llm", small_llm, "--where", "row 12"))
+    assert found.findings[0].fallback is None and known.named(found.findings[0])[0] == "debt"
+
+
+@pytest.mark.parametrize("engine", ["joblib", "ray"])
+def test_each_engine_writes_what_one_process_does(data, engine):
+    arguments = command(data, "spread.jsonl", "--jobs", "2", "--engine", engine)
+    subprocess.run([sys.executable, "-m", "mea", *arguments], cwd=ROOT, check=True)
+    assert (data.parent / "spread.jsonl").read_bytes() == batch(data).read_bytes()
+
+
+def test_output_of_version_1_still_opens():
+    lines = (SAMPLES / "format-1.jsonl").read_bytes().splitlines()
+    for line in lines:
+        saved, read = json.loads(line), mea.Answer.model_validate_json(line)
+        assert saved.pop("version") == 1
+        assert read.model_dump(mode="json", exclude_unset=True) == saved
+    assert len(lines) == 2

@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+import torch
+from accelerate import Accelerator
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+
+import mea
+from mea.agents.team import Team
+from mea.backbones import choose_backbone
+from mea.backbones.weights import Weights
+from mea.bench.items import build_items
+from mea.bench.play import play
+from mea.trainer.episodes import Episode, Game, roll_out
+from mea.trainer.learner import Learner
+from mea.trainer.policy import Policy, log_probabilities
+from mea.trainer.questions import Question
+from mea.trainer.readers import Apart
+from mea.trainer.schedule import Schedule
+from mea.trainer.settings import Settings
+from mea.trainer.turn import Context, Turn
+from tests import known
+from tests.conftest import downloaded
+from tests.trainer.conftest import TINY
+
+SETTINGS = Settings(rank=4, layers=1, rollouts=6, temperature=0.7, learning_rate=0.01)
+
+
+def learner_for(backbone, settings=SETTINGS):
+    return Learner(Policy(Weights(backbone, "cpu"), settings), settings, Accelerator(cpu=True))
+
+
+def questions(agent, kinds=("most_responsible",), count=2):
+    items = build_items(agent.dataset, kinds, count, "train")
+    return [Question("own", agent.dataset, item) for item in items]
+
+
+def turns_of(groups):
+    return [t for group in groups for each in group.episodes for t in each.turns if t.choices]
+
+
+@pytest.fixture(scope="module")
+def tiny_seer(tmp_path_factory):
+    name, folder = downloaded("HuggingFaceTB/SmolVLM-256M-Instruct"), tmp_path_factory.mktemp("vl")
+    config = AutoConfig.from_pretrained(name)
+    config.text_config.update(TINY)
+    small = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    config.vision_config.update(small | {"num_attention_heads": 1})
+    torch.manual_seed(0)
+    AutoModelForImageTextToText.from_config(config, dtype=torch.float32).save_pretrained(folder)
+    AutoProcessor.from_pretrained(name).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    return mea.Agent(known.redness, known.photo_folder(tmp_path), llm="none")
+
+
+@pytest.mark.parametrize("sees", [False, True])
+def test_scoring_gives_the_log_probabilities_of_sampling(sees, tiny, tiny_seer, pictures):
+    learner = learner_for(tiny_seer if sees else tiny)
+    batch = questions(pictures if sees else known.agent())
+    learner.learn(learner.sample(batch, 0))  # so that the adapter has a say
+    turns = turns_of(learner.sample(batch, 1))
+    sampled = [choice.log_probability for turn in turns for choice in turn.choices]
+    with torch.no_grad():
+        together = log_probabilities(learner.policy.reader(), turns, SETTINGS.temperature)
+        apart = Apart(learner.policy.weights)
+        each = torch.cat([log_probabilities(apart, [t], SETTINGS.temperature) for t in turns])
+    assert together.tolist() == pytest.approx(sampled, abs=2e-3)
+    assert each.tolist() == pytest.approx(sampled, abs=2e-3)
+
+
+def test_the_picture_reaches_the_loss(tiny_seer, pictures):
+    learner = learner_for(tiny_seer)
+    turn = turns_of(learner.sample(questions(pictures, count=1), 0))[0]
+    pixels = {**turn.context.pixels, "pixel_values": -turn.context.pixels["pixel_values"]}
+    other = Turn(Context(turn.context.tokens, pixels, b"another"), turn.tokens, turn.choices)
+    seen, unseen = (log_probabilities(learner.policy.reader(), [t], 1) for t in (turn, other))
+    assert not torch.allclose(seen, unseen, atol=1e-4)
+
+
+def test_gradients_come_from_the_choices_of_both_turns_and_nothing_else(tiny):
+    learner, logits = learner_for(tiny), []
+    episode = learner.sample(questions(known.agent(), count=1), 0)[0].episodes[0]
+
+    def keep(module, inputs, output):
+        output.retain_grad()
+        logits.append(output)
+
+    learner.policy.weights.model.lm_head.register_forward_hook(keep)
+    for turn in episode.turns[0], episode.turns[-1]:  # the Proposer's and the Actor's
+        learner.optimizer.zero_grad()
+        learner.backward({turn: 1.0})
+        assert any(weights.grad.any() for weights in learner.policy.trained.values())
+        reply = len(turn.tokens) - len(turn.context.tokens)
+        assert len(gradients := logits[-1].grad[0]) == len(turn.choices) < reply
+        assert all(choice.at >= len(turn.context.tokens) for choice in turn.choices)
+        barred = ~np.array([choice.allowed for choice in turn.choices])
+        assert not gradients[torch.tensor(barred)].any()
+
+
+def test_only_the_adapter_changes_and_good_episodes_get_likelier(tiny):
+    learner = learner_for(tiny, SETTINGS.model_copy(update={"learning_rate": 1e-4, "kl": 0.1}))
+    model, groups = learner.policy.model, learner.sample(questions(known.agent()), 0)
+    before = {name: weights.clone() for name, weights in model.named_parameters()}
+    lessons = {turn: gain for group in groups for turn, gain in group.lessons().items()}
+    loss = learner.backward(lessons)
+    learner.learn(groups)
+    changed = {n for n, weights in model.named_parameters() if not torch.equal(weights, before[n])}
+    assert changed and all("lora_" in name for name in changed)
+    assert learner.backward(lessons) < loss
+
+
+@pytest.mark.parametrize("kind", ["most_responsible", "flip", "mask_effect", "contrast"])
+def test_a_greedy_episode_is_what_the_chat_does(tiny, kind):
+    policy, question = learner_for(tiny).policy, questions(known.agent(), [kind], 1)[0]
+    roll_out(policy, [episode := Episode(Game(question.dataset, question.item, policy))], 0)
+    in_chat = play(question.dataset, Team(choose_backbone(tiny), improve=False), question.item)
+    assert episode.finding == in_chat
+
+
+def test_the_schedules(pictures):
+    kinds = ["most_responsible", "least_responsible"]
+    pool = [q for a in (known.agent(), known.reviewer(), pictures) for q in questions(a, kinds)]
+
+    def inputs(schedule):
+        whole = Schedule(pool, Settings(schedule=schedule, steps=3, questions=6))
+        return [{(q.dataset.input_kind, q.item.kind) for q in whole.batch(n)} for n in range(3)]
+
+    assert [*map(len, inputs("hybrid"))] == [6, 6, 6]
+    assert inputs("sequential") == [{(i, k) for k in kinds} for i in ("table", "text", "image")]
