@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,11 +11,12 @@ from typing import NamedTuple
 from PIL.Image import Image
 
 from mea.agents.desk import Desk
+from mea.agents.router.memory import by_place
 from mea.errors import MeaError
 from mea.models.images import Images
 from mea.models.photos import Source
 from mea.progress import Progress, Step, in_background
-from mea.request import Request
+from mea.request import Request, RowId
 from mea.results import Answer
 from mea.words import paragraph
 
@@ -27,6 +28,13 @@ class Turn(NamedTuple):
 
     asked: str | Request | None
     image: Source | None = None
+    listed: Sequence[RowId] = ()
+    """The rows that its answer listed."""
+
+
+def listed_in(answer: Answer) -> list[RowId]:
+    rows = [each["row"] for finding in answer.findings for each in finding.table if "row" in each]
+    return rows if len(rows) > 1 else []
 
 
 class Conversation:
@@ -38,6 +46,7 @@ class Conversation:
         """The last picture given, which is the "new case" of later requests."""
         self._past = deque(past)
         self._earlier: deque[Request] = deque(maxlen=_REMEMBERED)
+        self._listed: Sequence[RowId] = ()
         self._turn = threading.Lock()
 
     def ask(self, question: str, image: Source | None = None) -> Answer:
@@ -86,6 +95,7 @@ class Conversation:
                 return self._decline(request, error)
             progress.checkpoint()  # No follow-up may lean on an answer that nobody saw.
             self._earlier.append(request)
+            self._listed = listed_in(reply) or self._listed
         return reply
 
     def _decline(self, request: Request, error: MeaError) -> Answer:
@@ -96,7 +106,7 @@ class Conversation:
         if image is not None:
             self._take(image)
             question = question.strip() or "Why?"
-        return self._desk.understand(question, list(self._earlier), progress)
+        return self._desk.understand(by_place(question, self._listed), [*self._earlier], progress)
 
     def _take(self, image: Source) -> None:
         if not isinstance(self._desk.dataset, Images):
@@ -107,7 +117,8 @@ class Conversation:
     def _catch_up(self, progress: Progress) -> None:
         """Read the past turns without answering them, and drop those that plainly had no answer."""
         while self._past:
-            asked, image = self._past[0]
+            asked, image, listed = self._past[0]
+            self._listed = listed or self._listed
             with suppress(MeaError):
                 if isinstance(asked, str):
                     asked = self._understand(asked, image, progress)

@@ -40,6 +40,7 @@ def lines(file):
 
 def test_a_real_run_and_a_chat_with_its_result(command, tmp_path, capsys):
     real = "--backbone", downloaded(SMALL_LLM), "--steps", "2", "--test-items", "2"
+    real += "--temperature", "2"  # Four rollouts of this small table would often earn the same.
     assert main(command("run", *real)) == 0
     assert "Before | After" in capsys.readouterr().out
     steps = lines((folder := tmp_path / "run") / "metrics.jsonl")

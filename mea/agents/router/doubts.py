@@ -55,7 +55,7 @@ def unused(
                 yield "Which row is that? Please ask again with its number or id."
         elif _is_idle_number(tokens, at):
             yield f"I could not tell what '{typed}' refers to. Which column or row is it about?"
-        elif token.text in english.VAGUE and _picks_people(tokens, at):
+        elif token.text in english.VAGUE and token.tag != "class" and _picks_people(tokens, at):
             ranks = "ranking" in operations and token.text.endswith("est")
             if "similar_but_different" not in operations and not ranks:
                 yield f"What counts as '{typed}'? Please give a column and a value."
@@ -159,6 +159,7 @@ def _mention(token: Token) -> Mention | None:
 
 def _is_strange(token: Token) -> bool:
     plain = not (token.tag or token.role or token.key in english.THINGS) and len(token.text) > 1
+    plain &= english.CUES.get(token.key) not in ("count", "describe", "show", "borderline")
     return plain and not is_everyday(token.text) and not token.text.endswith("ly")
 
 

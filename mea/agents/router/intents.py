@@ -92,7 +92,7 @@ def _everyday() -> frozenset[str]:
     sections = (
         lines
         for name, lines in _phrases().items()
-        if name not in (*NOT_ABOUT_THE_MODEL, "unsupported")
+        if name not in (*NOT_ABOUT_THE_MODEL, "unsupported", "fairness")
     )
     text = " ".join(
         [*(line for lines in sections for line in lines), *english.TAGS, *english.UNITS]

@@ -9,7 +9,7 @@ from mea.agents.router.vocabulary import Meaning
 
 _ABOUT_COLUMNS = {"important", "affect", "hide", "sweep", "interact", "describe", "average"}
 _ABOUT_COLUMNS |= {"signify", "use", "count", "difference", "stand", "feature", "depend", "meaning"}
-_ABOUT_COLUMNS |= {"by", "each", "refer", "represent", "measure"}
+_ABOUT_COLUMNS |= {"by", "each", "refer", "represent", "measure", "help", "hurt"}
 
 
 def read_levels(conditions: Conditions, every: bool) -> None:

@@ -43,7 +43,7 @@ _ABOUT_THE_MODEL = re.compile(
 )
 _PAIR = re.compile(r"\n+|\|+")
 _AREA = re.compile(
-    r"\b(?:the )?(?:(?:(top|upper|bottom|lower)[ -]?(left|right)?|(left|right))(?:[ -]hand)?"
+    r"\b(?:the )?(?:(?:(top|upper|bottom|lower)(?:[ -]?(left|right))?|(left|right))(?:[ -]hand)?"
     r"(?: (half|third|quarter|corner|side|part|edge|area|quadrant))?"
     r"|(cent(?:er|re)|middle))\b(?! [0-9])",
     re.IGNORECASE,
@@ -88,7 +88,7 @@ def _lift_texts(question: str, request: Request, dataset: Dataset) -> str:
         quotes = [_inside(match) for match in _QUOTED.finditer(body)]
         only_quotes = not re.sub(r"\W|and", "", _QUOTED.sub("", body))
         request.texts, question = quotes if quotes and only_quotes else [body], lead + mark
-    elif outside != question and (_asks(outside) or (opens and not re.search(r"\w", outside))):
+    elif outside != question and (_asks(outside) or (opens and _is_a_tag(outside))):
         edits = re.search(rf"\b(?:{_EDITS}|words?\b)", outside, re.IGNORECASE)
 
         def take(match: re.Match[str]) -> str:
@@ -104,6 +104,12 @@ def _lift_texts(question: str, request: Request, dataset: Dataset) -> str:
         halves = _PAIR.split(request.texts[0], maxsplit=1)
         request.texts = [half.strip() for half in halves] if halves[0] else request.texts
     return question
+
+
+def _is_a_tag(text: str) -> bool:
+    """Whether what follows a quoted text is nothing, or a few words such as "good or bad?"."""
+    found = re.findall(r"\w+", text)
+    return not found or (len(found) <= _FEW_WORDS and text.rstrip().endswith("?"))
 
 
 def _inside(match: re.Match[str]) -> str:

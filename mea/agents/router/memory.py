@@ -1,12 +1,13 @@
 """Completing a follow-up from the turns before it."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from mea.agents.router.arguments import NEED_COLUMNS, TAKE_COLUMNS
 from mea.agents.router.columns import Column
 from mea.agents.router.tokens import PERSON, Tokens
-from mea.request import Filter, Request
+from mea.request import Filter, Request, RowId
 
 ABOUT_ROWS = {
     "most_responsible",
@@ -27,7 +28,20 @@ _MISTAKES = {"mistakes", "mistake_patterns"}
 _PLURALS = ("labels", "predictions", "decisions", "outcomes", "results", "distribution", "balance")
 _ARGUMENTS = ("features", "words", "replacement", "box", "top", "metric", "reader", "length", "by")
 _SOMEONE = ("he", "she", "his", "her", "him")
+_PLACES = ("last", "first", "second", "third", "fourth", "fifth")
+_BY_PLACE = re.compile(rf"\bthe ({'|'.join(_PLACES)}) (?:one|of (?:them|these|those))\b", re.I)
 _GROUPS = ("group", "subset", "subgroup", "segment", "population", "particular", "specific")
+
+
+def by_place(question: str, listed: Sequence[RowId]) -> str:
+    """With "the second one" spelt out as that row of the last list. A pasted text is left alone."""
+
+    def named(found: re.Match[str]) -> str:
+        at = _PLACES.index(found[1].lower()) - 1
+        return f"row {listed[at]}" if at < len(listed) else found[0]
+
+    is_plain = listed and len(question) < 100 and not re.search(r"[\"“:\n]", question)
+    return _BY_PLACE.sub(named, question) if is_plain else question
 
 
 def recent_column(earlier: Sequence[Request], columns: dict[str, Column]) -> Column | None:

@@ -201,6 +201,13 @@ def _is_weak(
         return False if whole and words[0].tag == "ordinal" else None
     if telling or (in_context and (whole or len(words) > 2)):
         return False
+    if (
+        meaning.level
+        and not whole
+        and not in_context
+        and all(w.key in english.HARMLESS for w in words)
+    ):
+        return None  # "paid it back" is not the category "all paid back at this bank"
     if len(words) > 1 and cover > 0.4 and any(_is_plain(word) for word in words):
         return False
     if whole and (len(words) > 1 or _is_plain(words[0])) and not meaning.level:

@@ -24,6 +24,11 @@ REFUSALS = {
         "That is not something I can do. I can explain and predict rows, try what-ifs, summarise "
         f"columns, and compare the model's scores between groups. {_HELP}"
     ),
+    "fairness": (
+        "I give no verdict on fairness, but I can set groups side by side. Name the column or the "
+        "groups, as in 'predictions by sex' or 'recall for people under 25 versus over 25', or ask "
+        "whether a column matters."
+    ),
     "other_side": (
         "I check the reasons for a decision, and not those against it. For a row of a table, its "
         "story gives both. You can also ask what would change the decision."

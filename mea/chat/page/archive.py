@@ -5,7 +5,7 @@ from functools import cached_property
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from mea.agents.agent import Agent
-from mea.agents.conversation import Turn
+from mea.agents.conversation import Turn, listed_in
 from mea.chat.page.history import History
 from mea.chat.saved import written
 from mea.chat.saved.record import SavedAnswer
@@ -42,7 +42,7 @@ class Archive:
         for id, item in items.items():
             answer = Answer(**item["saved"]["answer"])
             upload = self.history.content(chat, "answer", id) if id == last else None
-            turns.append(Turn(None if answer.error else answer.request, upload))
+            turns.append(Turn(None if answer.error else answer.request, upload, listed_in(answer)))
         return turns
 
     def is_outdated(self, chat: str) -> bool:

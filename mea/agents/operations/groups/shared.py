@@ -104,7 +104,7 @@ def found(
         unit=classifier.rule.unit,
         effect_unit=classifier.rule.unit,
         rows=size,
-        sampled=used if used < size else None,
+        sampled=used if ran and used < size else None,
         table=[
             {k: v.item() if isinstance(v, np.generic) else v for k, v in r.items()} for r in records
         ],
