@@ -49,3 +49,15 @@ def test_the_three_kinds_find_the_truth(row):
 def test_a_question_can_ask_for_fewer_parts():
     assert named(agent().explain("most_responsible", rows=[12], top=1).findings[0]) == ["debt"]
     assert "a quarter" in agent().explain("most_responsible", rows=[12], top=5).text
+
+
+def test_columns_that_back_each_other_up_are_found_among_louder_ones():
+    """Alone, each of the first four does next to nothing, and each of the rest does a little."""
+
+    def model(rows):
+        backed = expit(3 * rows.iloc[:, :4].sum(axis=1) - 2)
+        return (0.9 * backed + 0.004 * rows.iloc[:, 4:].clip(-1, 2).sum(axis=1)).clip(0, 1)
+
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 16))).add_prefix("x")
+    data.loc[12] = 2.0
+    assert {*named(why(agent(model, data)))} == {"x0", "x1", "x2", "x3"}

@@ -7,6 +7,7 @@ row, so steps share batches where they can.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from mea.explainers.check import find_ties
 from mea.explainers.kinds import KINDS, Kind, is_real
 from mea.explainers.search.base import NOTHING, Search
-from mea.models.case import Case, Parts, best_first
+from mea.models.case import Case, Fill, Masks, Parts, best_first
 from mea.models.decision import Floats
 
 _BEAM = 2
@@ -22,6 +23,8 @@ _ROUNDS = 7  # on wide tables, each round adds several parts
 _SPARE = 8  # candidates kept beyond the places left to fill
 _FINALISTS = 6
 _FEW = 4
+_SETS_A_PART, _COMPANY_SHARE, _COMPANY_DRAWS = 6, 0.4, 3
+_SWAPS = 3
 
 
 def with_something_to_find(case: Case) -> Case:
@@ -41,11 +44,17 @@ class ColumnSearch(Search):
 
     def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
         self.seeds, self.best = list(seeds), seeds[0]
-        ranking = self._rank_parts()
+        ranking, in_company = self._rank_parts(), Parts()
         if self.kind.seeks_effect:
-            self.anchor = self._strongest_under_real_values(ranking)
-        self.seeds = [self._completed(seed) for seed in (*self.seeds, ranking)]
-        self._grow(ranking)
+            company = self._random_sets()
+            self.anchor = self._strongest_under_real_values(ranking, company)
+            in_company = self._rank_in_company(*company)
+        self.seeds = [self._completed(seed) for seed in (*self.seeds, ranking, in_company) if seed]
+        grown = self._grow(ranking)
+        if in_company and {*self.best} in [
+            {*seed} for seed in self.seeds if {*seed} != {*grown[0]}
+        ]:
+            self._swap(in_company)
         self._choose()
         if self.kind.seeks_effect:
             self.best = self._pruned(self.best)
@@ -66,7 +75,36 @@ class ColumnSearch(Search):
             self.seeds.append(best_first(-self.kind.merit(case, ~case.singles, case.fills.search)))
         return best_first(np.where(case.changes.any(0), merit, -np.inf))
 
-    def _strongest_under_real_values(self, ranking: Parts) -> Parts:
+    def _random_sets(self) -> tuple[Masks, list[Fill]]:
+        """None, where too few can be afforded to tell the parts apart."""
+        case, parts = self.case, len(self.case.parts)
+        sets = min(_SETS_A_PART * parts, case.affordable // (16 * (1 + _COMPANY_DRAWS)))
+        sets *= sets >= 2 * parts and self.size > 1
+        fills = [replace(fill, draws=fill.draws[:_COMPANY_DRAWS]) for fill in case.fills.search]
+        return np.random.default_rng(0).random((sets, parts)) < _COMPANY_SHARE, fills
+
+    def _rank_in_company(self, masks: Masks, fills: list[Fill]) -> Parts:
+        """By a linear fit to random sets. Parts that back each other up do little one by one."""
+        if not len(masks):
+            return ()
+        merit = self.kind.merit(self.case, masks, fills)
+        weights = np.linalg.lstsq(masks - masks.mean(0), merit - merit.mean())[0]
+        return best_first(np.where(self.case.changes.any(0), weights, -np.inf))
+
+    def _swap(self, ranking: Parts) -> None:
+        """Adding parts one by one did worse than a whole set. Improve that, a part at a time."""
+        for _ in range(_SWAPS):
+            start = self.best
+            leaving = [part for part in ranking[::-1] if part in start and part not in self.anchor]
+            joining = [part for part in ranking if part not in start][:_SPARE]
+            rests = [tuple(part for part in start if part != gone) for gone in leaving[:_FEW]]
+            self._try([start, *((*rest, part) for rest in rests for part in joining)])
+            if self.best == start:
+                return
+
+    def _strongest_under_real_values(
+        self, ranking: Parts, later: tuple[Masks, list[Fill]]
+    ) -> Parts:
         """Always named, since the paper's mask is blind to a part that holds the typical value."""
         case, kind = self.case, self.kind
         rough = kind.change(case, case.run(case.singles, case.fills.search[-1:])[0])
@@ -76,7 +114,7 @@ class ColumnSearch(Search):
             case.fills.finalists[-1:],
         )
         # The likely parts are not looked at here. The check and the ties will want them.
-        case.fetch((case.singles[few], real), (likely, case.fills.check))
+        case.fetch((case.singles[few], real), (likely, case.fills.check), later)
         fine = kind.change(case, case.run(case.singles[few], real)[0])
         return (few[fine.argmax()],) if fine.max() > 1e-12 else ()
 
@@ -91,7 +129,7 @@ class ColumnSearch(Search):
         self.best = max(self.tried, key=self.tried.__getitem__, default=self.best)
         return merit
 
-    def _grow(self, ranking: Parts) -> None:
+    def _grow(self, ranking: Parts) -> list[Parts]:
         """Add the best parts round by round, keeping the few best sets and the likely parts."""
         suggested = [part for seed in self.seeds for part in seed]
         pool = list(dict.fromkeys([*ranking[: 2 * self.size + _SPARE], *suggested]))
@@ -111,6 +149,7 @@ class ColumnSearch(Search):
                 grown = (tuple(sorted((*pairs[index][0], pairs[index][1]))) for index in order)
                 beam = list(dict.fromkeys(grown))[:_BEAM]
         self._try([*beam, *self.seeds])
+        return beam
 
     def _choose(self) -> None:
         leaders = sorted(self.tried, key=self.tried.__getitem__, reverse=True)[:_FINALISTS]
