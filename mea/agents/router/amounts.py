@@ -4,7 +4,7 @@ from mea.agents.router import values
 from mea.agents.router.binding import Binder
 from mea.agents.router.columns import Column
 from mea.agents.router.conditions import Conditions
-from mea.agents.router.english import VAGUE
+from mea.agents.router.english import THINGS, VAGUE
 from mea.agents.router.quantities import Quantity
 from mea.agents.router.tokens import PERSON, Token, Tokens
 from mea.agents.router.vocabulary import Vocabulary
@@ -99,10 +99,14 @@ def _read_column(conditions: Conditions, at: int) -> None:
         elif _is_vague(tokens, lead):
             before.role = "GROUP"
             raise MeaError(f"What counts as {before.text} for {column.name}? Please give a value.")
-        elif column.often_zero and _has_some(tokens, at) and not supposed:
+        elif _may_be_none(column) and _has_some(tokens, at) and not supposed:
             conditions.add(token, column.name, [[values.where(column.name, ">", 0)]])
     if token.role:
         conditions.doubt_between(token.value.columns)
+
+
+def _may_be_none(column: Column) -> bool:
+    return column.often_zero or (column.kind == "number" and column.low == 0 and column.high < 20)
 
 
 def _has_none(tokens: Tokens, lead: int) -> bool:
@@ -117,7 +121,8 @@ def _has_some(tokens: Tokens, at: int) -> bool:
     whose = tokens.at(tokens.seek(at, -1, ("little", "be", "with", "have", "were")))
     had = before.tag in ("with", "have") or before.text == "had"
     ends = tokens.at(at + 1).tag in ("stop", "and", "or", "comma", "be", "would")
-    return had and ends and (whose.tag in (*PERSON, "who", "they", "level") or whose.text == "many")
+    rows = whose.tag in (*PERSON, "who", "they", "level") or whose.key in THINGS
+    return had and ends and (rows or whose.text == "many")
 
 
 def _is_vague(tokens: Tokens, lead: int) -> bool:

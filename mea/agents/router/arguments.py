@@ -76,7 +76,7 @@ def _counts_items(tokens: Tokens, at: int) -> bool:
 def read_split(tokens: Tokens, request: Request, target: str | None) -> None:
     """The column of "by sex" or "for each purpose", and the target for "per class"."""
     measures = tokens.says("accurate", "metric", "average", "many", "count")
-    if tokens.says("sweep", "affect", "sort", "hide") and not measures:
+    if tokens.says("sweep", "affect", "sort", "hide", "meant", "range") and not measures:
         return
     for at, token in enumerate(tokens):
         lead = tokens.at(tokens.seek(at, -1, ("little",), most=2))

@@ -1,6 +1,6 @@
 """Deciding which column a quantity is about."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mea.agents.router.columns import Column
 from mea.agents.router.english import THINGS, UNITS, stem
@@ -17,6 +17,7 @@ _SUBJECT = {*PERSON, "level", "flag", "who", "and", "or", "for", "they", "it", "
 _SUBJECT |= {"versus", "comma", "class", "with"}
 _TIES = ("little", "be", "were", "have", "==", "comma", "not", "to", "set", "up", "down")
 _OLDEST = 120
+_LASTING = [stem(word) for word in ("time", "duration", "term", "tenure", "length")]
 _BORROWING = {stem(word) for word in ("borrow", "ask", "request", "apply", "want")}
 
 
@@ -60,8 +61,11 @@ class Binder:
         """Columns that were only hinted at, and do not suit: "people under 25", people_liable."""
         if name and (name.hint or name.value).whole:
             return False
+        is_beyond = not any(_is_within(quantity, column) for column in columns)
         if name and name.tag in PERSON:
-            return not any(_is_within(quantity, column) for column in columns)
+            return is_beyond
+        if is_beyond and all(column.levels for column in columns):
+            return True  # "10 days" is no value of a scale of drinking on workdays
         timed = [c for c in self.vocabulary.columns if converts(quantity.unit, c)]
         suits = any(unit_of(c) in TIMES or c is self.vocabulary.age for c in columns)
         return bool(timed) and not suits and (name is None or name.key in THINGS)
@@ -146,6 +150,25 @@ class Binder:
             yield [c for c in amounts if not quantity.is_bare or _is_within(quantity, c)], None
         if isinstance(quantity.bounds[0][1], Period) or _is_year(quantity, tokens.at(at - 1)):
             yield [column for column in self.vocabulary.columns if column.kind == "date"], None
+        if not quantity.is_bare and not quantity.of_age:
+            yield from self._last_resorts(quantity)
+
+    def _last_resorts(self, quantity: Quantity) -> Iterator[tuple[list[Column], Token | None]]:
+        """A name anywhere in the question, or for a span of time a column named as one."""
+        shifts = bool(quantity.direction) or quantity.lead == "by"
+
+        def suiting(columns: Iterable[Column]) -> list[Column]:
+            numbers = (c for c in columns if c.kind == "number" and c is not self.vocabulary.age)
+            return [c for c in numbers if not c.levels and (shifts or _is_within(quantity, c))]
+
+        for token in self.tokens:
+            mention = token.value if token.tag in ("column", "class") else token.hint
+            is_name = mention and not token.role and token.tag in ("", "column", "class")
+            if is_name and token.key not in THINGS and not token.concept:
+                yield suiting([*mention.columns, *mention.counts]), token
+        if quantity.unit in TIMES:
+            lasting = (name for key in _LASTING for name in self.vocabulary.names.get(key, ()))
+            yield suiting(n.meaning.column for n in lasting if n.meaning.column), None
 
     def _behind(self, at: int) -> list[Token]:
         found = []

@@ -33,6 +33,7 @@ def unused(
 ) -> Iterator[str]:
     """What to ask back, the most telling first."""
     operations = set(request.operations)
+    are_mistakes = {"label", "prediction"} <= {each.on for each in request.filters}
     cut_off = any(t.text in ("threshold", "cutoff") and not t.tag for t in tokens)
     if cut_off and (tokens.tagged("if") or any(not t.role for t in tokens.tagged("quantity"))):
         yield "A question cannot move the cut-off. Give another in the setting 'threshold'."
@@ -65,7 +66,7 @@ def unused(
             yield f"I could not tell what '{typed}' applies to. Could you put that another way?"
         elif token.text in _METRICS and "score" not in operations:
             yield f"I cannot work out {typed} together with that. Please ask for one at a time."
-        elif token.concept == "mistake" and not operations & _ABOUT_MISTAKES:
+        elif token.concept == "mistake" and not (operations & _ABOUT_MISTAKES or are_mistakes):
             yield (
                 "I cannot narrow that to the model's mistakes. I can show them, find their "
                 "patterns, or take the rows with one label and another prediction."
@@ -129,7 +130,9 @@ def _strange_words(tokens: Tokens, request: Request, vocabulary: Vocabulary) -> 
     wants_column = operations & {"statistic", "sweep", "mask_effect", "describe"} and not (
         request.features or request.words or request.box
     )
-    inside = everywhere = bool("count" in operations or wants_column or operations == {"previous"})
+    inside = everywhere = bool(
+        operations & {"count", "show"} or wants_column or operations == {"previous"}
+    )
     for at, token in enumerate(tokens):
         before, after = tokens.at(at - 1), tokens.at(at + 1)
         if token.tag in _CLOSES or token.concept == "likely":

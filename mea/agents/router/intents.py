@@ -24,11 +24,11 @@ _TEXT = files(__package__).joinpath("phrases.txt").read_text("utf-8")
 _ANCHORS = {
     name: cues.split() for name, cues in re.findall(r"^\[(\w+)\] (.+)", _TEXT, re.MULTILINE)
 }
-_MOST_VARIANTS = 24
+_MOST_VARIANTS = 48
 _ON_TOPIC = {"ROW", "ROWS", "COL", "GROUP", "CHANGE", "important", "accurate", "metric", "mistake"}
-_STEPS = 30
-_DECAY = 0.3
-_DROPPED = 0.4  # of the features at each step, so that no reading hangs on one of them
+_STEPS = 45
+_DECAY = 0.2
+_DROPPED = 0.3  # of the features at each step, so that no reading hangs on one of them
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _SKIPPED = {"a", "an", "the", "please", "me", "us", "some", "of", "exactly", "also", *",:.?!;"}
 # However a group, or what the model decides, is spelt out, the operation is the same.

@@ -192,12 +192,18 @@ def _is_weak(
     meaning = name.meaning
     telling = [w for w in words if not w.tag and len(w.text) > 1 and not is_everyday(w.text)]
     telling = [word for word in telling if word.key not in english.GENERIC]
+    telling += [word for word in words if word.text == "hr" and meaning.level]
     if meaning.column and meaning.column.kind == "flag" and not whole:
         telling = [w for w in telling if w.key not in english.THINGS]  # not all guests are repeats
     if meaning.column is None:
         numeric = whole and len(words) > 1
         return False if telling or numeric or (whole and _is_plain(words[0], True)) else None
-    if meaning.level and not in_context and all(w.value or w.text in english.UNITS for w in words):
+    if (
+        meaning.level
+        and not in_context
+        and not telling
+        and all(w.value or w.text in english.UNITS for w in words)
+    ):
         return False if whole and words[0].tag == "ordinal" else None
     if telling or (in_context and (whole or len(words) > 2)):
         return False

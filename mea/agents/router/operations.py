@@ -19,6 +19,7 @@ SURE = 0.45
 """What a reading needs to be acted on, and a clause to count as a question of its own."""
 _MOST_CLAUSES = 12
 _FRAGMENTS = ("row", "pasted", "stop", "and", "for", "little", "column", "area", "words")
+_FILLERS = ("ok", "okay", "now", "next", "please", ",")
 _PREVIOUS, _PREDICT = (Guess(name, 1, name, 0) for name in ("previous", "predict"))
 # These are asked in two clauses: "why was row 3 approved and row 4 declined?".
 _TWO_PART = {"contrast", "similar_but_different", "distinctive", "misleading", "shared_mistake"}
@@ -69,6 +70,7 @@ def _is_fragment(tokens: list[Token]) -> bool:
     if any(token.role == "NUM" for token in tokens):
         tokens = [t for t in tokens if t.text not in ("use", "with") and t.concept != "feature"]
     free = [t.text for t in tokens if not t.role and t.tag not in _FRAGMENTS]
+    free = [word for word in free if word not in _FILLERS]
     asks_about = free in (["what"], ["how"]) and any(token.text == "about" for token in tokens)
     return asks_about or not free
 

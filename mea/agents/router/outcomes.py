@@ -17,7 +17,7 @@ _DECISIONS = {
 _LOOK_UPS = {"count", "statistic", "show"}
 _NO_CLASS = {"mistakes", "mistake_patterns", "interactions", "describe", "help", *_LOOK_UPS}
 _WISHES = {"flip", "predict", "mask_effect", "change_effect", "sweep", "ranking"}
-_JUDGING = ("think", "thought", "say", "said", "call", "believ", "consid")
+_JUDGING = ("think", "thought", "say", "said", "call", "believ", "consid", "expect", "track")
 _CELLS = {  # label, then prediction
     "false_positive": (0, 1),
     "false_negative": (1, 0),
@@ -92,6 +92,8 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
         return ""
     lead = tokens.seek(at, -1, _LINKS)
     lead -= tokens.at(lead).text == "class"
+    if _LOOK_UPS & set(request.operations) and _is_foreseen(tokens, at):
+        return "prediction"
     cue = tokens.at(lead)
     clause = tokens[max(lead - 4, 0) : max(lead, 0)]
     described = any(t.tag == "who" or t.text == "but" for t in clause) and cue.text != "why"
@@ -99,6 +101,8 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
         tokens.at(lead - 1).tag in ("people", "for", "with") or tokens.at(at + 1).tag == "people"
     )
     looks_up = bool(_LOOK_UPS & set(request.operations))
+    if request.operations == ["labels"] and cue.concept == "actual" and not described:
+        return ""  # "Did they really pass?" is not about those who passed.
     if cue.concept in ("label", "actual") or (tokens.at(lead - 1).key, cue.text) == ("turn", "out"):
         return "label"
     if "mistakes" in request.operations and (cue.text in ("which", "many") or cue.key == "miss"):
@@ -128,6 +132,16 @@ def _selects(tokens: Tokens, at: int, request: Request, dataset: Dataset) -> str
         foreseen = cue.concept == "likely" or tokens.says("will", "would")
         return "prediction" if dataset.target is None or decided or foreseen else "label"
     return ""
+
+
+def _is_foreseen(tokens: Tokens, at: int) -> bool:
+    """Whether a verb of the model's leads up to the class: "it thinks is going to leave"."""
+    for token in reversed(tokens[max(at - 6, 0) : at]):
+        if token.concept in ("label", "actual") or token.role or token.tag in ("class", "and"):
+            break
+        if token.key in _JUDGING or token.concept == "predict":
+            return True
+    return False
 
 
 def _presume(

@@ -39,10 +39,18 @@ def mark_quantities(tokens: Tokens) -> None:
     for at, token in enumerate(tokens):
         one = token.text in ("a", "an") and tokens.at(at + 1).text in ("year", "month")
         counted = tokens.at(at - 1).tag in (*COMPARISONS, "by")
+        if token.text in ("a", "an", "per") and tokens.at(at - 1).tag == "number":
+            one = False  # "15k a month or more" is no month or more
         if one and (counted or tokens.at(at + 2).tag in ("up", "down", "or>", "or<")):
             token.tag, token.value = "number", 1
         elif token.text in _DECADES and tokens.at(at - 1).text in ("their", "his", "her"):
             token.tag = "decade"  # "in their 30's"
+        elif (
+            token.text == "past"
+            and tokens.at(at + 1).tag == "number"
+            and tokens.at(at - 1).text != "the"
+        ):
+            token.tag = ">"
         elif token.text == "twice" or (token.text == "once" and counted):
             token.tag, token.value = "number", 1 + (token.text == "twice")
     at = 0
@@ -62,6 +70,8 @@ def _fold(tokens: Tokens, at: int) -> int:
         before -= 1
     lead, joint = tokens.at(before), tokens.at(last + 1)
     spans = joint.tag == "to" or joint.text == "through"
+    adjoins = token.tag == "number" and tokens.at(last + 2).value == token.value + 1
+    spans |= joint.tag == "and" and adjoins and tokens.at(last + 4).text in ("old", "olds")
     spans |= joint.tag == "and" and (
         lead.tag in ("between", "outside") or _after_between(tokens, at)
     )
@@ -105,6 +115,10 @@ def _unit(tokens: Tokens, at: int, quantity: Quantity) -> int:
 
 
 def _suffix(tokens: Tokens, last: int, quantity: Quantity) -> int:
+    is_rate = tokens.at(last + 1).text in ("a", "an", "per") and tokens.at(last + 2).text in UNITS
+    if is_rate and quantity.is_exact and tokens.at(last + 3).tag in ("or>", "or<"):
+        tokens.insert(last + 1, tokens.pop(last + 3))  # as "15k or more a month"
+        tokens[last + 1].end = tokens[last].end
     following = tokens.at(last + 1)
     if quantity.is_exact and following.tag in ("or>", "or<"):
         quantity.bounds = [(">=" if following.tag == "or>" else "<=", quantity.bounds[0][1])]

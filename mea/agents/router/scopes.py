@@ -4,6 +4,7 @@ from mea.agents.router.tokens import PERSON, Token, Tokens
 
 _SUBJECTS = ("row", "it", "they", "i")
 _TAKING = ("away", "off", "remove", "removed")
+_OFFERING = ("will", "offer", "agre", "plan", "readi", "happi", "abl", "prepar")
 _DOUBTING = ("tell", "know", "see", "check", "gauge", "assess", "wonder", "say", "out", "ask")
 
 
@@ -58,6 +59,7 @@ def supposed(tokens: Tokens) -> set[Token]:
                 outright and token.tag in ("column", "flag") and before.tag in ("if", "little")
             )
             subject |= outright and token.text in ("nobody", "no one")
+            subject |= one_row and before.tag == "if"  # "if we had asked row 3 for a guarantor"
             if (verb and before.tag not in ("who", "have")) or subject or swallowed:
                 state = "supposed"
             elif outright and (before.tag in PERSON or before.text == "everyone") and not token.tag:
@@ -65,7 +67,7 @@ def supposed(tokens: Tokens) -> set[Token]:
         elif state == "supposed" and token.tag == "for" and token.text in ("for", "among"):
             if before.tag in ("quantity", "level", "flag") and after.tag != "row":
                 state = ""
-        elif not state and (_would(tokens, at) or _commands(tokens, at)):
+        elif not state and (_would(tokens, at) or _commands(tokens, at) or _offers(tokens, at)):
             state = "supposed"
         if state == "supposed" and not _is_owner(tokens, at):
             found.add(token)
@@ -107,6 +109,12 @@ def _would(tokens: Tokens, at: int) -> bool:
     return (given or tokens.says("would", "instead")) and not any(
         t.concept == "hide" for t in tokens[at:]
     )
+
+
+def _offers(tokens: Tokens, at: int) -> bool:
+    """As in "row 3 is willing to take a shorter loan"."""
+    verb = tokens[at].key in _OFFERING and tokens.at(at + 1).tag == "to"
+    return verb and any(token.tag in ("row", "it") for token in tokens[:at])
 
 
 def _commands(tokens: Tokens, at: int) -> bool:

@@ -121,9 +121,8 @@ class Vocabulary:
             yield from _forms(Name(keys, meaning, gist - keys))
         if gist:
             yield from _forms(Name(gist, meaning, described=True))
-        initials = "".join(word[0] for word in re.findall(r"[A-Za-z][a-z]+", column.name)).lower()
-        if len(initials) > 1 and not is_everyday(initials):
-            yield Name(frozenset([initials]), meaning)
+        for initials in _initials(column.name):
+            yield Name(frozenset([initials]), meaning, context)
         if column.kind == "flag" and (
             bare := re.fullmatch("(?i)(?:un|non)([a-z]{5,})", column.name)
         ):
@@ -139,6 +138,8 @@ class Vocabulary:
             own = Meaning(column, level)
             for keys in self._spelt(level.label):
                 yield Name(keys, own, context - keys)
+            for initials in _initials(level.label)[:1] if column.kind == "category" else ():
+                yield Name(frozenset([initials]), own, context)
             if keys := self._gist(level.description) - context:
                 yield Name(keys, own, context, described=True)
 
@@ -168,6 +169,13 @@ class Vocabulary:
         yield from (
             Name(keys, Meaning()) for keys in (shared, topic) if keys not in (first, second)
         )
+
+
+def _initials(name: str) -> list[str]:
+    """Of all its words, and of the last two: "BP" for resting_blood_pressure."""
+    letters = "".join(word[0] for word in re.findall(r"[A-Za-z][a-z]+", name)).lower()
+    forms = dict.fromkeys((letters, letters[-2:]))
+    return [each for each in forms if len(each) > 1 and (each == "hr" or not is_everyday(each))]
 
 
 def _forms(name: Name) -> Iterator[Name]:
