@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 from mea.backbones.scripted import Scripted
 from tests.chat.held import Held
-from tests.known import agent, risk
+from tests.known import agent, loans, risk
 
 
 def test_steps_are_streamed_before_the_answer():
@@ -71,3 +71,11 @@ def test_threads_share_an_agent_and_get_the_answers_of_one_thread():
     with ThreadPoolExecutor(6) as pool:
         together = list(pool.map(asked.conversation().ask, questions))
     assert together == list(map(agent().ask, questions))
+
+
+def test_a_row_can_be_named_by_its_place_in_the_last_list():
+    chat = agent().conversation()
+    listed = [each["row"] for each in chat.ask("Who has the highest debt?").findings[0].table]
+    assert listed == loans()["debt"].nlargest(5).index.tolist()
+    assert chat.ask("Why the second one?").request.row_ids == [listed[1]]
+    assert chat.ask("And the last one?").request.row_ids == [listed[-1]]

@@ -120,7 +120,14 @@ def _has_some(tokens: Tokens, at: int) -> bool:
     before = tokens.at(tokens.seek(at, -1, ("little", "be"), most=3))
     whose = tokens.at(tokens.seek(at, -1, ("little", "be", "with", "have", "were")))
     had = before.tag in ("with", "have") or before.text == "had"
-    ends = tokens.at(at + 1).tag in ("stop", "and", "or", "comma", "be", "would")
+    ends = tokens.at(at + 1).text == "at" or tokens.at(at + 1).tag in (
+        "stop",
+        "and",
+        "or",
+        "comma",
+        "be",
+        "would",
+    )
     rows = whose.tag in (*PERSON, "who", "they", "level") or whose.key in THINGS
     return had and ends and (rows or whose.text == "many")
 

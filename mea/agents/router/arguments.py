@@ -69,7 +69,7 @@ def _counts_items(tokens: Tokens, at: int) -> bool:
     while tokens.at(at).text in _BETWEEN or tokens.at(at).concept in ("important", "typical"):
         at += 1
     noun = tokens.at(at)
-    listed = noun.concept in _LISTED or noun.text in ("words", "options", "ways", "pairs")
+    listed = noun.concept in _LISTED or noun.text in ("words", "options", "ways", "pairs", "inputs")
     return ranked or listed or (noun.tag == "people" and not tokens.says("similar", "compare"))
 
 

@@ -64,7 +64,8 @@ class Binder:
         is_beyond = not any(_is_within(quantity, column) for column in columns)
         if name and name.tag in PERSON:
             return is_beyond
-        if is_beyond and all(column.levels for column in columns):
+        is_scale = all(column.levels or column.high - column.low <= 5 for column in columns)
+        if is_beyond and is_scale and not isinstance(quantity.bounds[0][1], Period):
             return True  # "10 days" is no value of a scale of drinking on workdays
         timed = [c for c in self.vocabulary.columns if converts(quantity.unit, c)]
         suits = any(unit_of(c) in TIMES or c is self.vocabulary.age for c in columns)
@@ -122,7 +123,8 @@ class Binder:
         about_people |= tokens.at(at + 1).tag in PERSON
         follows_up = subject.tag in ("it", "and", "stop", "asks", "for", "to", "set")
         follows_up &= subject.text not in ("he", "she")
-        if self.recent and follows_up and (not quantity.is_bare or subject.tag == "it"):
+        is_value = subject.tag == "it" or tokens.at(at - 1).text == "at"  # "and at 20?"
+        if self.recent and follows_up and (not quantity.is_bare or is_value):
             yield [self.recent], None
         if about_people and age and _could_be_age(tokens, at, subject, age[0]):
             yield age, None
@@ -257,6 +259,7 @@ def _could_be_age(tokens: Tokens, at: int, subject: Token, age: Column) -> bool:
     listed = subject.tag == "comma" and tokens.at(at - 2).tag in ("level", "flag")  # "female, 64,"
     said_of_someone |= listed and following.tag in ("comma", "stop")
     exact = quantity.is_exact and not quantity.unit and not said_of_someone
+    plausible &= not tokens[at].text.endswith(("longer", "shorter"))  # "20 years or longer"
     return plausible and quantity.unit in ("", "year") and not exact and not counts_something
 
 

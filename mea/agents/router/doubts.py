@@ -17,7 +17,7 @@ from mea.request import Request
 _OPENS = ("for", "with", "who", "from", "not", "if", "by", "each", "versus", "people")
 _NEUTRAL = {"model", "you", "it", "data", "dataset", "table", "right", "apply", "applied", "group"}
 _NEUTRAL |= {"total", "general", "all", "subset", "set", "question", "there", "exist", "order"}
-_NEUTRAL |= {"future", "past"}
+_NEUTRAL |= {"future", "past", "cohort", "population", "sample", "portfolio"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "auc")
 _RIVALS = ("choice", "best", "most", "order", "place")
 _ONWARD = ("little", "for", "to", "from", "", "it", "they")
@@ -33,6 +33,9 @@ def unused(
 ) -> Iterator[str]:
     """What to ask back, the most telling first."""
     operations = set(request.operations)
+    changed = [change.feature for change in request.changes]
+    for name in {name for name in changed if changed.count(name) > 1}:
+        yield f"That gives {name} two new values. Please ask about one change to it at a time."
     are_mistakes = {"label", "prediction"} <= {each.on for each in request.filters}
     cut_off = any(t.text in ("threshold", "cutoff") and not t.tag for t in tokens)
     if cut_off and (tokens.tagged("if") or any(not t.role for t in tokens.tagged("quantity"))):

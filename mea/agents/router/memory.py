@@ -203,7 +203,8 @@ def _leans_back(request: Request, tokens: Tokens, last: Request) -> bool:
     singled = tokens.says(*_SOMEONE, "that", "here", "this one", "that one")
     singled |= tokens.says("right", "correct") and not tokens.says("how", "many")
     bare_count = operations == {"count"} and not tokens.tagged("people")  # "how many are there?"
-    opens = (tokens.at(0).tag == "and" or bare_count) and not one_row
+    adds = tokens.at(0).tag == "and" or tokens.says("too", "also") or len(tokens) == 1
+    opens = (adds or bare_count) and not one_row
     return opens or (one_row and bool(about_one or singled or tokens.says("this row", "that row")))
 
 

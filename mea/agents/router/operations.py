@@ -54,6 +54,8 @@ def find_operations(tokens: Tokens) -> list[Guess]:
     names = {guess.operation for guess in asked}
     if whole.operation in _TWO_PART and whole.chance >= SURE and not _each_asks(clauses):
         return [whole]
+    if names == {"mistakes", "show"}:
+        return [next(guess for guess in asked if guess.operation == "mistakes")]
     if names in _ONE_IDEA:
         return [next(guess for guess in asked if guess.operation not in ("predict", "mistakes"))]
     if len(asked) == 1 and (whole.chance < SURE or whole.operation == "previous"):

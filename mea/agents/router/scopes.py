@@ -52,6 +52,7 @@ def supposed(tokens: Tokens) -> set[Token]:
             state = ""
         elif state == "subject":
             verb = token.tag in ("were", "set") or (outright and token.tag in ("be", "have"))
+            verb |= token.text in ("got", "received", "took", "bought")
             subject = token.tag in _SUBJECTS and token.text not in ("these", "those")
             subject &= outright or after.tag not in ("be", "have")  # "if they are over 40"
             swallowed = token.tag == "level" and {"were", "was"} & set(token.text.split())
@@ -102,7 +103,7 @@ def _would(tokens: Tokens, at: int) -> bool:
     """As in "would row 12 be approved with a guarantor", or "give row 12 a guarantor"."""
     if tokens[at].tag not in ("row", "it"):
         return False
-    given = tokens.at(at - 1).text in ("give", "make", "put") and tokens.at(at - 2).tag in (
+    given = tokens.at(at - 1).text in ("give", "make", "put", "move") and tokens.at(at - 2).tag in (
         "stop",
         "and",
     )
@@ -126,7 +127,9 @@ def _commands(tokens: Tokens, at: int) -> bool:
         "please",
         "after",
     )
-    return tokens[at].tag == "set" and opens and tokens.at(at + 1).tag != "stop"
+    moves = tokens[at].text in ("move", "adding", "giving") and not tokens.tagged("people")
+    opens |= moves and before.tag == "would"
+    return (tokens[at].tag == "set" or moves) and opens and tokens.at(at + 1).tag != "stop"
 
 
 def under_whether(tokens: Tokens, at: int) -> bool:
