@@ -55,6 +55,8 @@ class Folder:
             torch.save(state, staged / _STATE)
             learner.policy.model.save_pretrained(staged, save_embedding_layers=False)
             (staged / "README.md").unlink()  # peft's blank model card
+            # safetensors lets only the owner read, and a server may run as another user.
+            shutil.copymode(staged / _STATE, staged / "adapter_model.safetensors")
 
     def restore(self, learner: Learner) -> int:
         """The number of steps that were saved."""

@@ -68,7 +68,7 @@ class Run:
         self._accelerator.end_training()
         told = f"Trained for {step} of {schedule.steps} steps."
         told += " The same command goes on from here." * (step < schedule.steps)
-        told += f" To chat with it: mea chat --llm {folder.path}"
+        told += f" To use it, add --llm {folder.path} to mea chat or any other command."
         return f"{tables}\n\n{told}".lstrip() if self._is_main else None
 
     @cached_property

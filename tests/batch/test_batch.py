@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -212,8 +213,11 @@ def test_each_engine_writes_what_one_process_does(data, engine):
     assert (data.parent / "spread.jsonl").read_bytes() == batch(data).read_bytes()
 
 
-def test_output_of_version_1_still_opens():
-    lines = (SAMPLES / "format-1.jsonl").read_bytes().splitlines()
+def test_output_of_version_1_opens_and_its_run_is_known(tmp_path):
+    folder = shutil.copytree(SAMPLES / "format-1", tmp_path / "run")
+    lines = (folder / "out.jsonl").read_bytes().splitlines()
+    (folder / "out.jsonl").write_bytes(lines[0])
+    assert ids(batch(folder / "loans.csv", "out.jsonl", "--where", "rows 12 and 13")) == [12, 13]
     for line in lines:
         saved, read = json.loads(line), mea.Answer.model_validate_json(line)
         assert saved.pop("version") == 1

@@ -116,3 +116,13 @@ def test_bad_input(command, tmp_path, data, capsys):
     config.write_text(json.dumps(json.loads(config.read_text()) | other))
     assert "was not made for" in refusal("again", "--backbone", str(config.parent))
     assert "was not made for" in known.why(known.agent(llm=config.parent)).fallback
+
+
+def test_a_run_of_version_1_answers_and_goes_on(command, tiny, tmp_path, capsys):
+    folder = shutil.copytree(Path(__file__).parent / "samples" / "format-1", tmp_path / "run")
+    for file in folder / "run.json", folder / "adapter_config.json":
+        file.write_text(file.read_text().replace('"BASE"', json.dumps(tiny)))
+    assert known.why(known.agent(llm=folder)).fallback is None
+    first = lines(folder / "metrics.jsonl")
+    assert main(command("run", "--steps", "2")) == 0
+    assert lines(folder / "metrics.jsonl")[:-1] == first and "2 of 2" in capsys.readouterr().out

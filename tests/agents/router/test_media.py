@@ -80,6 +80,8 @@ def test_an_empty_text(reviews):
         ("would hiding the top left change image 3?", "mask_effect", (0, 0, 0.5, 0.5)),
         ("mask the centre of picture 3", "mask_effect", (0.25, 0.25, 0.75, 0.75)),
         ("paint over the right half of row 3", "change_effect", (0.5, 0, 1, 1)),
+        ("what if we cover the top half of image 3?", "mask_effect", (0, 0, 1, 0.5)),
+        ("hide the bottom third of image 3", "mask_effect", (0, 1 - 1 / 3, 1, 1)),
         ("did it get image 3 right?", "score", None),
     ],
 )
