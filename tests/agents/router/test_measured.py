@@ -4,7 +4,6 @@ import pytest
 
 from tests.agents.router.scoring import crowd, tally, written
 
-
 BATCHES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 
 
