@@ -11,29 +11,39 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     schedule: Literal["hybrid", "sequential"] = Field(
-        "hybrid", description="mix tables, text and images in each step, or take them in turn"
+        default="hybrid",
+        description="mix tables, text and images in each step, or take them in turn",
     )
     reward: Literal["strict", "paper"] = Field(
-        "strict", description="which score is rewarded; the paper's lifts the image budget"
+        default="strict", description="which score is rewarded; the paper's lifts the image budget"
     )
-    items: int = Field(100, gt=0, description="questions of each kind for each model")
-    epochs: int = Field(3, gt=0, description="times through the questions")
-    steps: int | None = Field(None, gt=0, description="steps in all, in place of --epochs")
-    questions: int = Field(4, gt=0, description="questions a step, over all processes")
-    rollouts: int = Field(8, gt=1, description="episodes a question")
+    items: int = Field(default=100, gt=0, description="questions of each kind for each model")
+    epochs: int = Field(default=3, gt=0, description="times through the questions")
+    steps: int | None = Field(default=None, gt=0, description="steps in all, in place of --epochs")
+    questions: int = Field(default=4, gt=0, description="questions a step, over all processes")
+    rollouts: int = Field(default=8, gt=1, description="episodes a question")
     rollouts_q1_q3: int | None = Field(
-        None, gt=1, description="the same, where it differs for most_responsible and distinctive"
+        default=None,
+        gt=1,
+        description="the same, where it differs for most_responsible and distinctive",
     )
-    temperature: float = Field(1.0, gt=0, description="of sampling")
-    rank: int = Field(32, gt=0, description="of the LoRA adapter")
+    temperature: float = Field(default=1.0, gt=0, description="of sampling")
+    rank: int = Field(default=32, gt=0, description="of the LoRA adapter")
     layers: float = Field(
-        0.33, gt=0, le=1, description="the share of the layers that get it, from the last back"
+        default=0.33,
+        gt=0,
+        le=1,
+        description="the share of the layers that get it, from the last back",
     )
-    learning_rate: float = Field(5e-4, gt=0, description="of Adam")
-    updates: int = Field(1, gt=0, description="gradient steps on each step's episodes")
-    clip: float = Field(0.2, gt=0, description="how far those may move a token's probability")
-    kl: float = Field(0.0, ge=0, description="weight of the pull towards the untrained model")
-    seed: int = Field(0, ge=0, description="of the questions, the adapter and the sampling")
+    learning_rate: float = Field(default=5e-4, gt=0, description="of Adam")
+    updates: int = Field(default=1, gt=0, description="gradient steps on each step's episodes")
+    clip: float = Field(
+        default=0.2, gt=0, description="how far those may move a token's probability"
+    )
+    kl: float = Field(
+        default=0.0, ge=0, description="weight of the pull towards the untrained model"
+    )
+    seed: int = Field(default=0, ge=0, description="of the questions, the adapter and the sampling")
 
     def rollouts_for(self, kind: str) -> int:
         more = self.rollouts_q1_q3 if kind in ("most_responsible", "distinctive") else None

@@ -12,6 +12,7 @@ from mea.bench.markdown import table
 from mea.bench.studies.measuring import peak_gigabytes, timed
 from mea.bench.suite import open_pair
 from mea.models.network import best_device
+from mea.results import Record
 from mea.trainer.episodes import Game
 from mea.trainer.learner import Learner
 from mea.trainer.policy import Policy
@@ -41,7 +42,7 @@ class _Unshared(Learner):
 def run(folder: Path, items: int) -> str:
     settings, datasets = Settings(), {"adult-mlp": open_pair("adult-mlp", folder)}
     found = find(datasets, [kind for kind in KINDS if kind not in UNTRAINED], items, "train")
-    schedule, records = Schedule(questions_in(found, datasets), settings), []
+    schedule, records = Schedule(questions_in(found, datasets), settings), list[Record]()
     for name, kind in ("shared", Learner), ("unshared", _Unshared):
         policy = Policy(Weights(DEFAULT_LOCAL, best_device()), settings)
         learner = kind(policy, settings, Accelerator(cpu=best_device() == "cpu"))
