@@ -107,7 +107,9 @@ class Together(Reader):
             path = tree.add(turn.context, turn.read)
             wanted += [path[choice.at - 1] for choice in turn.choices]
         nodes, rows = np.unique(wanted, return_inverse=True)
-        return self._run(tree, range(len(tree)), nodes.tolist())[rows.tolist()]
+        logits = self._run(tree, range(len(tree)), nodes.tolist())
+        # Plain indexing adds up gradients in the order of its threads, and runs would not repeat.
+        return logits.index_select(0, torch.tensor(rows, device=logits.device))
 
     def _run(
         self, tree: Tree, nodes: range, wanted: list[int], cache: Branches | None = None
