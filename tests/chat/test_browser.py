@@ -145,7 +145,8 @@ def test_an_upload_gets_its_box_is_resumed_and_is_shown_to_nobody_else(new_page,
         expect(picture).to_have_js_property("naturalWidth", 980)  # three panels
         files = [picture.evaluate("image => image.src")]
 
-        page.reload()
+        page.reload()  # Under a path, Chainlit leaves the chat out of the address.
+        page.locator("#thread-history a").click()
         expect(picture).to_have_js_property("naturalWidth", 980, timeout=60_000)
         files.append(page.locator("img[alt='mine.png']").evaluate("image => image.src"))
         expect(ask(page, "What would change that?")).to_contain_text("Confirmed")

@@ -39,14 +39,13 @@ def test_the_host_keeps_each_users_chats_from_the_others(new_page, tmp_path, mon
         ann.get_by_text("Ask the model").click()
         report = ask(ann, "Predict row 12").locator("a[href$='answer.html']")
         ann.locator(".js-plotly-plot").wait_for()
-        expect(ann.locator("#thread-history a")).to_have_count(1)
-        ann.wait_for_url("**/thread/*")
-        chat = ann.url.replace("/thread/", "/project/thread/")
-        private = [chat, url + report.get_attribute("href")]
+        expect(listed := ann.locator("#thread-history a")).to_have_count(1)
+        chat, saved = (url + link.get_attribute("href") for link in (listed, report))
+        private = [chat.replace("/thread/", "/project/thread/"), saved]
         assert [ann.request.get(address).status for address in private] == [200, 200]
         assert [bob.request.get(address).status for address in private] == [401, 404]
 
-        bob.goto(ann.url)
+        bob.goto(chat)
         expect(bob.get_by_text("Your chats will be listed here")).to_be_visible(timeout=60_000)
         assert "row 12" not in bob.content()
 
