@@ -56,6 +56,13 @@ def test_a_scale_and_a_stand_in_for_missing_are_told_as_such():
     assert "pay: it is “not recorded”" in text
 
 
+def test_classes_may_have_long_names():
+    names = [f"{each} after a full review of the application" for each in ("approved", "declined")]
+    for position in range(8):  # for each of the wordings
+        story = narrate(row_of(position=position, class_names=names), None, Brief()).story
+        assert story.report.verdict == "faithful" and "full review" in story.text
+
+
 def test_a_custom_cut_off_is_told():
     text = narrate(row_of(position=RISKIEST, threshold=0.35), None, Brief()).story.text
     assert "cut-off for this decision is 35.0%" in text

@@ -24,8 +24,9 @@ OUTPUT = (
 )
 _OBJECT = rf"{OUTPUT}|it|them"
 _GAP = r"(?:[^\s,;]+ ){0,5}?"
-_OF = r"(?: (?:of|for|that) (?!\d)((?:(?!by |and |compared )[^\s,;]+ ?){1,9}))?"
-_CLASS = r"((?:(?!by |and )[^\s,;]+ ?){1,6})"
+_WORD = r"[^\s,;]++ ?"  # Whole, or a match that fails tries every way of cutting it up.
+_OF = rf"(?: (?:of|for|that) (?!\d)((?:(?!by |and |compared ){_WORD}){{1,9}}))?"
+_CLASS = rf"((?:(?!by |and ){_WORD}){{1,6}})"
 _DEGREE = r"(?:(?:\w+ly|much|further|even|back|somewhat|a little|a bit) )?"
 _NOT_A_VERB = r"(?<!\bthe )(?<!\btheir )(?<!\ban )(?<!\ba )(?<!\bof )(?<!\bsuggest )"
 _EFFECT = (
