@@ -32,9 +32,7 @@ def mark_labels(tokens: Tokens, dataset: Dataset) -> None:
     spelt = {str(label).casefold(): at for at, label in enumerate(classifier.classes)}
     for at, token in enumerate(tokens):
         cue = tokens.at(tokens.seek(at, -1, ("little", "be", "were", "==", "not"), most=3))
-        named = (
-            cue.text in ("class", "classed", str(dataset.target).casefold()) or cue.tag == "class"
-        )
+        named = cue.text in ("class", str(dataset.target).casefold()) or cue.tag == "class"
         earlier = cue.tag in ("and", "instead", "versus") and bool(tokens.tagged("class"))
         cued = named or cue.concept in ("label", "predict") or (earlier and tokens.says("why"))
         counts = tokens.at(at + 1).tag == "column" or tokens.at(at + 1).concept == "feature"

@@ -244,3 +244,9 @@ def test_one_of_thousands_of_columns():
 def test_a_question_past_the_limit_is_refused():
     with pytest.raises(MeaError, match="question_characters"):
         loans().understand("why " * 3000)
+
+
+def test_classed_is_a_verb_beside_a_column_named_for_a_class():
+    frame = pd.DataFrame({"age": range(20, 60), "workclass": ["Private", "State"] * 20})
+    request = Router(table(frame)).understand("Why are people under 30 classed as they are?")
+    assert brief(request) == "most_responsible; ; age<30"
