@@ -53,7 +53,8 @@ def read_presentation(tokens: Tokens, request: Request) -> None:
 
 def _counts_items(tokens: Tokens, at: int) -> bool:
     if tokens[at].text == "one":  # Seldom a count: "one thing that misleads", "the first one".
-        return tokens.at(at - 1).text in ("top", "me", "show", "list", "name", "just", "only")
+        asked = tokens.at(at - 1).text in ("top", "me", "show", "list", "name", "just", "only")
+        return asked and tokens.at(at + 2).tag != "row"  # "only one of rows 3 and 7"
     if tokens.at(at - 1).text in ("top", "first", "bottom"):
         return True
     if tokens.at(at - 1).tag in (">", "<", ">=", "<=", "by", "to", "column", "between"):

@@ -129,6 +129,8 @@ def _match(
     own = found.keys() & name.keys
     if not own or any(_is_essential(key) for key in name.keys - own):
         return None
+    if own == {"not"} != name.keys:  # "Without" alone does not name the category Without-pay.
+        return None
     places = sorted(at for at, _ in found.values())
     first, last = places[0], places[-1]
     worth = {key: vocabulary.weight(key) * sure for key, (_, sure) in found.items()}

@@ -246,7 +246,11 @@ def test_a_question_past_the_limit_is_refused():
         loans().understand("why " * 3000)
 
 
-def test_classed_is_a_verb_beside_a_column_named_for_a_class():
-    frame = pd.DataFrame({"age": range(20, 60), "workclass": ["Private", "State"] * 20})
-    request = Router(table(frame)).understand("Why are people under 30 classed as they are?")
-    assert brief(request) == "most_responsible; ; age<30"
+def test_the_models_class_is_not_a_column_named_for_one():
+    frame = pd.DataFrame({"age": range(20, 60), "workclass": ["Without-pay", "State"] * 20})
+    read = Router(table(frame)).understand
+    assert (
+        brief(read("Why are people under 30 classed as they are?")) == "most_responsible; ; age<30"
+    )
+    assert brief(read("Does row 3 keep its class without age?")) == "mask_effect; 3"
+    assert read("What if its class were State, for row 3?").changes[0].feature == "workclass"
