@@ -23,5 +23,7 @@ def test_crowd_questions(shared_data, held_out):
 def test_written_questions(shared_data, batch):
     counts = tally(written(shared_data, batch))
     print(f"\nwritten, {batch} batch: {dict(counts)}")
-    assert share_right(counts) >= 0.75
-    assert counts["should have asked back"] <= 2
+    # The ninth holds the most colloquial questions, and many of its faults still stand.
+    least, most_unasked = (0.75, 2) if batch == "ninth" else (0.8, 1)
+    assert share_right(counts) >= least
+    assert counts["should have asked back"] <= most_unasked
