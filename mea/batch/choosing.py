@@ -1,7 +1,5 @@
 """Which rows a batch is about."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from mea.agents.agent import Agent
@@ -51,10 +49,5 @@ def chosen(rows: Rows, where: Request, host: Host) -> Rows:
         )
 
     verdicts = sift(passing, len(sound), dataset.most_rows)
-    faults = {
-        at: str(v)
-        for at, v in zip(sound.places.tolist(), verdicts, strict=True)
-        if isinstance(v, Exception)
-    }
-    rows = replace(rows, faults={**rows.faults, **faults})
+    rows = rows.with_faults_in(verdicts)
     return rows[~np.isin(rows.places, sound.places[[not verdict for verdict in verdicts]])]

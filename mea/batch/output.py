@@ -55,7 +55,8 @@ class Output:
                     self._resume({"version": records.VERSION, **run})
                     yield
                 finally:
-                    Path(lock.lock_file).unlink(missing_ok=True) if os.name == "posix" else None
+                    if os.name == "posix":
+                        Path(lock.lock_file).unlink(missing_ok=True)
         except Timeout:
             raise MeaError(f"Another run is writing to {self.file}. Give another --out.") from None
         except OSError as error:

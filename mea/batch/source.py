@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +51,12 @@ class Rows:
     @property
     def are_sound(self) -> np.ndarray:
         return ~np.isin(self.places, list(self.faults))
+
+    def with_faults_in(self, results: Sequence[object]) -> "Rows":
+        """`results` has one for each sound row, which is an exception where that row failed."""
+        tried = zip(self.places[self.are_sound].tolist(), results, strict=True)
+        faults = {at: str(each) for at, each in tried if isinstance(each, Exception)}
+        return Rows(self.frame, self.places, {**self.faults, **faults})
 
 
 def agent_on(rows: Rows, arguments: Mapping[str, Any]) -> Agent:
@@ -148,11 +154,7 @@ class Source:
     def _vetted(self, rows: Rows) -> Rows:
         if not self._is_vetted:
             return rows
-        sound = rows[rows.are_sound]
-        outputs = outputs_of(self._prober.dataset, sound.frame)
-        failed = zip(sound.places.tolist(), outputs, strict=True)
-        faults = {at: str(each) for at, each in failed if isinstance(each, Exception)}
-        return Rows(rows.frame, rows.places, {**rows.faults, **faults})
+        return rows.with_faults_in(outputs_of(self._prober.dataset, rows[rows.are_sound].frame))
 
 
 def outputs_of(dataset: Dataset, frame: pd.DataFrame) -> list[Any]:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from mea import words
-from mea.agents.router.english import THINGS, stem
+from mea.agents.router.english import THINGS, UNSURE, stem
 from mea.agents.router.rows import is_whole
 from mea.agents.router.tokens import PERSON, Token, Tokens
 from mea.agents.router.vocabulary import Vocabulary
@@ -33,7 +33,6 @@ _LENGTHS: dict[Literal["short", "long"], str] = {
 _LISTED = ("feature", "reason", "mistake", "interact", "flip", "affect")
 _BETWEEN = ("and", "most", "least", "main", "top", "more", "of", "the", "example", "worst")
 _LOW_END = "lowest smallest youngest shortest fewest least bottom ascending"
-UNSURE = "borderline uncertain unsure ambiguous closest nearest marginal torn undecided"
 
 
 def read_presentation(tokens: Tokens, request: Request) -> None:
@@ -107,7 +106,7 @@ def read_arguments(tokens: Tokens, request: Request, vocabulary: Vocabulary) -> 
     else:
         request.reader = None
     if "ranking" in operations:
-        is_low = tokens.says(*_LOW_END.split()) != tokens.says(*UNSURE.split())
+        is_low = tokens.says(*_LOW_END.split()) != tokens.says(*UNSURE)
         request.order = "lowest" if is_low else "highest"
     one_row = bool(request.row_ids) or bool(tokens.tagged("it"))
     if not operations & {*TAKE_COLUMNS, "previous"} and not (one_row and "show" in operations):

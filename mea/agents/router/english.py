@@ -54,5 +54,6 @@ MEASURES = _stems(_LISTS["measures"])
 GENERIC = _stems(_LISTS["generic"])
 VERDICTS: dict[str, str] = _LISTS["verdicts"]
 VAGUE = frozenset(_split(_LISTS["vague"]))
+UNSURE = _split(_LISTS["cues"]["borderline"])
 SPELLINGS = sorted({*_inverted("concepts"), *(w for phrase in TAGS for w in phrase.split())})
 """The words that a slip of the finger is put right to, besides the data's own."""

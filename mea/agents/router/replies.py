@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from mea.agents.router.arguments import COMPARE_GROUPS, NEED_COLUMNS, UNSURE
+from mea.agents.router.arguments import COMPARE_GROUPS, NEED_COLUMNS
+from mea.agents.router.english import UNSURE
 from mea.agents.router.reading import OPERATIONS
 from mea.agents.router.tokens import Tokens
 from mea.agents.router.vocabulary import Vocabulary
@@ -72,7 +73,7 @@ def lacking(request: Request, tokens: Tokens, vocabulary: Vocabulary) -> Iterato
     singular |= dataset.input_kind != "table" and not about_all_texts
     if not (named or request.filters) and (operations & _ONE_ROW or (explains and singular)):
         yield f"Which row do you mean? Please ask again and name one, {example}."
-    by_sureness = tokens.says(*_SURENESS.split(), *UNSURE.split())
+    by_sureness = tokens.says(*_SURENESS.split(), *UNSURE)
     if "ranking" in operations and not (request.features or request.against or by_sureness):
         name = dataset.classifier.names[-1]
         yield f"What should I rank by? Name a column, or a class, as in 'most likely to be {name}'."

@@ -81,15 +81,15 @@ class TableFile:
     def _settle(self) -> None:
         """A column that could be read in two ways is read as the file's other columns are."""
         usual: dict[str, str | None] = {}
-        for key, pair in PAIRS.items():
+        for setting, pair in PAIRS.items():
             fitting = [{*pair} & {*column.candidates} for column in self._columns.values()]
             shown = {name for names in fitting if len(names) == 1 for name in names}
-            usual[key] = min(shown) if len(shown) == 1 else None
+            usual[setting] = min(shown) if len(shown) == 1 else None
         for column in self._columns.values():
             place, text = column.two_ways.get("decimal", (0, ""))
             plain = self._format.plain_decimal if "." in text else None
-            if needed := column.settle(usual | {"decimal": usual["decimal"] or plain}):
-                place, text = column.two_ways[key := needed]
+            if key := column.settle(usual | {"decimal": usual["decimal"] or plain}):
+                place, text = column.two_ways[key]
                 doubt = (
                     "which could be a fraction or thousands. Say which mark starts the decimals"
                     if key == "decimal"
