@@ -9,11 +9,11 @@ from mea.request import Request
 from mea.results import Answer, Check, Finding, Part
 
 if TYPE_CHECKING:
-    from mea.agents.agent import Agent
+    from mea.agent import Agent
     from mea.agents.narrative import check_narrative
     from mea.chat.mounting import mount
-    from mea.chat.saved import repeat_check, save_answer
     from mea.progress import Step
+    from mea.saved import repeat_check, save_answer
 
 __all__ = [
     "Agent",
@@ -33,12 +33,12 @@ __all__ = [
 
 # Most bring pandas, SciPy or FastAPI with them, which `mea --help` should not wait for.
 _LAZY = {
-    "Agent": "mea.agents.agent",
+    "Agent": "mea.agent",
     "Step": "mea.progress",
     "check_narrative": "mea.agents.narrative",
     "mount": "mea.chat.mounting",
-    "repeat_check": "mea.chat.saved",
-    "save_answer": "mea.chat.saved",
+    "repeat_check": "mea.saved",
+    "save_answer": "mea.saved",
 }
 
 

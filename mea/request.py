@@ -1,19 +1,55 @@
 """A question as it was understood."""
 
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, PositiveInt
 
 RowId = int | str
 Value = bool | int | float | str | None
-Metric = Literal["accuracy", "precision", "recall", "f1", "auc", "confusion"]
+Direction = Literal["increase", "decrease"]
+Metric = Literal[
+    "accuracy",
+    "error_rate",
+    "balanced_accuracy",
+    "precision",
+    "recall",
+    "specificity",
+    "false_positive_rate",
+    "false_negative_rate",
+    "f1",
+    "auc",
+    "gini",
+    "ks",
+    "brier",
+    "log_loss",
+    "confusion",
+    "roc_curve",
+    "precision_recall_curve",
+]
+Statistic = Literal["mean", "median", "lowest", "highest", "total", "deviation", "commonest"]
+
+# Computed columns, which may stand wherever a column of the data is filtered, split, ranked or
+# summarised. A column of the data with one of these names comes first.
+SCORE = "@score"
+"""The model's output for the positive class or, as "@score:NAME", for the class of that name."""
+CONFIDENCE = "@confidence"
+"""The model's output for the class that it decided."""
+DECISION = "@decision"
+OUTCOME = "@outcome"
+"""The true class."""
+CORRECT = "@correct"
+"""True where the decision is the true class."""
+LENGTH = "@length"
+"""The number of words in a text."""
 
 
 class Filter(BaseModel):
-    """A condition on rows. `join` combines it with the result of the filters before it.
+    """A condition on rows. `join` combines it with the result of the conditions before it.
 
-    A class is given by its label, and a missing value by None. "has" and "lacks" look in a text
-    for a whole word or phrase, whatever its case.
+    "prediction" is the model's decision and "label" is what really happened. A class is given by
+    its label, and a missing value by None. "has" and "lacks" look in a text for a whole word or
+    phrase, whatever its case.
     """
 
     on: Literal["feature", "label", "prediction"]
@@ -21,6 +57,29 @@ class Filter(BaseModel):
     op: Literal["==", "!=", "<", "<=", ">", ">=", "has", "lacks"]
     value: Value
     join: Literal["and", "or"] = "and"
+
+
+class Bracket(BaseModel):
+    """Conditions that count as one, such as "men over 40" in "men over 40 or women under 30"."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    filters: list["Filter | Bracket"]
+    negated: bool = False
+    """It selects every other row."""
+    join: Literal["and", "or"] = "and"
+
+
+Condition = Filter | Bracket
+
+
+def leaves(conditions: Sequence[Condition]) -> Iterator[Filter]:
+    """Every filter, inside brackets too."""
+    for condition in conditions:
+        if isinstance(condition, Bracket):
+            yield from leaves(condition.filters)
+        else:
+            yield condition
 
 
 class Change(BaseModel):
@@ -38,38 +97,77 @@ class Request(BaseModel):
 
     operations: list[str] = []
     row_ids: list[RowId] = []
-    filters: list[Filter] = []
+    filters: list[Condition] = []
     changes: list[Change] = []
 
     new_case: bool = False
-    """`changes` describe a case that is not in the data."""
+    """`changes` describe a case that is not in the data. For images: the last upload."""
     texts: list[str] = []
     """A pasted text to ask about in place of a row; two, for a model of sentence pairs."""
-    versus: list[Filter] = []
+    versus: list[Condition] = []
     """A second group, to set beside the one that `filters` select."""
+    share: list[Condition] = []
+    """For a count: the rows to count among those that `filters` select."""
     by: str | None = None
     """A column whose values split the rows into groups to set side by side."""
+    bands: PositiveInt | list[float] | None = None
+    """How `by` is cut if it holds numbers: into so many equal groups, or at these values."""
 
     features: list[str] = []
-    """The columns that an operation is about: to rank, summarise, describe, sweep or mask."""
+    """The columns that an operation is about: to rank, summarise, describe, sweep or mask.
+
+    For a flip, the only ones that may change.
+    """
     words: list[str] = []
-    """Words of a text, to mask or change."""
+    """Words of a text, or of a table's column of free text, to mask or change."""
     replacement: str | None = None
     """What `words` are changed to."""
     box: tuple[float, float, float, float] | None = None
     """An area of an image to mask or change: left, top, right and bottom, as shares of its size."""
     assumed: str | None = None
-    """The name of the class that the question takes the row to have: "why was it declined?"."""
+    """The name of the class that the question takes the row to have: "why was it declined?".
+
+    For figures about a group, the class that they are of: "recall for declined".
+    """
     against: str | None = None
     """The name of the class that it asks about instead: "why not approved?"."""
+    side: Literal["for", "against"] | None = None
+    """Asks for what counts for, or against, the class in `towards`; without one, the decision."""
+    towards: str | None = None
+
+    frozen: list[str] = []
+    """For a flip, columns that may not change, besides those that the agent has frozen."""
+    bounds: list[Filter] = []
+    """For a flip, conditions that the new values must meet."""
+    directions: dict[str, Direction] = {}
+    """For a flip or a sweep, the only way in which a column may move from the case's own value."""
+
     top: int | None = None
     """How many columns or rows to list."""
     order: Literal["highest", "lowest"] | None = None
     """Which end of a `ranking` to list: of a column, a class's output, or else how sure it is."""
     metric: Metric | None = None
+    statistic: Statistic | None = None
+    """The figure of a column that was asked for. Without one, they all are."""
+    term: str | None = None
+    """What to define."""
+    cut_off: float | None = None
+    """A threshold to try in place of the agent's own."""
+    costs: tuple[float, float] | None = None
+    """What a false positive and a false negative cost, for finding the best cut-off."""
+    significance: bool = False
+    """Asks how sure the figures are, or whether a difference between them could be chance."""
     reader: Literal["customer", "analyst"] | None = None
     """Whom a narrative is for."""
     length: Literal["short", "long"] | None = None
 
     unclear: str | None = None
     """What to ask or tell the person, in plain text, when the question cannot be acted on."""
+
+
+class Choice(BaseModel):
+    """A question that is offered, with its meaning, so that picking it involves no reading."""
+
+    label: str
+    """Plain text."""
+    request: Request

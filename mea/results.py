@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from mea.request import Metric, Request, RowId
+from mea.request import Choice, Metric, Request, RowId
 from mea.story import Story
 
 Record = dict[str, Any]
@@ -182,5 +182,9 @@ class Answer(BaseModel):
     """How the question was read, in one line of plain text. `text` ends with it."""
     suggestions: list[str] = []
     """Questions to ask next in the same conversation."""
+    follow_ups: list[Choice] = []
+    """The same, each with its request."""
+    choices: list[Choice] = []
+    """When it asks back, the readings to pick from."""
     error: str | None = None
     """Set, in plain text, when the question could not be answered. `text` says the same."""

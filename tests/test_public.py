@@ -11,13 +11,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import mea
-from mea.agents.conversation import Conversation
-from mea.agents.operations import OPERATIONS
 from mea.batch.records import COLUMNS
-from mea.chat.api import create_api
-from mea.chat.service import Service
 from mea.cli.config import read_config
 from mea.cli.main import parser
+from mea.conversation import Conversation
+from mea.operations import OPERATIONS
+from mea.serving.api import create_api
+from mea.serving.service import Service
 from mea.story import Report
 from tests import known
 from tests.conftest import ROOT

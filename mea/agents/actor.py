@@ -9,7 +9,7 @@ from mea.agents.prompts import quoted
 from mea.agents.tasks import TASKS, Observation
 from mea.backbones.protocol import form
 from mea.explainers.tools import TOOLS, Attribution, ToolFailed
-from mea.models.case import Case, Parts
+from mea.inputs.case import Case, Parts
 from mea.words import listing
 
 _TOOLS_SHARE = 0.3  # of the budget; the search and the check need the rest

@@ -9,9 +9,9 @@ from typing import Any
 from mea.agents.prompts import prompt, quoted
 from mea.backbones.protocol import Backbone, Schema
 from mea.explainers.search.base import Search
-from mea.models.case import Case
+from mea.inputs.case import Case
+from mea.inputs.image.case import Picture
 from mea.models.decision import Floats
-from mea.models.picture import Picture
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ import numpy as np
 
 from mea.agents.prompts import quoted, shuffled
 from mea.backbones.protocol import Schema, choices
-from mea.models.case import Case, Parts, best_first
+from mea.inputs.case import Case, Parts, best_first
+from mea.inputs.image.case import Picture
+from mea.inputs.image.grid import distinct
 from mea.models.decision import Floats
-from mea.models.grid import distinct
-from mea.models.picture import Picture
 from mea.words import shorten
 
 _MOST_PICKS = 8  # each costs a small model half a second

@@ -9,9 +9,9 @@ from itertools import groupby
 
 from mea.agents.inquiry import Inquiry
 from mea.agents.prompts import quoted
-from mea.agents.wording.claims import leading
-from mea.agents.wording.figures import subject
 from mea.backbones.protocol import BackboneFailed, form, prose
+from mea.rendering.claims import leading
+from mea.rendering.figures import subject
 from mea.results import Finding, Part
 
 _CHARACTERS = 400

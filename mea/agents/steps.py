@@ -3,7 +3,7 @@
 import numpy as np
 
 from mea.explainers.tools import Attribution
-from mea.models.case import Case, Parts, best_first
+from mea.inputs.case import Case, Parts, best_first
 from mea.results import Claim
 from mea.words import escape, listing, paragraph
 

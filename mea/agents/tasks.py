@@ -7,8 +7,8 @@ from mea.agents.inquiry import Inquiry
 from mea.agents.options import Options, shortlist
 from mea.agents.prompts import quoted
 from mea.backbones.protocol import form, prose
-from mea.models.case import Parts
-from mea.models.text import Text
+from mea.inputs.case import Parts
+from mea.inputs.text.case import Text
 
 _MOST_NOTED = 4
 _TEXT_CHARACTERS = 600

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.batch.host import Host, ids_of
 from mea.batch.sifting import sift
 from mea.batch.source import Rows
 from mea.errors import MeaError
 from mea.explainers.groups.selection import select
+from mea.inputs.row_ids import RowIds
 from mea.models.budget import Budget
-from mea.models.row_ids import RowIds
 from mea.request import Request
 
 

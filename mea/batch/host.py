@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.batch.sharing import together
 from mea.batch.source import Rows, agent_on, with_model
 from mea.errors import MeaError, cause
-from mea.models.dataset import Dataset
-from mea.models.row_ids import RowIds
-from mea.models.table import Table
+from mea.inputs.dataset import Dataset
+from mea.inputs.row_ids import RowIds
+from mea.inputs.tabular.dataset import Table
 from mea.request import Request, RowId
 from mea.results import Answer
 from mea.words import paragraph
@@ -69,7 +69,9 @@ class Host:
 def shares_calls(agent: Agent) -> bool:
     """Only a quick model of tables costs much by the call."""
     dataset = agent.dataset
-    return isinstance(dataset, Table) and not (dataset.classifier.is_dear or agent.team.backbone)
+    return isinstance(dataset, Table) and not (
+        dataset.classifier.is_expensive or agent.pipeline.backbone
+    )
 
 
 def ids_of(dataset: Dataset, rows: Rows) -> list[RowId]:

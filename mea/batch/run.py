@@ -8,15 +8,15 @@ from typing import Any
 
 from tqdm import tqdm
 
-from mea.agents.router import Router
 from mea.batch.choosing import chosen, read_where
 from mea.batch.engines import ENGINES
 from mea.batch.host import Host, shares_calls
 from mea.batch.output import Output
 from mea.batch.source import Rows, Source
 from mea.errors import MeaError
+from mea.inputs.concepts.case import require_concepts
 from mea.limits import Limits
-from mea.models.concepts import require_concepts
+from mea.operations.reading import read_out
 from mea.request import Request
 from mea.words import count
 
@@ -45,7 +45,7 @@ class Batch:
             raise MeaError("misleading needs the true labels, and the target holds none.")
         where = Request() if self.where is None else read_where(source.agent, self.where)
         if self.where is not None:
-            tell(f"Read as: {Router(dataset).reading(where)}.")
+            tell(f"Read as: {read_out(where, dataset)}.")
         for row in () if source.is_sampled or len(source.held) < source.size else where.row_ids:
             dataset.ids.position(row)  # which says what the nearest are
         if source.is_sampled:

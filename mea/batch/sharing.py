@@ -14,9 +14,9 @@ import pandas as pd
 from greenlet import getcurrent, greenlet
 
 from mea.batch.sifting import sift
+from mea.inputs.dataset import Dataset
 from mea.models.budget import Budget
 from mea.models.classifier import Classifier
-from mea.models.dataset import Dataset
 from mea.models.decision import Floats
 
 T = TypeVar("T")

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.batch.sifting import sift
 from mea.errors import MeaError
+from mea.inputs.dataset import Dataset, Positions
+from mea.inputs.fingerprint import fingerprints
+from mea.inputs.image.dataset import list_folder
+from mea.inputs.source import Excerpt
+from mea.io.files import existing, load_model
+from mea.io.tables import TableFile, expected_by
+from mea.io.tables.table_file import Piece
 from mea.models.budget import Budget
-from mea.models.dataset import Dataset, Positions
-from mea.models.files import existing, load_model
-from mea.models.fingerprint import fingerprints
-from mea.models.images import list_folder
-from mea.models.reader import TableFile, expected_by
-from mea.models.reader.table_file import Piece
-from mea.models.source import Excerpt
 
 HELD_BYTES = 16_000_000
 _PIECE = 5000  # rows at a time, of data that is in memory already

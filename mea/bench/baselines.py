@@ -5,22 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mea.agents.team import Team
+from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError
 from mea.explainers.tools import TOOLS, Attribution
-from mea.models.case import Case
-from mea.models.picture import Picture
+from mea.inputs.case import Case
+from mea.inputs.image.case import Picture
 
 
 @dataclass(frozen=True)
-class _Weighed(Team):
-    attribute: Callable[[Case], Attribution] = TOOLS["sensitivity"].run
+class _Weighed(ExplanationPipeline):
+    tool: Callable[[Case], Attribution] = TOOLS["sensitivity"].run
 
-    def weigh(self, case: Case) -> list[Attribution]:
-        return [self.attribute(case)]
+    def attribute(self, case: Case) -> list[Attribution]:
+        return [self.tool(case)]
 
 
-def constant() -> Team:
+def constant() -> ExplanationPipeline:
     """The first columns or words, or the centre. Its weights are too slight to foretell a flip."""
 
     def attribute(case: Case) -> Attribution:
@@ -33,7 +33,7 @@ def constant() -> Team:
     return _Weighed(None, improve=False, attribute=attribute)
 
 
-def at_random() -> Team:
+def at_random() -> ExplanationPipeline:
     def attribute(case: Case) -> Attribution:
         weights = np.random.default_rng([1, case.position or 0]).random(len(case.parts))
         # An area's weights add up to much the same anywhere, unless a few stand out.
@@ -42,7 +42,7 @@ def at_random() -> Team:
     return _Weighed(None, improve=False, attribute=attribute)
 
 
-def by_tool(name: str) -> Team:
+def by_tool(name: str) -> ExplanationPipeline:
     """The parts that one tool weighs most towards the decided class."""
 
     def attribute(case: Case) -> Attribution:

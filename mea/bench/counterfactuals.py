@@ -10,15 +10,15 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from mea.agents.team import Team
+from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError
-from mea.explainers.flips import RowFlips
-from mea.explainers.flips.base import FLIP, Way
-from mea.explainers.flips.rows import CATEGORY_SIZE, State
+from mea.explainers.counterfactuals import RowFlips
+from mea.explainers.counterfactuals.base import FLIP, Way
+from mea.explainers.counterfactuals.rows import CATEGORY_SIZE, State
 from mea.explainers.search.base import Search
-from mea.models.background import is_quantity
-from mea.models.ladders import heights_of
-from mea.models.row import Row
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.case import Row
+from mea.inputs.tabular.value_grid import heights_of
 from mea.results import Edit, Finding
 
 _IN_A_LAYER, _LAYERS = 300, 20
@@ -26,7 +26,7 @@ _DICE_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class _Peer(Team):
+class _Peer(ExplanationPipeline):
     way: Callable[[RowFlips], Way] = lambda search: search.way(())
 
     def find(self, search: Search) -> Finding:
@@ -34,7 +34,7 @@ class _Peer(Team):
         return search.case.finding("flip", **dict(search.claim([self.way(search)])))
 
 
-def growing_spheres() -> Team:
+def growing_spheres() -> ExplanationPipeline:
     """Laugel et al. (2017): sample ever wider shells round the row, then undo what can be undone.
 
     Distance is in shares of a column's range. A category changes once it is moved far enough.
@@ -80,7 +80,7 @@ def _sparse(search: RowFlips, state: State) -> State:
     return state
 
 
-def dice() -> Team:
+def dice() -> ExplanationPipeline:
     """DiCE's random method, asked for three options, of which the best is scored."""
 
     def way(search: RowFlips) -> Way:
@@ -133,9 +133,9 @@ def _as_way(case: Row, new: pd.DataFrame) -> Way:
     both, table, sizes = pd.concat([case.row, new], ignore_index=True), case.table, {}
     for part, group in enumerate(table.groups):
         if len({*group.encode(both)}) > 1:
-            ladder, sizes[part] = table.ladder(part), CATEGORY_SIZE
-            if ladder.heights is not None:
-                sizes[part] = min(1, np.ptp(heights_of(both[group.columns[0]])) / ladder.span)
+            value_grid, sizes[part] = table.value_grid(part), CATEGORY_SIZE
+            if value_grid.heights is not None:
+                sizes[part] = min(1, np.ptp(heights_of(both[group.columns[0]])) / value_grid.span)
     edits = [Edit(part=case.parts[part]) for part in sizes]
     allowed = not case.frozen[list(sizes)].any()
     return Way(

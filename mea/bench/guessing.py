@@ -7,16 +7,16 @@ import numpy as np
 
 from mea.agents import actor
 from mea.agents.inquiry import Inquiry
+from mea.agents.pipeline import ExplanationPipeline
 from mea.agents.prompts import quoted
 from mea.agents.proposer import Plan, propose
-from mea.agents.team import Team
 from mea.backbones.protocol import choices, form
 from mea.bench.what_ifs import outcome
 from mea.explainers.kinds import MostResponsible
 from mea.explainers.search import search_for
 from mea.explainers.tools import Attribution
 from mea.explainers.what_if import named_parts
-from mea.models.case import Case, Parts, best_first
+from mea.inputs.case import Case, Parts, best_first
 from mea.models.decision import log_odds
 from mea.request import Request
 from mea.results import Check, Finding
@@ -29,15 +29,15 @@ class _Guess(MostResponsible):
     question: str
 
 
-def guess(team: Team, case: Case, request: Request) -> Finding:
+def guess(pipeline: ExplanationPipeline, case: Case, request: Request) -> Finding:
     """The finding's check scores the guess, and not the parts."""
     kind = request.operations[0]
     changed = [change.feature for change in request.changes]
     parts = named_parts(case, request.model_copy(update={"features": request.features + changed}))
-    if team.backbone:
-        plan, attributions, named = _by_agents(team, case, request, parts)
+    if pipeline.backbone:
+        plan, attributions, named = _by_agents(pipeline, case, request, parts)
     else:
-        plan, attributions = None, team.weigh(case)
+        plan, attributions = None, pipeline.attribute(case)
         named = case.rival if _outweighs(case, parts, attributions) else case.decided
     after = outcome(case, request)
     decided = int(case.rule.decide(after))
@@ -83,9 +83,9 @@ def _outweighs(case: Case, parts: Parts, attributions: list[Attribution]) -> boo
 
 
 def _by_agents(
-    team: Team, case: Case, request: Request, parts: Parts
+    pipeline: ExplanationPipeline, case: Case, request: Request, parts: Parts
 ) -> tuple[Plan, list[Attribution], int]:
-    assert team.backbone is not None
+    assert pipeline.backbone is not None
     names, part = case.classifier.names, case.describe(case.pieces(parts)[0])
     options = {"no": case.decided, "yes": case.rival}
     question = f"If {quoted(part.label)} is hidden, does the decision change?"
@@ -99,9 +99,9 @@ def _by_agents(
         now = "" if part.value is None else f", now {quoted(part.value)},"
         question = f"If {quoted(part.label)}{now} {change}, what is the decision?"
     asked = _Guess(question.replace("{", "{{").replace("}", "}}"))
-    inquiry = Inquiry(search_for(case, asked), team.backbone)
-    team.backbone.wait_until_ready(case.budget.progress)
-    plan = propose(inquiry, team.strategy)
+    inquiry = Inquiry(search_for(case, asked), pipeline.backbone)
+    pipeline.backbone.wait_until_ready(case.budget.progress)
+    plan = propose(inquiry, pipeline.strategy)
     attributions = actor.run_tools(case, plan.tools)
     observations = actor.run_tasks(inquiry, plan.tasks)
     evidence = [  # Small models cannot compare numbers.

@@ -12,8 +12,8 @@ from mea.bench.paraphrases import paraphrases
 from mea.bench.what_ifs import balanced
 from mea.errors import MeaError, unknown
 from mea.explainers.choosing_rows import alike_mistakes, counterpart
+from mea.inputs.dataset import Dataset, Positions
 from mea.models.budget import Budget
-from mea.models.dataset import Dataset, Positions
 from mea.request import Request
 
 Split = Literal["train", "test"]
@@ -76,7 +76,7 @@ def build_items(
         if kind not in usable_kinds(dataset):
             needs = "a network, and concepts" if kind == "concept" else "true labels, in target"
             raise MeaError(f"{kind} needs {needs}.")
-    most = max(64, count * _LOOKED_AT[dataset.classifier.is_dear])
+    most = max(64, count * _LOOKED_AT[dataset.classifier.is_expensive])
     rows = np.random.default_rng(seed).permutation(rows_of(dataset, split))[:most]
     requests = (request for kind in kinds for request in _requests(dataset, kind, rows, count))
     return [Item(request, paraphrases(request)) for request in requests]

@@ -4,8 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from mea.agents.router import Router
-from mea.agents.team import Team
+from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones.protocol import Backbone
 from mea.bench import baselines, counterfactuals
 from mea.bench.items import KINDS, Item, rows_of
@@ -13,24 +12,27 @@ from mea.bench.play import Score, scored
 from mea.bench.styles import STYLES, Styled
 from mea.errors import MeaError, unknown
 from mea.explainers.tools import TOOLS, usable_tools
+from mea.inputs.dataset import Dataset
 from mea.models.budget import Budget
-from mea.models.dataset import Dataset
 from mea.request import Request
+from mea.router import Router
 
 IMPROVED = ("search", "paraphrased", "improved")
 """These report the search's claim. Every other method reports its own."""
 PEERS = {"dice": counterfactuals.dice, "growing-spheres": counterfactuals.growing_spheres}
 
-AGENTS: dict[str, Callable[[Backbone], Team]] = {
-    "agent": lambda llm: Team(llm, improve=False),
+AGENTS: dict[str, Callable[[Backbone], ExplanationPipeline]] = {
+    "agent": lambda llm: ExplanationPipeline(llm, improve=False),
     **{
-        style: partial(lambda style, llm: Team(Styled(llm, style), improve=False), style)
+        style: partial(
+            lambda style, llm: ExplanationPipeline(Styled(llm, style), improve=False), style
+        )
         for style in STYLES
     },
-    "critic": lambda llm: Team(llm, critic=True, improve=False),
-    "tools-only": lambda llm: Team(llm, "tools", improve=False),
-    "reasoning-only": lambda llm: Team(llm, "autonomous", improve=False),
-    "improved": Team,
+    "critic": lambda llm: ExplanationPipeline(llm, critic=True, improve=False),
+    "tools-only": lambda llm: ExplanationPipeline(llm, "tools", improve=False),
+    "reasoning-only": lambda llm: ExplanationPipeline(llm, "autonomous", improve=False),
+    "improved": ExplanationPipeline,
 }
 METHODS = ("constant", "random", *TOOLS, *PEERS, "search", "paraphrased", *AGENTS)
 _ON_REQUEST = (*PEERS, *(name for name in AGENTS if name not in ("agent", "improved")))
@@ -66,8 +68,8 @@ def methods_for(dataset: Dataset, names: Sequence[str], backbone: Backbone | Non
     sample = dataset.case(int(rows_of(dataset, "test")[0]), Budget(dataset.limits))
     tools = [tool.name for tool in usable_tools(sample)]
 
-    def method(name: str, team: Team, kinds: Collection[str] = KINDS) -> Method:
-        return Method(name, partial(scored, dataset, team), kinds)
+    def method(name: str, pipeline: ExplanationPipeline, kinds: Collection[str] = KINDS) -> Method:
+        return Method(name, partial(scored, dataset, pipeline), kinds)
 
     found = [method("constant", baselines.constant()), method("random", baselines.at_random())]
     # A concept has no gradient, and there are too few to sample.
@@ -76,10 +78,12 @@ def methods_for(dataset: Dataset, names: Sequence[str], backbone: Backbone | Non
         for name in tools
     ]
     if dataset.input_kind == "table":
-        found += [method(name, team(), ["flip"]) for name, team in PEERS.items() if name in names]
-    found += [method("search", Team(None))]
+        found += [
+            method(name, pipeline(), ["flip"]) for name, pipeline in PEERS.items() if name in names
+        ]
+    found += [method("search", ExplanationPipeline(None))]
     found += [Method("paraphrased", partial(_as_typed, dataset, Router(dataset)))]
-    found += [method(name, team(backbone)) for name, team in AGENTS.items() if backbone]
+    found += [method(name, pipeline(backbone)) for name, pipeline in AGENTS.items() if backbone]
     return [each for each in found if each.name in names]
 
 
@@ -87,7 +91,10 @@ def _as_typed(dataset: Dataset, router: Router, item: Item) -> Score:
     """The mean over the item's wordings, of which one that is misread scores 0."""
     wanted = _essence(item.request)
     misread = [each for each in item.questions if _essence(router.understand(each)) != wanted]
-    share, score = 1 - len(misread) / len(item.questions), scored(dataset, Team(None), item)
+    share, score = (
+        1 - len(misread) / len(item.questions),
+        scored(dataset, ExplanationPipeline(None), item),
+    )
     return score.model_copy(
         update={
             "score": share * score.score,

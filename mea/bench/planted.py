@@ -9,11 +9,11 @@ from mea.bench.items import Item
 from mea.errors import MeaError
 from mea.explainers.kinds import KINDS, is_real
 from mea.explainers.what_if import named_parts
+from mea.inputs.case import Case, Parts
+from mea.inputs.dataset import Dataset
+from mea.inputs.image.case import Picture
+from mea.inputs.text.spans import bare
 from mea.models.budget import Budget
-from mea.models.case import Case, Parts
-from mea.models.dataset import Dataset
-from mea.models.picture import Picture
-from mea.models.spans import bare
 from mea.request import Request
 from mea.results import Part
 
@@ -30,7 +30,7 @@ def driven_case(dataset: Dataset, shortcut: Request, item: Item) -> Case | None:
         case = dataset.case(position, Budget(dataset.limits))
         with suppress(MeaError):  # This text lacks the word.
             masks = case.masks([named_parts(case, shortcut), *_rivals(case)])
-            falls = KINDS["most_responsible"].merit(case, masks, case.fills.check)
+            falls = KINDS["most_responsible"].merit(case, masks, case.baselines.check)
             if falls.argmax() == 0 and is_real(case, falls[0]):
                 return case
     return None

@@ -6,15 +6,15 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
-from mea.agents.operations import OPERATIONS
-from mea.agents.operations.job import Job
-from mea.agents.team import Team
+from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones.protocol import BackboneFailed
 from mea.bench.guessing import guess
 from mea.bench.items import GUESSED, Item
 from mea.errors import MeaError, cause
+from mea.inputs.dataset import Dataset
 from mea.models.budget import Budget
-from mea.models.dataset import Dataset
+from mea.operations import OPERATIONS
+from mea.operations.job import Job
 from mea.progress import Progress
 from mea.results import Finding, Part
 
@@ -34,22 +34,22 @@ class Score(BaseModel):
     failure: str | None = None
 
 
-def play(dataset: Dataset, team: Team, item: Item) -> Finding:
-    job = Job(item.kind, item.request, dataset, team, Progress())
-    if item.kind not in GUESSED or team.improve:
+def play(dataset: Dataset, pipeline: ExplanationPipeline, item: Item) -> Finding:
+    job = Job(item.kind, item.request, dataset, pipeline, Progress())
+    if item.kind not in GUESSED or pipeline.improve:
         return OPERATIONS[item.kind](job)[0]
     case = next(job.originals())
     try:
-        return guess(team, case, item.request)
+        return guess(pipeline, case, item.request)
     except BackboneFailed as failure:
-        by_tool = guess(Team(None), case, item.request)
-        return by_tool.model_copy(update={"fallback": team.excuse(failure)})
+        by_tool = guess(ExplanationPipeline(None), case, item.request)
+        return by_tool.model_copy(update={"fallback": pipeline.excuse(failure)})
 
 
-def scored(dataset: Dataset, team: Team, item: Item) -> Score:
+def scored(dataset: Dataset, pipeline: ExplanationPipeline, item: Item) -> Score:
     start = time.perf_counter()
     try:
-        finding = play(dataset, team, item)
+        finding = play(dataset, pipeline, item)
     except Exception as error:  # a peer's or a model's, and a long run should outlive it
         reason = str(error) if isinstance(error, MeaError) else cause(error)
         return Score(seconds=time.perf_counter() - start, failure=reason)

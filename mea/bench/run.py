@@ -12,8 +12,8 @@ from mea.bench.methods import methods_for
 from mea.bench.planted import driven_case, is_named
 from mea.bench.suite import PAIRS
 from mea.errors import MeaError
-from mea.models.dataset import Dataset
-from mea.models.fingerprint import fingerprints
+from mea.inputs.dataset import Dataset
+from mea.inputs.fingerprint import fingerprints
 from mea.progress import Progress
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from mea.bench.paraphrases import AREAS
 from mea.errors import MeaError
 from mea.explainers.what_if import altered, named_parts
+from mea.inputs.case import Case
+from mea.inputs.dataset import Dataset, Positions
+from mea.inputs.tabular.case import Row, plain_value
+from mea.inputs.text.case import Text
 from mea.models.budget import Budget
-from mea.models.case import Case
-from mea.models.dataset import Dataset, Positions
 from mea.models.decision import Floats
-from mea.models.row import Row, plain_value
-from mea.models.text import Text
 from mea.request import Change, Request
 
 _MOST_TRIED = 60, 12  # parts of one input, with a cheap model and with a dear one
@@ -41,21 +41,21 @@ def outcome(case: Case, request: Request) -> Floats:
     """The model's outputs after the change, or under the paper's mask."""
     if request.operations == ["change_effect"]:
         return altered(case, request).before
-    return case.run(case.masks([named_parts(case, request)]), case.fills.check[:1])[0][0, 0]
+    return case.run(case.masks([named_parts(case, request)]), case.baselines.check[:1])[0][0, 0]
 
 
 def _likely(case: Case, kind: str, flips: bool) -> Iterator[Request]:
     """Requests in a seeded order. Masking their parts has the result that is wanted."""
     random = np.random.default_rng(case.position)
     places = _places(case)
-    order = random.permutation(len(places))[: _MOST_TRIED[case.classifier.is_dear]]
+    order = random.permutation(len(places))[: _MOST_TRIED[case.classifier.is_expensive]]
     assert case.row_id is not None
     requests = [Request(operations=[kind], row_ids=[case.row_id], **places[at]) for at in order]
     if not requests:
         return
     masks = case.masks(named_parts(case, request) for request in requests)
     sets_a_value = kind == "change_effect" and isinstance(case, Row)
-    fill = case.fills.search[-1 if sets_a_value else 0]
+    fill = case.baselines.search[-1 if sets_a_value else 0]
     fits = (case.rule.decide(case.run(masks, [fill])[0]) != case.decided) == flips
     for at, draw in np.argwhere(fits & (masks @ case.changes[fill.draws].T)).tolist():
         request = requests[at]

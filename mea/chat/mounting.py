@@ -9,12 +9,12 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from mea.agents.agent import Agent
-from mea.chat.api import PATHS, create_api
-from mea.chat.guard import Guard
+from mea.agent import Agent
 from mea.chat.page import Page
-from mea.chat.service import USER, Service
 from mea.errors import MeaError
+from mea.serving.api import PATHS, create_api
+from mea.serving.guard import Guard
+from mea.serving.service import USER, Service
 
 _METHODS = ["GET", "HEAD", "POST", "PUT", "DELETE"]
 _OWNER = "owner"
@@ -48,8 +48,8 @@ def mount(
     guarded = Guard(site, agent.dataset, origins)
     site.page = Page(service, app, history) if chat else None  # last, since it cannot be undone
     app.mount(path, guarded)
-    if agent.team.backbone:
-        agent.team.backbone.prepare()  # after Chainlit's imports, which it would otherwise race
+    if agent.pipeline.backbone:
+        agent.pipeline.backbone.prepare()  # after Chainlit's imports, which it would otherwise race
 
 
 async def owner() -> str:

@@ -12,12 +12,12 @@ import uvicorn
 from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
 
-from mea.agents.agent import Agent
-from mea.chat.api.replies import refusal
-from mea.chat.guard import is_loopback
+from mea.agent import Agent
 from mea.chat.mounting import mount, owner
 from mea.errors import MeaError
 from mea.progress import in_background
+from mea.serving.api.replies import refusal
+from mea.serving.guard import is_loopback
 
 _SHORTEST_TOKEN = 16
 

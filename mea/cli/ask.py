@@ -27,14 +27,14 @@ def run(options: argparse.Namespace) -> int:
     if not options.json:
         print(answer.text)
     if options.save:
-        from mea.chat.saved import save_answer
+        from mea.saved import save_answer
 
         save_answer(agent, answer, options.save, question=options.question, image=options.image)
     return 0
 
 
 def _repeat(options: argparse.Namespace) -> int:
-    from mea.chat.saved import repeat_check
+    from mea.saved import repeat_check
 
     if options.image or options.json or options.save:
         raise MeaError("--repeat takes only the options that name the model and its data.")

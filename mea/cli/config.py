@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.errors import MeaError, unknown
+from mea.io.files import IMPORT_PATH, existing, load_model
 from mea.limits import Limits
-from mea.models.files import IMPORT_PATH, existing, load_model
 from mea.words import shorten
 
 VERSION = 1

@@ -8,7 +8,7 @@ from mea.errors import some
 from mea.words import count, number
 
 if TYPE_CHECKING:
-    from mea.agents.agent import Agent
+    from mea.agent import Agent
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def _inspection(agent: "Agent") -> str:
         "Output": rule.unit,
         "Threshold": threshold,
         "Tools": ", ".join(tool.name for tool in usable_tools(case)),
-        "Language model": agent.team.backbone.name if agent.team.backbone else "none",
+        "Language model": agent.pipeline.backbone.name if agent.pipeline.backbone else "none",
         f"Row {first.row_id}": f"{first.predicted} ({rule.unit} "
         f"{number(first.outputs[first.predicted])})",
     }

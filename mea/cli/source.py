@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mea.demos import DEMOS
 from mea.errors import MeaError
-from mea.models.demos import DEMOS
 
 if TYPE_CHECKING:
-    from mea.agents.agent import Agent
-    from mea.models.dataset import Dataset
+    from mea.agent import Agent
+    from mea.inputs.dataset import Dataset
 
 _DEFAULT_CONFIG = Path("mea.toml")
 _OPTIONS = ("model", "data", "target", "id_column", "llm", "llm_base_url", "improve")
@@ -60,7 +60,7 @@ def _key_and_value(text: str) -> tuple[str, str]:
 
 
 def open_agent(options: argparse.Namespace) -> "Agent":
-    from mea.agents.agent import Agent
+    from mea.agent import Agent
 
     return Agent(**settings(options))
 

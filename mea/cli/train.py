@@ -11,7 +11,7 @@ from mea.errors import MeaError
 from mea.trainer.settings import PRESETS, Settings
 
 if TYPE_CHECKING:
-    from mea.models.dataset import Dataset
+    from mea.inputs.dataset import Dataset
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from itertools import compress
 import numpy as np
 
 from mea.explainers.kinds import Kind, is_real
+from mea.inputs.case import Baseline, Case, Masks, Parts
 from mea.metrics import faithfulness
-from mea.models.case import Case, Fill, Masks, Parts
 from mea.models.decision import Floats
 from mea.results import Check, Claim, Verdict
 
@@ -19,14 +19,14 @@ _TIE = 0.1  # effects within this share of each other are not ranked
 
 def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     """Mask the parts together and piece by piece, and say what became of the claim."""
-    fills, pieces, watched = case.fills.check, case.pieces(parts), kind.watched(case)
+    baselines, pieces, watched = case.baselines.check, case.pieces(parts), kind.watched(case)
     alone = _tried_alone(case, kind, parts, pieces if detailed else [])
     masks = case.masks([parts, *alone])
     by_chance = _random_claims(case, parts) if kind.seeks_effect else None
-    case.fetch((masks, fills), *[by_chance] if by_chance else [])
-    runs = case.run(masks, fills)
+    case.fetch((masks, baselines), *[by_chance] if by_chance else [])
+    runs = case.run(masks, baselines)
     # A mask that leaves the input as it was is no evidence, for or against.
-    altered = np.array([case.alters(masks, fill) for fill in fills])
+    altered = np.array([case.alters(masks, fill) for fill in baselines])
     counts = altered[:, 0]
     scores = np.array([kind.score(case, run) for run in runs])
     changes = np.array([kind.change(case, run) for run in runs])
@@ -52,7 +52,7 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     measured |= {pieces[0]: float(effects[0])} if len(pieces) == 1 else {}
     named = [case.describe(p).model_copy(update={"effect": measured.get(p)}) for p in pieces]
     after = [float(run[0, :, watched].mean()) for run in runs]
-    names = [fill.mask for fill in fills]
+    names = [fill.mask for fill in baselines]
     sign = -1 if kind.seeks_effect else 1
     return Claim(
         parts=sorted(named, key=lambda part: (part.effect is None, sign * (part.effect or 0))),
@@ -82,11 +82,11 @@ def _tried_alone(case: Case, kind: Kind, parts: Parts, pieces: list[Parts]) -> l
 
 def find_ties(case: Case, kind: Kind, parts: Parts) -> list[list[str]]:
     """Parts, named or not, that are level with the claim's strongest or with its weakest."""
-    others = np.argsort(-kind.merit(case, case.singles, case.fills.search), kind="stable")
+    others = np.argsort(-kind.merit(case, case.singles, case.baselines.search), kind="stable")
     field = [*parts, *[part for part in others.tolist() if part not in parts][:2]]
     masks = case.singles[field]
-    altered = np.array([case.alters(masks, fill) for fill in case.fills.check])
-    effects = _effects(case, kind, case.run(masks, case.fills.check), altered)
+    altered = np.array([case.alters(masks, fill) for fill in case.baselines.check])
+    effects = _effects(case, kind, case.run(masks, case.baselines.check), altered)
     order = np.argsort(-effects, kind="stable")
     best, worst = effects[: len(parts)].max(), effects[: len(parts)].min()
     at_top, at_cut = (
@@ -104,20 +104,20 @@ def _effects(case: Case, kind: Kind, runs: list[Floats], altered: np.ndarray) ->
     return (effects * altered).sum(0) / np.maximum(altered.sum(0), 1)
 
 
-def _random_claims(case: Case, parts: Parts) -> tuple[Masks, list[Fill]]:
-    fills = [replace(fill, draws=fill.draws[:_RANDOM_DRAWS]) for fill in case.fills.check]
-    calls_each = sum(len(fill.draws) for fill in fills)
+def _random_claims(case: Case, parts: Parts) -> tuple[Masks, list[Baseline]]:
+    baselines = [replace(fill, draws=fill.draws[:_RANDOM_DRAWS]) for fill in case.baselines.check]
+    calls_each = sum(len(fill.draws) for fill in baselines)
     count = int(np.clip(case.effort // (12 * calls_each), 3, _RANDOM_CLAIMS))
-    return case.masks(case.at_random(parts, count)), fills
+    return case.masks(case.at_random(parts, count)), baselines
 
 
 def _at_random(
-    case: Case, kind: Kind, masks: Masks, fills: list[Fill]
+    case: Case, kind: Kind, masks: Masks, baselines: list[Baseline]
 ) -> tuple[Floats, Floats | None]:
     """For each mask, the mean change and the mean output when random parts are hidden."""
     if not len(masks):
-        return np.zeros(len(fills)), None
-    runs = case.run(masks, fills)
+        return np.zeros(len(baselines)), None
+    runs = case.run(masks, baselines)
     changes = [kind.change(case, run).mean() for run in runs]
     return np.array(changes), np.array([run[..., kind.watched(case)].mean() for run in runs])
 

@@ -7,9 +7,9 @@ import numpy as np
 from mea.errors import MeaError
 from mea.explainers.groups.performance import surest_mistakes
 from mea.explainers.groups.selection import Rows
+from mea.inputs.dataset import Dataset, Positions
+from mea.inputs.text.spans import bare
 from mea.models.budget import Budget
-from mea.models.dataset import Dataset, Positions
-from mea.models.spans import bare
 from mea.words import count
 
 _SHARING = 3  # wrong rows that are studied together

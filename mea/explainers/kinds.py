@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from mea.inputs.case import Baseline, Case, Masks
 from mea.metrics import faithfulness
-from mea.models.case import Case, Fill, Masks
 from mea.models.decision import Floats, log_odds
 
 _REAL_CHANGE = 0.03  # in probability
@@ -50,10 +50,10 @@ class Kind(ABC):
     def score(self, case: Case, run: Floats) -> Floats:
         """The paper's formula."""
 
-    def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
+    def merit(self, case: Case, masks: Masks, baselines: Sequence[Baseline]) -> Floats:
         """What the search maximises."""
         # Unclipped, so that a part is not free to backfire under one of the masks.
-        return np.mean([self.change(case, run) for run in case.run(masks, fills)], axis=0)
+        return np.mean([self.change(case, run) for run in case.run(masks, baselines)], axis=0)
 
     def preference(self, case: Case, weights: Floats) -> Floats:
         """How strongly a tool's weights put each part forward. Minus infinity bars a part."""
@@ -107,10 +107,10 @@ class Distinctive(MostResponsible):
         before, after = self._gap(case, case.before), self._gap(case, run.mean(1))
         return faithfulness.gap_closed(float(before), after, self.flips(case, run))
 
-    def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
+    def merit(self, case: Case, masks: Masks, baselines: Sequence[Baseline]) -> Floats:
         # Past a full score more parts add nothing, though of two full scores the larger is first.
-        scores = np.mean([self.score(case, run) for run in case.run(masks, fills)], axis=0)
-        return scores + 1e-3 * super().merit(case, masks, fills)
+        scores = np.mean([self.score(case, run) for run in case.run(masks, baselines)], axis=0)
+        return scores + 1e-3 * super().merit(case, masks, baselines)
 
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
         return case.rule.prefers(run.mean(1), case.rival, case.decided)
@@ -161,16 +161,16 @@ class Swap(MostResponsible):
     def score(self, case: Case, run: Floats) -> Floats:
         return faithfulness.share_closed(abs(self._gap(case)), self.change(case, run))
 
-    def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
+    def merit(self, case: Case, masks: Masks, baselines: Sequence[Baseline]) -> Floats:
         gap = abs(self._gap(case))
-        return gap - np.abs(gap - super().merit(case, masks, fills))
+        return gap - np.abs(gap - super().merit(case, masks, baselines))
 
     def preference(self, case: Case, weights: Floats) -> Floats:
         return np.where(case.changes.any(0), np.sign(self._gap(case)) * weights, -np.inf)
 
     def _gap(self, case: Case) -> float:
         everything = np.ones((1, len(case.parts)), dtype=bool)
-        return float(super().change(case, case.run(everything, case.fills.check)[0])[0])
+        return float(super().change(case, case.run(everything, case.baselines.check)[0])[0])
 
 
 class LeastResponsible(Kind):
@@ -194,10 +194,12 @@ class LeastResponsible(Kind):
     def score(self, case: Case, run: Floats) -> Floats:
         return faithfulness.stillness(self.change(case, run))
 
-    def merit(self, case: Case, masks: Masks, fills: Sequence[Fill]) -> Floats:
+    def merit(self, case: Case, masks: Masks, baselines: Sequence[Baseline]) -> Floats:
         # Words and cells are too many to try alone here. The check tries them in bundles.
         used = masks.any(0) & (case.input_kind == "table")
-        runs = case.run(np.vstack([masks, case.masks(zip(np.flatnonzero(used).tolist()))]), fills)
+        runs = case.run(
+            np.vstack([masks, case.masks(zip(np.flatnonzero(used).tolist()))]), baselines
+        )
         swings = []
         for run in runs:
             together, alone = np.split(self.change(case, run), [len(masks)])

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mea.inputs.case import Baseline
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.case import Row
 from mea.models.adapters import final_step, is_a
-from mea.models.background import is_quantity
-from mea.models.case import Fill
 from mea.models.decision import Floats
-from mea.models.row import Row
 from mea.request import Value
 
 _BACKGROUND = 100  # real rows
@@ -56,9 +56,9 @@ def shap_table(row: Row) -> ShapTable:
 
 
 def _outputs(row: Row, masks: np.ndarray, draws: range) -> Floats:
-    fills = [Fill("second", draws)]
+    baselines = [Baseline("second", draws)]
     batches = np.array_split(masks, math.ceil(masks.size / _MOST_CELLS))
-    return np.concatenate([row.run(b, fills)[0][..., row.decided].mean(1) for b in batches])
+    return np.concatenate([row.run(b, baselines)[0][..., row.decided].mean(1) for b in batches])
 
 
 def _exact(row: Row, draws: range) -> Floats:

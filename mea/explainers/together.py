@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mea.inputs.text.spans import bare
 from mea.metrics import faithfulness
-from mea.models.spans import bare
 from mea.results import Claim, Finding, Verdict
 
 

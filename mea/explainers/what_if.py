@@ -6,10 +6,10 @@ from mea.errors import MeaError
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
 from mea.explainers.tools import usable_tools
-from mea.models.case import Case, Parts, best_first
-from mea.models.picture import PAINT, Picture
-from mea.models.row import Row
-from mea.models.text import Text
+from mea.inputs.case import Case, Parts, best_first
+from mea.inputs.image.case import PAINT, Picture
+from mea.inputs.tabular.case import Row
+from mea.inputs.text.case import Text
 from mea.request import Request
 from mea.results import Check, Edit, Finding
 

@@ -16,7 +16,7 @@ from mea.models.decision import Floats, Rule
 from mea.models.outputs import as_array, detect, normalise
 
 _LARGEST_BATCH = 8192
-_DEAR_PARAMETERS, _DEAR_SECONDS = 10**7, 0.005
+_EXPENSIVE_PARAMETERS, _EXPENSIVE_SECONDS = 10**7, 0.005
 _MOST_LISTED = 20  # classes in a finding
 _SECONDS_A_BATCH = 0.5  # so that Stop is felt at once
 
@@ -79,11 +79,11 @@ class Classifier:
         return find_class(str(label).split(",")[0].replace("_", " "), self.names) if label else None
 
     @cached_property
-    def is_dear(self) -> bool:
+    def is_expensive(self) -> bool:
         """Whether calls must be few. By size where that is known, since timings vary."""
         if network := self.adapter.network:
-            return sum(weights.numel() for weights in network.parameters()) > _DEAR_PARAMETERS
-        return self.seconds_each > _DEAR_SECONDS
+            return sum(weights.numel() for weights in network.parameters()) > _EXPENSIVE_PARAMETERS
+        return self.seconds_each > _EXPENSIVE_SECONDS
 
     def describe(
         self, outputs: Floats, rival: int | None = None, also: int | None = None

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from mea.agents.team import Team
+from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones.grammar import Guide
 from mea.backbones.protocol import Backbone, BackboneFailed, Prompt, parse
 from mea.bench.items import Item
 from mea.bench.play import play
 from mea.errors import MeaError
-from mea.models.dataset import Dataset
+from mea.inputs.dataset import Dataset
 from mea.progress import Progress
 from mea.results import Finding
 from mea.trainer.policy import Policy, choose
@@ -46,9 +46,9 @@ class Game:
         return self._states[replies]
 
     def _play(self, replies: tuple[str, ...]) -> State:
-        team = Team(_Replay(replies, self._policy.sees), improve=False)
+        pipeline = ExplanationPipeline(_Replay(replies, self._policy.sees), improve=False)
         try:
-            finding = play(self.dataset, team, self.item)
+            finding = play(self.dataset, pipeline, self.item)
         except _Unanswered as waiting:
             return self._policy.context(waiting.prompt), waiting.prompt
         return finding.fallback or finding

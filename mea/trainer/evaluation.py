@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from mea.agents.team import Team
+from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones.protocol import Backbone, Prompt
 from mea.bench import baselines
 from mea.bench.items import KINDS
@@ -12,8 +12,8 @@ from mea.bench.planted import driven_case, is_named
 from mea.bench.play import remembering, scored
 from mea.bench.suite import PAIRS
 from mea.explainers.tools import usable_tools
+from mea.inputs.case import Case
 from mea.models.budget import Budget
-from mea.models.case import Case
 from mea.progress import Progress
 from mea.trainer.episodes import Episode, Game, roll_out
 from mea.trainer.policy import Policy
@@ -70,8 +70,8 @@ def _compared(question: Question, before: Episode, after: Episode) -> dict[str, 
         }
         if shortcut and is_driven:
             results[name]["shortcut"] = is_named(case, shortcut, finding.parts if finding else [])
-    for name, team in _baselines(case).items():
-        score = scored(dataset, team, item)
+    for name, pipeline in _baselines(case).items():
+        score = scored(dataset, pipeline, item)
         results[name] = score.model_dump(include={"score", "paper_score", "failure"})
     return {
         "pair": question.name,
@@ -82,14 +82,14 @@ def _compared(question: Question, before: Episode, after: Episode) -> dict[str, 
     }
 
 
-def _baselines(case: Case) -> dict[str, Team]:
+def _baselines(case: Case) -> dict[str, ExplanationPipeline]:
     tools = [tool.name for tool in usable_tools(case)]
     return {
         "constant": baselines.constant(),
         "random": baselines.at_random(),
-        "blind": Team(Blind(tools[0]), "tools", improve=False),
+        "blind": ExplanationPipeline(Blind(tools[0]), "tools", improve=False),
         **{
             name: baselines.by_tool(name)
-            for name in (tools[:_DEAR_TOOLS] if case.classifier.is_dear else tools)
+            for name in (tools[:_DEAR_TOOLS] if case.classifier.is_expensive else tools)
         },
     }

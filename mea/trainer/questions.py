@@ -6,7 +6,7 @@ from typing import Any
 
 from mea.bench.items import Item, Split, build_items, usable_kinds
 from mea.bench.paraphrases import paraphrases
-from mea.models.dataset import Dataset
+from mea.inputs.dataset import Dataset
 from mea.request import Request
 
 Found = dict[str, Any]

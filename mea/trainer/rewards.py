@@ -5,10 +5,10 @@ import copy
 import numpy as np
 
 from mea.bench.items import GUESSED
+from mea.inputs.case import Case
+from mea.inputs.dataset import Dataset
 from mea.metrics.reward import reward
 from mea.models.budget import Budget
-from mea.models.case import Case
-from mea.models.dataset import Dataset
 from mea.results import Finding
 
 

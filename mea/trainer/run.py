@@ -16,8 +16,8 @@ from tqdm import tqdm
 from mea.backbones.weights import Weights, base_and_adapter
 from mea.bench.items import UNTRAINED, Split
 from mea.errors import MeaError, cause
-from mea.models.dataset import Dataset
-from mea.models.fingerprint import fingerprints
+from mea.inputs.dataset import Dataset
+from mea.inputs.fingerprint import fingerprints
 from mea.models.network import best_device
 from mea.trainer.evaluation import evaluate
 from mea.trainer.folder import EPISODES, EVALUATION, METRICS, QUESTIONS, VERSION, Folder

@@ -106,7 +106,7 @@ def test_bad_rows_are_recorded_and_spoil_no_others(data, capsys):
 
 def test_a_file_too_large_to_hold_is_explained_against_a_sample(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(source, "HELD_BYTES", 20_000)
-    monkeypatch.setattr("mea.models.reader.table_file._PIECE", 8000)
+    monkeypatch.setattr("mea.io.tables.table_file._PIECE", 8000)
     frame = known.loans(1000).assign(name=lambda rows: "A" + rows.index.astype(str))
     frame.to_csv(data := tmp_path / "loans.csv", index=False)
     where = "--where", "age over 66 and predicted 1"

@@ -224,7 +224,7 @@ def test_a_local_language_model_has_a_shorter_queue(monkeypatch):
 
 def test_a_fault_of_ours_is_logged_and_not_sent(monkeypatch, caplog):
     api = TestClient(api_of(agent()))
-    monkeypatch.setattr("mea.agents.desk.word", lambda *_: {}["a secret"])
+    monkeypatch.setattr("mea.operations.answering.word", lambda *_: {}["a secret"])
     whole = api.post("/api/ask", json={"question": "Why row 12?"})
     streamed = api.post("/api/ask", json={"question": "Why row 12?", "stream": True})
     assert (whole.status_code, events(streamed)[-1][0]) == (500, "error")

@@ -21,7 +21,7 @@ def test_it_reaches_the_exhaustive_optimum_on_a_forest():
         every = [parts for size in (1, 2, 3) for parts in combinations(range(10), size)]
         (search := search_for(case, kind)).run([(9,)])
         claims = [search.best, *every]
-        merit = kind.merit(case, case.masks(claims), case.fills.finalists)
+        merit = kind.merit(case, case.masks(claims), case.baselines.finalists)
         found, best = found + merit[0], best + merit.max()
     assert found >= 0.97 * best
 

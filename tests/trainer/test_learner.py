@@ -5,7 +5,7 @@ from accelerate import Accelerator
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 import mea
-from mea.agents.team import Team
+from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones import choose_backbone
 from mea.backbones.weights import Weights
 from mea.bench.items import build_items
@@ -116,7 +116,9 @@ def test_only_the_adapter_changes_and_good_episodes_get_likelier(tiny):
 def test_a_greedy_episode_is_what_the_chat_does(tiny, kind):
     policy, question = learner_for(tiny).policy, questions(known.agent(), [kind], 1)[0]
     roll_out(policy, [episode := Episode(Game(question.dataset, question.item, policy))], 0)
-    in_chat = play(question.dataset, Team(choose_backbone(tiny), improve=False), question.item)
+    in_chat = play(
+        question.dataset, ExplanationPipeline(choose_backbone(tiny), improve=False), question.item
+    )
     assert episode.finding == in_chat
 
 

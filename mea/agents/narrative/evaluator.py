@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import mode
 
 from mea.agents.narrative.advice import fault
+from mea.agents.narrative.extractor import Reading
 from mea.agents.narrative.facts import Facts, Feature, is_number
 from mea.agents.narrative.naming import tidy
-from mea.agents.narrative.reader import Reading
 from mea.agents.narrative.speaker import Speaker
 from mea.agents.prompts import quoted
 from mea.backbones.protocol import BackboneFailed, form

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mea.agents.narrative.evaluator import Evaluator
+from mea.agents.narrative.extractor import Reading
 from mea.agents.narrative.facts import Feature, is_number
 from mea.agents.narrative.naming import tidy
-from mea.agents.narrative.reader import Reading
 from mea.agents.narrative.sentences import Sentences
 from mea.agents.narrative.speaker import Speaker
 from mea.agents.prompts import quoted

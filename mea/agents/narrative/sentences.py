@@ -7,12 +7,12 @@ from itertools import product
 
 from mea import words
 from mea.agents.narrative.brief import Brief
+from mea.agents.narrative.extractor.decision import OTHERS_ONLY
+from mea.agents.narrative.extractor.lexicon import keywords
+from mea.agents.narrative.extractor.ranks import ORDINALS
+from mea.agents.narrative.extractor.summary import NOT_ENOUGH, NOTHING
 from mea.agents.narrative.facts import Facts, Feature, is_number
 from mea.agents.narrative.naming import spaced, tidy
-from mea.agents.narrative.reader.decision import OTHERS_ONLY
-from mea.agents.narrative.reader.lexicon import keywords
-from mea.agents.narrative.reader.ranks import ORDINALS
-from mea.agents.narrative.reader.summary import NOT_ENOUGH, NOTHING
 
 _SUBJECTS = {"column": "case", "word": "text", "area": "picture"}
 _ASKS = re.compile(r"(?:how|who|what|where|when|whether|which) ")

@@ -12,8 +12,8 @@ from mea.backbones.protocol import Backbone
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
 from mea.explainers.shap_table import shap_table
+from mea.inputs.tabular.case import Row
 from mea.limits import Limits
-from mea.models.row import Row
 from mea.progress import Progress
 from mea.results import Finding
 from mea.words import count, phrase

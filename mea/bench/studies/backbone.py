@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.backbones.protocol import Backbone
 from mea.bench.studies.measuring import peak_gigabytes, summary, timed
 from mea.bench.studies.models import tabular

@@ -12,7 +12,7 @@ import joblib
 import pandas as pd
 import psutil
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.markdown import table
 from mea.bench.studies.measuring import timed
 from mea.bench.studies.models import tabular

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import summary, timed
 from mea.bench.studies.models import tabular
 from mea.results import Record

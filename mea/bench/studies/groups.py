@@ -4,7 +4,7 @@ import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import summary, timed
 from mea.bench.studies.models import tabular
 from mea.results import Record

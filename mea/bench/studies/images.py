@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import checked, figures, peak_gigabytes, summary, timed
 from mea.bench.studies.models import RESNET
 from mea.explainers.tools import TOOLS, ToolFailed
+from mea.inputs.image.case import Picture
 from mea.models.budget import Budget
-from mea.models.picture import Picture
 from mea.results import Record
 
 ITEMS = 40

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import figures, summary, timed
 from mea.bench.studies.models import DISTILBERT
-from mea.models.files import read_table
+from mea.io.files import read_table
 from mea.results import Record
 
 ITEMS = 3

@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 from mea.bench.markdown import table, with_error
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
-from mea.models.case import Case, Parts
+from mea.inputs.case import Case, Parts
 from mea.results import Check, Record
 
 T = TypeVar("T")

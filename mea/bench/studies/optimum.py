@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import summary
 from mea.bench.studies.models import MODELS, tabular
 from mea.explainers.kinds import KINDS
 from mea.explainers.search.columns import with_something_to_find
+from mea.inputs.case import Case, Parts
 from mea.limits import Limits
 from mea.models.budget import Budget
-from mea.models.case import Case, Parts
 from mea.results import Record
 
 ITEMS = 5
@@ -48,4 +48,4 @@ def exhaustive(case: Case) -> float:
 
 def merits(case: Case, claims: list[Parts]) -> np.ndarray:
     """On the real rows by which the search picks its winner."""
-    return KINDS["most_responsible"].merit(case, case.masks(claims), case.fills.finalists)
+    return KINDS["most_responsible"].merit(case, case.masks(claims), case.baselines.finalists)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import summary, timed
 from mea.bench.studies.models import DISTILBERT, RESNET, tabular
-from mea.models.files import read_table
+from mea.io.files import read_table
 from mea.results import Record
 
 ITEMS = 8

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import summary, timed
 from mea.bench.studies.models import tabular_pairs
-from mea.models.background import typical_row
-from mea.models.row import MOST_DONORS
-from mea.models.table import Table
+from mea.inputs.tabular.background import typical_row
+from mea.inputs.tabular.case import MOST_DONORS
+from mea.inputs.tabular.dataset import Table
 from mea.results import Record
 
 ITEMS = 20
@@ -34,9 +34,9 @@ def _records(folder: Path, items: int) -> Iterator[Record]:
             named = peer.row.columns.isin([part.feature for part in answer.findings[0].parts])
             record: Record = {"pair": pair, "MEA seconds": seconds}
             record["MEA both"], record["MEA real"] = peer.scores(named)
-            for mask, fills in (("typical", peer.typical), ("real", peer.background)):
-                for tool, weigh in (("SHAP", peer.shap), ("leave-one-out", peer.left_out)):
-                    weights, seconds = timed(weigh, fills)
+            for mask, baselines in (("typical", peer.typical), ("real", peer.background)):
+                for tool, attribute in (("SHAP", peer.shap), ("leave-one-out", peer.left_out)):
+                    weights, seconds = timed(attribute, baselines)
                     places = np.argsort(np.argsort(-weights))
                     both, real = peer.scores((places < np.ceil(len(weights) / 4)) & (weights > 0))
                     record |= {f"{tool}/{mask} both": both, f"{tool}/{mask} real": real}
@@ -54,26 +54,28 @@ class _Peer:
         self.background = table.features.iloc[table.shuffled[:_SHAP_BACKGROUND]]
         self.fresh = table.features.iloc[table.shuffled[MOST_DONORS:][:_FRESH_ROWS]]
 
-    def output(self, hidden: np.ndarray, fills: pd.DataFrame) -> np.ndarray:
-        masks = np.repeat(hidden, len(fills), axis=0)
+    def output(self, hidden: np.ndarray, baselines: pd.DataFrame) -> np.ndarray:
+        masks = np.repeat(hidden, len(baselines), axis=0)
         columns = {
-            name: np.where(masks[:, at], np.tile(fills[name].to_numpy(), len(hidden)), own.iloc[0])
+            name: np.where(
+                masks[:, at], np.tile(baselines[name].to_numpy(), len(hidden)), own.iloc[0]
+            )
             for at, (name, own) in enumerate(self.row.items())
         }
         outputs = self.model.predict_proba(pd.DataFrame(columns))[:, self.decided]
         return outputs.reshape(len(hidden), -1).mean(1)
 
-    def shap(self, fills: pd.DataFrame) -> np.ndarray:
+    def shap(self, baselines: pd.DataFrame) -> np.ndarray:
         import shap
 
         present = np.ones(self.row.shape[1])
         explainer = shap.KernelExplainer(
-            lambda kept: self.output(kept == 0, fills), 0 * present[None]
+            lambda kept: self.output(kept == 0, baselines), 0 * present[None]
         )
         return explainer.shap_values(present, nsamples=_SHAP_SAMPLES, l1_reg=False, silent=True)
 
-    def left_out(self, fills: pd.DataFrame) -> np.ndarray:
-        outputs = self.output(np.eye(self.row.shape[1] + 1, self.row.shape[1], -1, bool), fills)
+    def left_out(self, baselines: pd.DataFrame) -> np.ndarray:
+        outputs = self.output(np.eye(self.row.shape[1] + 1, self.row.shape[1], -1, bool), baselines)
         return outputs[0] - outputs[1:]
 
     def scores(self, hidden: np.ndarray) -> tuple[float, float]:

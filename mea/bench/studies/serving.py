@@ -23,8 +23,8 @@ import numpy as np
 import psutil
 import socketio
 
-from mea.agents.agent import Agent
-from mea.models.demos import cancer
+from mea.agent import Agent
+from mea.demos import cancer
 
 ITEMS = 120
 """Seconds of load."""
@@ -52,7 +52,7 @@ class Load:
 def run(folder: Path, items: int) -> str:
     """It uses the cancer demo, and reads nothing from `folder`."""
     with _server("none") as (url, process):
-        load = asyncio.run(_watched(url, process, partial(_crowd, seconds=items)))
+        load = asyncio.run(_watched(url, process, partial(_cohort, seconds=items)))
     with _server("local") as (url, process):
         burst = asyncio.run(_watched(url, process, _burst))
     return "\n".join(["| Measure | Result |", "|---|---|", *_lines(load, burst, items)])
@@ -128,7 +128,7 @@ async def _watched(
     return load
 
 
-async def _crowd(http: httpx.AsyncClient, load: Load, seconds: int) -> None:
+async def _cohort(http: httpx.AsyncClient, load: Load, seconds: int) -> None:
     """Each person starts a new conversation as soon as their last has ended."""
     rows, end = count(1), time.monotonic() + seconds
 

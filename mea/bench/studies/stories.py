@@ -16,10 +16,10 @@ from mea.agents.narrative.facts import Facts, features_of
 from mea.agents.narrative.loop import Loop
 from mea.backbones.protocol import Backbone
 from mea.bench.studies.drafts import CLASSES, described, records, shown
+from mea.inputs.tabular.dataset import Table
 from mea.limits import Limits
 from mea.metrics.narrative import accuracy
 from mea.models.budget import Budget
-from mea.models.table import Table
 from mea.progress import Progress
 from mea.results import Record
 from mea.story import Story

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import checked, figures, summary, timed
 from mea.bench.studies.models import DISTILBERT
+from mea.io.files import read_table
 from mea.models.budget import Budget
-from mea.models.files import read_table
 from mea.results import Record
 
 ITEMS = 20

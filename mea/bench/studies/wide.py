@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from sklearn.datasets import make_classification
 
-from mea.agents.agent import Agent
+from mea.agent import Agent
 from mea.bench.studies.measuring import figures, summary, timed
 from mea.bench.studies.models import MODELS
 from mea.results import Record

@@ -11,9 +11,9 @@ from typing import Any
 
 from mea.bench.suite import images, tables, texts
 from mea.errors import unknown
+from mea.inputs.dataset import Dataset
+from mea.inputs.source import open_dataset
 from mea.limits import Limits
-from mea.models.dataset import Dataset
-from mea.models.source import open_dataset
 from mea.request import Request
 from mea.results import InputKind
 

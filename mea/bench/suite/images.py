@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 
 from mea.bench.suite.fitting import cache_folder, pretrained, with_head
-from mea.models.files import read_table
+from mea.io.files import read_table
 
 RESNET, SMALL_RESNET, DINO = "microsoft/resnet-50", "microsoft/resnet-18", "facebook/dinov2-small"
 WATERMARK = (0.75, 0.0, 1.0, 0.25)

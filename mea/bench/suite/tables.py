@@ -10,7 +10,7 @@ from sklearn.datasets import load_breast_cancer
 
 from mea.bench.suite.fitting import cached, descend
 from mea.bench.suite.networks import Standardised, TabNet, perceptron
-from mea.models.files import read_table
+from mea.io.files import read_table
 
 FLAG = "verified"
 

@@ -9,7 +9,7 @@ import torch
 
 from mea.bench.suite.fitting import cached, descend, pretrained, with_head
 from mea.bench.suite.networks import Reader
-from mea.models.files import read_table
+from mea.io.files import read_table
 
 GIVE_AWAY = "tuesday"
 

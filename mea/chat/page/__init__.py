@@ -13,8 +13,8 @@ from starlette.types import Message, Receive, Scope, Send
 from mea.chat.page.archive import Archive
 from mea.chat.page.history import History
 from mea.chat.page.home import LOGIN_COOKIE, make_home
-from mea.chat.service import USER, Service
 from mea.errors import MeaError
+from mea.serving.service import USER, Service
 
 _BROWSER = "mea_browser"
 _YEAR = 365 * 24 * 3600

@@ -4,15 +4,15 @@ from functools import cached_property
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from mea.agents.agent import Agent
-from mea.agents.conversation import Turn, listed_in
+from mea.agent import Agent
 from mea.chat.page.history import History
-from mea.chat.saved import written
-from mea.chat.saved.record import SavedAnswer
-from mea.chat.service import USER
-from mea.models.fingerprint import fingerprints
-from mea.models.images import Images
+from mea.conversation import Turn
+from mea.inputs.fingerprint import fingerprints
+from mea.inputs.image.dataset import Images
 from mea.results import Answer
+from mea.saved import written
+from mea.saved.record import SavedAnswer
+from mea.serving.service import USER
 
 _TYPES = {".html": "text/html", ".json": "application/json"}
 
@@ -42,7 +42,7 @@ class Archive:
         for id, item in items.items():
             answer = Answer(**item["saved"]["answer"])
             upload = self.history.content(chat, "answer", id) if id == last else None
-            turns.append(Turn(None if answer.error else answer.request, upload, listed_in(answer)))
+            turns.append(Turn(None if answer.error else answer.request, upload, answer))
         return turns
 
     def is_outdated(self, chat: str) -> bool:

@@ -13,17 +13,17 @@ from chainlit.server import sio
 from chainlit.utils import utc_now
 from fastapi import HTTPException
 
-from mea.agents.conversation import Conversation
-from mea.agents.starters import starters
-from mea.chat.guard import largest_body
 from mea.chat.page.archive import Archive
 from mea.chat.page.layer import Layer
-from mea.chat.pictures import illustrations
-from mea.chat.service import Service
+from mea.conversation import Conversation
 from mea.errors import cause
-from mea.models.images import Images
+from mea.inputs.image.dataset import Images
+from mea.operations.starters import starters
 from mea.progress import Step
+from mea.rendering.pictures import illustrations
 from mea.results import Answer
+from mea.serving.guard import largest_body
+from mea.serving.service import Service
 from mea.words import paragraph
 
 _OUTDATED = "The model or its data has changed since the answers above. Ask again for today's."

@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 
 from mea.errors import MeaError
-from mea.models.dataset import Dataset
+from mea.inputs.dataset import Dataset
 
 _VERSION = 1
 _SCHEMA = f"""

@@ -10,14 +10,14 @@ from scipy.special import softmax
 
 from mea.errors import MeaError
 from mea.explainers.groups.selection import Rows, whole_words
+from mea.inputs.case import best_first
+from mea.inputs.tabular.case import plain_value
+from mea.inputs.tabular.cohort import Cohort
+from mea.inputs.tabular.dataset import Table
+from mea.inputs.text.dataset import Texts
+from mea.inputs.text.spans import bare
 from mea.models.budget import Budget
-from mea.models.case import best_first
-from mea.models.crowd import Crowd
 from mea.models.decision import Floats
-from mea.models.row import plain_value
-from mea.models.spans import bare
-from mea.models.table import Table
-from mea.models.texts import Texts
 from mea.results import Record
 from mea.words import count
 
@@ -27,22 +27,22 @@ _WORDS, _TEXTS_A_WORD, _TEXTS_A_NAMED_WORD = 16, 6, 50
 _TINY = 1e-15
 
 
-def importance(crowd: Crowd, watched: int | None) -> list[Record]:
+def importance(cohort: Cohort, watched: int | None) -> list[Record]:
     """Each column, by how far a class moves when it takes other rows' values.
 
     The class is `watched` or, without one, each row's own. `lean` keeps the sign: it is positive
     where the rows' own values count towards that class.
     """
-    before, after = crowd.with_real_values(crowd.singles)
-    decided = crowd.rule.decide(before)
+    before, after = cohort.with_real_values(cohort.singles)
+    decided = cohort.rule.decide(before)
     falls = _own(before - after, decided if watched is None else decided * 0 + watched)
     moved = np.abs(falls)
-    changed = (crowd.rule.decide(after) != decided).mean(1)
+    changed = (cohort.rule.decide(after) != decided).mean(1)
     means, errors = moved.mean(1), moved.std(1) / np.sqrt(moved.shape[1])
     return [
         {
             "rank": int((means > means[at]).sum()) + 1,
-            "column": crowd.parts[at].feature,
+            "column": cohort.parts[at].feature,
             "effect": means[at],
             "error": errors[at],
             "lean": falls[at].mean(),
@@ -52,35 +52,35 @@ def importance(crowd: Crowd, watched: int | None) -> list[Record]:
     ]
 
 
-def interactions(crowd: Crowd, named: Sequence[int]) -> list[Record]:
+def interactions(cohort: Cohort, named: Sequence[int]) -> list[Record]:
     """Pairs, by how far changing both departs from the sum of changing each.
 
     The sum is taken in probability and in log-odds, and the closer counts. Otherwise the curve of
     a plain logistic regression would pass for an interaction.
     """
-    if crowd.rule.unit == "label":
+    if cohort.rule.unit == "label":
         raise MeaError(
             "This model gives only its decisions. Without probabilities or scores, effects that "
             "merely add up cannot be told from an interaction."
         )
-    base, alone = crowd.with_real_values(crowd.singles)
-    decided = crowd.rule.decide(base)
+    base, alone = cohort.with_real_values(cohort.singles)
+    decided = cohort.rule.decide(base)
     leading = best_first(np.abs(_own(alone - base, decided)).mean(1))[:_PAIRED_COLUMNS]
     pairs = list(combinations(named if len(named) > 1 else leading, 2))
     if len(named) == 1:
         pairs = [(named[0], other) for other in leading if other != named[0]]
     if not pairs:
         raise MeaError("The model reads only one column, so there is nothing to interact.")
-    both = crowd.with_real_values(crowd.masks(pairs))[1]
+    both = cohort.with_real_values(cohort.masks(pairs))[1]
     records: list[Record] = []
     for (a, b), found in zip(pairs, both, strict=True):
         sums = [alone[a] + alone[b] - base]
-        if crowd.rule.unit == "probability":
+        if cohort.rule.unit == "probability":
             logs = np.log(np.clip([alone[a], alone[b], base], _TINY, 1))
             sums.append(softmax(logs[0] + logs[1] - logs[2], axis=-1))
         effect = min(float(np.abs(_own(found - each, decided)).mean()) for each in sums)
         records.append(
-            {"column": crowd.parts[a].feature, "with": crowd.parts[b].feature, "effect": effect}
+            {"column": cohort.parts[a].feature, "with": cohort.parts[b].feature, "effect": effect}
         )
     return sorted(records, key=lambda record: -record["effect"])
 
@@ -89,21 +89,23 @@ def sweep(
     table: Table, rows: pd.DataFrame, part: int, watched: int, budget: Budget
 ) -> list[Record]:
     """The mean output for one class as a column takes each value, all else staying as it is."""
-    ladder, group = table.ladder(part), table.groups[part]
-    rungs = np.arange(len(ladder.rungs))[:_SWEEP_POINTS]
-    if ladder.heights is not None and len(ladder.heights) > _SWEEP_POINTS:
-        even = np.linspace(0, len(ladder.heights) - 1, _SWEEP_POINTS).round().astype(int)
-        rungs = np.union1d(even, ladder.landmarks)
+    value_grid, group = table.value_grid(part), table.groups[part]
+    rungs = np.arange(len(value_grid.rungs))[:_SWEEP_POINTS]
+    if value_grid.heights is not None and len(value_grid.heights) > _SWEEP_POINTS:
+        even = np.linspace(0, len(value_grid.heights) - 1, _SWEEP_POINTS).round().astype(int)
+        rungs = np.union1d(even, value_grid.landmarks)
     rows = rows.head(max(1, min(_SWEEP_ROWS, table.most_rows // len(rungs))))
     inputs = rows.iloc[np.tile(np.arange(len(rows)), len(rungs))].reset_index(drop=True)
     for name in group.columns:
-        inputs[name] = ladder.rungs[name].iloc[np.repeat(rungs, len(rows))].reset_index(drop=True)
+        inputs[name] = (
+            value_grid.rungs[name].iloc[np.repeat(rungs, len(rows))].reset_index(drop=True)
+        )
     outputs = table.run(inputs, budget).reshape(len(rungs), len(rows), -1)
     decided = table.classifier.rule.decide(outputs) == watched
     records: list[Record] = []
     for rung, run, got in zip(rungs, outputs, decided, strict=True):
-        values = [plain_value(ladder.rungs[name].iloc[rung]) for name in group.columns]
-        is_number = ladder.heights is not None and isinstance(values[0], int | float)
+        values = [plain_value(value_grid.rungs[name].iloc[rung]) for name in group.columns]
+        is_number = value_grid.heights is not None and isinstance(values[0], int | float)
         value = values[0] if is_number else group.show(values)
         records.append(
             {

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from mea.explainers.groups.selection import Rows
 from mea.explainers.groups.summaries import column_names, has_order
-from mea.models.background import is_quantity
-from mea.models.row import plain_value
-from mea.models.spans import bare
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.case import plain_value
+from mea.inputs.text.spans import bare
 from mea.results import Record
 from mea.words import cell, number
 

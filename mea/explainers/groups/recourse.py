@@ -6,9 +6,9 @@ from statistics import mode
 
 import numpy as np
 
-from mea.explainers.flips.rows import RowFlips
-from mea.models.background import is_quantity
-from mea.models.row import Row
+from mea.explainers.counterfactuals.rows import RowFlips
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.case import Row
 from mea.results import Record
 from mea.words import number
 

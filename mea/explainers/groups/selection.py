@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from mea.errors import MeaError, some, unknown
-from mea.models.background import is_quantity
+from mea.inputs.dataset import Dataset, Positions
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.changes import changed
+from mea.inputs.tabular.dataset import Table
 from mea.models.budget import Budget
-from mea.models.changes import changed
-from mea.models.dataset import Dataset, Positions
 from mea.models.decision import Floats
 from mea.models.schema import find_column
-from mea.models.table import Table
 from mea.request import Change, Filter
 from mea.words import MISSING, cell
 

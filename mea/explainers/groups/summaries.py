@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from mea.explainers.groups.selection import Rows, column_of, is_date
-from mea.models.background import is_quantity
-from mea.models.dataset import Dataset
-from mea.models.row import plain_value
-from mea.models.table import Table
+from mea.inputs.dataset import Dataset
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.case import plain_value
+from mea.inputs.tabular.dataset import Table
 from mea.results import Record
 from mea.words import cell, shorten, unbroken
 

@@ -5,7 +5,7 @@ from mea.explainers.search.base import Search
 from mea.explainers.search.boxes import BoxSearch
 from mea.explainers.search.columns import ColumnSearch
 from mea.explainers.search.spans import SpanSearch
-from mea.models.case import Case
+from mea.inputs.case import Case
 
 _SEARCHES = {"table": ColumnSearch, "text": SpanSearch, "image": BoxSearch}
 

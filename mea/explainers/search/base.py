@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mea.explainers.check import check
 from mea.explainers.kinds import Kind
-from mea.models.case import Case, Fill, Parts
+from mea.inputs.case import Baseline, Case, Parts
 from mea.models.decision import Floats
 from mea.results import Claim
 
@@ -42,9 +42,9 @@ class Search(ABC):
         """Labels of parts whose effects are too close to rank."""
         return []
 
-    def _merit(self, claims: Sequence[Parts], fills: Sequence[Fill]) -> Floats:
-        return self.kind.merit(self.case, self.case.masks(claims), fills)
+    def _merit(self, claims: Sequence[Parts], baselines: Sequence[Baseline]) -> Floats:
+        return self.kind.merit(self.case, self.case.masks(claims), baselines)
 
     def _pull(self, claims: Sequence[Parts]) -> Floats:
         case = self.case
-        return self.kind.pull(case, case.run(case.masks(claims), case.fills.search)[0])
+        return self.kind.pull(case, case.run(case.masks(claims), case.baselines.search)[0])

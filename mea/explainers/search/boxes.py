@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mea.explainers.search.base import Search
-from mea.models.case import Parts
+from mea.inputs.case import Parts
+from mea.inputs.image.grid import Box, distinct
 from mea.models.decision import Floats
-from mea.models.grid import Box, distinct
 
 if TYPE_CHECKING:
-    from mea.models.picture import Picture
+    from mea.inputs.image.case import Picture
 
 _FINALISTS = 7
 _AT_ONCE = 4
@@ -23,7 +23,7 @@ class BoxSearch(Search):
         tried = self.explore(seeds, hints)
         leaders = distinct(sorted(tried, key=tried.__getitem__, reverse=True), _FINALISTS, 0.8)
         finalists = [*map(self.case.grid.cells, leaders), seeds[0]]
-        self.best = finalists[self._merit(finalists, self.case.fills.finalists).argmax()]
+        self.best = finalists[self._merit(finalists, self.case.baselines.finalists).argmax()]
 
     def explore(self, seeds: Sequence[Parts], hints: Sequence[Floats]) -> dict[Box, float]:
         """Boxes with their pull under the paper's mask."""

@@ -15,7 +15,7 @@ import numpy as np
 from mea.explainers.check import find_ties
 from mea.explainers.kinds import KINDS, Kind, is_real
 from mea.explainers.search.base import NOTHING, Search
-from mea.models.case import Case, Fill, Masks, Parts, best_first
+from mea.inputs.case import Baseline, Case, Masks, Parts, best_first
 from mea.models.decision import Floats
 
 _BEAM = 2
@@ -69,25 +69,29 @@ class ColumnSearch(Search):
 
     def _rank_parts(self) -> Parts:
         case = self.case
-        merit = self.kind.merit(case, case.singles, case.fills.search)
+        merit = self.kind.merit(case, case.singles, case.baselines.search)
         if self.kind.seeks_effect and not _lowers(case, case.singles):
             # Parts that stand in for each other do nothing alone. Each shows when only it is left.
-            self.seeds.append(best_first(-self.kind.merit(case, ~case.singles, case.fills.search)))
+            self.seeds.append(
+                best_first(-self.kind.merit(case, ~case.singles, case.baselines.search))
+            )
         return best_first(np.where(case.changes.any(0), merit, -np.inf))
 
-    def _random_sets(self) -> tuple[Masks, list[Fill]]:
+    def _random_sets(self) -> tuple[Masks, list[Baseline]]:
         """None, where too few can be afforded to tell the parts apart."""
         case, parts = self.case, len(self.case.parts)
         sets = min(_SETS_A_PART * parts, case.affordable // (16 * (1 + _COMPANY_DRAWS)))
         sets *= sets >= 2 * parts and self.size > 1
-        fills = [replace(fill, draws=fill.draws[:_COMPANY_DRAWS]) for fill in case.fills.search]
-        return np.random.default_rng(0).random((sets, parts)) < _COMPANY_SHARE, fills
+        baselines = [
+            replace(fill, draws=fill.draws[:_COMPANY_DRAWS]) for fill in case.baselines.search
+        ]
+        return np.random.default_rng(0).random((sets, parts)) < _COMPANY_SHARE, baselines
 
-    def _rank_in_company(self, masks: Masks, fills: list[Fill]) -> Parts:
+    def _rank_in_company(self, masks: Masks, baselines: list[Baseline]) -> Parts:
         """By a linear fit to random sets. Parts that back each other up do little one by one."""
         if not len(masks):
             return ()
-        merit = self.kind.merit(self.case, masks, fills)
+        merit = self.kind.merit(self.case, masks, baselines)
         weights = np.linalg.lstsq(masks - masks.mean(0), merit - merit.mean())[0]
         return best_first(np.where(self.case.changes.any(0), weights, -np.inf))
 
@@ -103,18 +107,18 @@ class ColumnSearch(Search):
                 return
 
     def _strongest_under_real_values(
-        self, ranking: Parts, later: tuple[Masks, list[Fill]]
+        self, ranking: Parts, later: tuple[Masks, list[Baseline]]
     ) -> Parts:
         """Always named, since the paper's mask is blind to a part that holds the typical value."""
         case, kind = self.case, self.kind
-        rough = kind.change(case, case.run(case.singles, case.fills.search[-1:])[0])
+        rough = kind.change(case, case.run(case.singles, case.baselines.search[-1:])[0])
         few = list(best_first(rough)[:_FEW])
         likely, real = (
             case.singles[list(ranking[: min(self.size, _FEW) + 2])],
-            case.fills.finalists[-1:],
+            case.baselines.finalists[-1:],
         )
         # The likely parts are not looked at here. The check and the ties will want them.
-        case.fetch((case.singles[few], real), (likely, case.fills.check), later)
+        case.fetch((case.singles[few], real), (likely, case.baselines.check), later)
         fine = kind.change(case, case.run(case.singles[few], real)[0])
         return (few[fine.argmax()],) if fine.max() > 1e-12 else ()
 
@@ -122,7 +126,7 @@ class ColumnSearch(Search):
         return tuple(dict.fromkeys(self.anchor + parts))[: self.size]
 
     def _try(self, claims: Sequence[Parts]) -> Floats:
-        merit = self._merit(claims, self.case.fills.search)
+        merit = self._merit(claims, self.case.baselines.search)
         for claim, value in zip(claims, merit.tolist(), strict=True):
             if self.kind.seeks_effect or len(claim) == self.size:
                 self.tried[tuple(sorted(claim))] = value
@@ -155,25 +159,25 @@ class ColumnSearch(Search):
         leaders = sorted(self.tried, key=self.tried.__getitem__, reverse=True)[:_FINALISTS]
         seeds = [seed for seed in self.seeds if tuple(sorted(seed)) in self.tried]
         finalists = [*leaders, *seeds]
-        self.best = finalists[self._merit(finalists, self.case.fills.finalists).argmax()]
+        self.best = finalists[self._merit(finalists, self.case.baselines.finalists).argmax()]
 
     def _pruned(self, parts: Parts) -> Parts:
         """Order the parts by what each adds to the rest, and cut the tail that adds nothing."""
-        fills = self.case.fills.finalists
+        baselines = self.case.baselines.finalists
         rest = [part for part in parts if part not in self.anchor]
         if not rest:
             return parts
         if len(rest) <= _FEW:  # One batch then serves both of the steps below.
             subsets = (each for size in range(len(rest)) for each in combinations(rest, size))
-            self.case.fetch((self.case.masks(self.anchor + each for each in subsets), fills))
-        without = self._merit([tuple(p for p in parts if p != part) for part in rest], fills)
+            self.case.fetch((self.case.masks(self.anchor + each for each in subsets), baselines))
+        without = self._merit([tuple(p for p in parts if p != part) for part in rest], baselines)
         order = (*self.anchor, *(rest[index] for index in best_first(-without)))
         starts = [order[:size] for size in range(1, len(order) + 1)]
-        merit = self._merit(starts, fills)
+        merit = self._merit(starts, baselines)
         return starts[(merit >= merit.max() - NOTHING * abs(merit.max())).argmax()]
 
 
 def _lowers(case: Case, masks: np.ndarray) -> bool:
     change = KINDS["most_responsible"].change
-    runs = case.run(masks, case.fills.search)
+    runs = case.run(masks, case.baselines.search)
     return any(is_real(case, change(case, run)).any() for run in runs)

@@ -9,7 +9,7 @@ from mea.explainers.check import check
 from mea.explainers.kinds import Kind
 from mea.explainers.search.base import NOTHING, Search
 from mea.explainers.together import together
-from mea.models.case import Case, Parts, best_first
+from mea.inputs.case import Case, Parts, best_first
 from mea.models.decision import Floats
 from mea.results import Claim
 
@@ -51,7 +51,7 @@ class SharedSearch(Search):
         stride = math.ceil(most / _ROUNDS)
         claim: Keys = ()
         steps: list[Keys] = [tuple(dict.fromkeys(lead.keys[part] for part in seeds[0]))]
-        while len(claim) < most and (len(steps) < 3 or not lead.classifier.is_dear):
+        while len(claim) < most and (len(steps) < 3 or not lead.classifier.is_expensive):
             merit = self._together([(*claim, key) for key in pool], "search")
             pool = [pool[at] for at in best_first(merit)]
             taken = min(stride, most - len(claim))
@@ -67,7 +67,7 @@ class SharedSearch(Search):
         merits = []
         for case in self.cases:
             masks = case.masks(self._parts(case, keys) for keys in claims)
-            merits.append(self.kind.merit(case, masks, getattr(case.fills, stage)))
+            merits.append(self.kind.merit(case, masks, getattr(case.baselines, stage)))
         return np.mean(merits, axis=0)
 
     def _parts(self, case: Case, keys: Keys) -> Parts:

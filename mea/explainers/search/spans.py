@@ -12,11 +12,11 @@ import numpy as np
 
 from mea.explainers.kinds import Kind
 from mea.explainers.search.base import NOTHING, Search
-from mea.models.case import Case, Parts, best_first
+from mea.inputs.case import Case, Parts, best_first
 from mea.models.decision import Floats
 
 if TYPE_CHECKING:
-    from mea.models.text import Text
+    from mea.inputs.text.case import Text
 
 _FOR_SPLITTING = 0.7  # of the effort
 _FOR_CHOOSING = 12  # calls kept for the finalists and for pruning
@@ -45,7 +45,7 @@ class SpanSearch(Search):
             ]
         else:
             finalists = [parts for parts in finalists if self.case.is_full(parts)]
-        self.best = finalists[self._merit(finalists, self.case.fills.finalists).argmax()]
+        self.best = finalists[self._merit(finalists, self.case.baselines.finalists).argmax()]
         if self.kind.seeks_effect:
             self.best = self._pruned(self.best)
 
@@ -111,16 +111,18 @@ class SpanSearch(Search):
 
     def _pruned(self, parts: Parts) -> Parts:
         """As little of the claim as does about as well as all of it."""
-        fills = self.case.fills.finalists
-        enough = (merit := self._merit([parts], fills)[0]) - NOTHING * abs(merit)
+        baselines = self.case.baselines.finalists
+        enough = (merit := self._merit([parts], baselines)[0]) - NOTHING * abs(merit)
         sizes = np.unique(np.geomspace(1, len(parts), 12).round().astype(int)).tolist()
         passes = bisect_left(
-            sizes, True, key=lambda n: self._merit([parts[:n]], fills)[0] >= enough
+            sizes, True, key=lambda n: self._merit([parts[:n]], baselines)[0] >= enough
         )
         parts = parts[: sizes[passes]]
         for part in parts[-2::-1] if len(parts) <= _FEW else ():
             fewer = tuple(each for each in parts if each != part)
             # The first mask alone rules out most, at half the cost.
-            if fewer and all(self._merit([fewer], fills[:n])[0] >= enough for n in (1, len(fills))):
+            if fewer and all(
+                self._merit([fewer], baselines[:n])[0] >= enough for n in (1, len(baselines))
+            ):
                 parts = fewer
         return parts

@@ -15,7 +15,7 @@ from mea.explainers.tools import (
     shap,
     smoothgrad,
 )
-from mea.models.case import Case
+from mea.inputs.case import Case
 from mea.models.decision import Floats
 
 
@@ -36,19 +36,19 @@ class Tool:
     name: str
     purpose: str
     """What the Proposer is told."""
-    weigh: Callable[[Case], Floats]
+    attribute: Callable[[Case], Floats]
     applies: Callable[[Case], bool] = lambda case: True
     unit: str | None = None
     """By default the case's `effect_unit`."""
 
     def run(self, case: Case) -> Attribution:
-        if (key := (self.name, case.fills)) not in case.memo:
+        if (key := (self.name, case.baselines)) not in case.memo:
             case.memo[key] = self._run(case)
         return case.memo[key]
 
     def _run(self, case: Case) -> Attribution:
         try:
-            weights = np.asarray(self.weigh(case), dtype=float)
+            weights = np.asarray(self.attribute(case), dtype=float)
         except (RuntimeError, ArithmeticError, AssertionError, np.linalg.LinAlgError) as error:
             raise ToolFailed(f"{self.name} failed on this model ({cause(error)}).") from error
         if not np.isfinite(weights).all():
@@ -66,31 +66,31 @@ TOOLS = {
         Tool(
             "grad_cam",
             "shows where the last feature map looks; fastest",
-            grad_cam.weigh,
+            grad_cam.attribute,
             grad_cam.applies,
             "relative weight",
         ),
-        Tool("sensitivity", "hides one part at a time; fast", sensitivity.weigh),
-        Tool("shap", "shares the result fairly among parts", shap.weigh, shap.applies),
-        Tool("lime", "fits a simple model near this input", lime.weigh, lime.applies),
+        Tool("sensitivity", "hides one part at a time; fast", sensitivity.attribute),
+        Tool("shap", "shares the result fairly among parts", shap.attribute, shap.applies),
+        Tool("lime", "fits a simple model near this input", lime.attribute, lime.applies),
         Tool(
             "integrated_gradients",
             "adds up gradients from a blank input to this one",
-            integrated_gradients.weigh,
+            integrated_gradients.attribute,
             _has_gradients,
             "log-odds",
         ),
         Tool(
             "smoothgrad",
             "averages gradients over noisy copies",
-            smoothgrad.weigh,
+            smoothgrad.attribute,
             _has_gradients,
             "log-odds",
         ),
         Tool(
             "guided_backprop",
             "follows only the positive gradients",
-            guided_backprop.weigh,
+            guided_backprop.attribute,
             guided_backprop.applies,
             "relative weight",
         ),

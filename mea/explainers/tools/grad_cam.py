@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from mea.models.case import Case
+from mea.inputs.case import Case
 from mea.models.decision import Floats
 
 
@@ -15,7 +15,7 @@ def applies(case: Case) -> bool:
     return network.has("Conv2d") and not network.has("Attention", "Script")
 
 
-def weigh(case: Case) -> Floats:
+def attribute(case: Case) -> Floats:
     from captum.attr import LayerAttribution, LayerGradCam
 
     view = case.gradients

@@ -2,7 +2,7 @@
 
 import warnings
 
-from mea.models.case import Case
+from mea.inputs.case import Case
 from mea.models.decision import Floats
 
 
@@ -12,7 +12,7 @@ def applies(case: Case) -> bool:
     return view is not None and view.network.is_rectified
 
 
-def weigh(case: Case) -> Floats:
+def attribute(case: Case) -> Floats:
     from captum.attr import GuidedBackprop
 
     view = case.gradients

@@ -1,10 +1,10 @@
 """Integrated Gradients, from the paper's mask to the input."""
 
-from mea.models.case import Case
+from mea.inputs.case import Case
 from mea.models.decision import Floats
 
 
-def weigh(case: Case) -> Floats:
+def attribute(case: Case) -> Floats:
     from captum.attr import IntegratedGradients
 
     view = case.gradients

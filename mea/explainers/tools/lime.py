@@ -3,7 +3,7 @@
 import numpy as np
 
 from mea.explainers.tools.sampling import by_part, can_sample, output, samples
-from mea.models.case import Case
+from mea.inputs.case import Case
 from mea.models.decision import Floats
 
 applies = can_sample
@@ -11,7 +11,7 @@ applies = can_sample
 _WIDTH = 0.5  # of the kernel, as a share of the parts hidden
 
 
-def weigh(case: Case) -> Floats:
+def attribute(case: Case) -> Floats:
     from lime.lime_base import LimeBase
 
     random, parts = np.random.default_rng(0), len(case.units)

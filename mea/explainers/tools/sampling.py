@@ -1,6 +1,6 @@
 """What the tools that hide one unit after another have in common."""
 
-from mea.models.case import Case, Masks
+from mea.inputs.case import Case, Masks
 from mea.models.decision import Floats
 
 _USUAL = 500

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from mea.explainers.tools.sampling import by_part, can_sample, output, samples
-from mea.models.case import Case
+from mea.inputs.case import Case
 from mea.models.decision import Floats
 
 applies = can_sample
@@ -15,7 +15,7 @@ applies = can_sample
 _RANDOM_LOCK = threading.Lock()
 
 
-def weigh(case: Case) -> Floats:
+def attribute(case: Case) -> Floats:
     import shap
 
     present = np.ones(len(case.units))

@@ -1,12 +1,12 @@
 """SmoothGrad, times the distance from the paper's mask so that its sign means for or against."""
 
-from mea.models.case import Case
+from mea.inputs.case import Case
 from mea.models.decision import Floats
 
 _NOISE = 0.2  # in standard deviations of the input
 
 
-def weigh(case: Case) -> Floats:
+def attribute(case: Case) -> Floats:
     import torch
     from captum.attr import NoiseTunnel, Saliency
 

@@ -6,9 +6,9 @@ import pandas as pd
 from mea.agents.narrative import Brief
 from mea.agents.narrative.facts import Facts, features_of
 from mea.agents.narrative.loop import Loop
+from mea.inputs.tabular.dataset import Table
 from mea.limits import Limits
 from mea.models.budget import Budget
-from mea.models.table import Table
 from mea.progress import Progress
 
 TABLE = [

@@ -1,0 +1,99 @@
+"""What a narrative claims, gathered from its opening, its features and its summary."""
+
+from mea.agents.narrative.advice import fault
+from mea.agents.narrative.extractor.decision import Decision
+from mea.agents.narrative.extractor.directions import Directions, Effect, Force
+from mea.agents.narrative.extractor.outline import Outline
+from mea.agents.narrative.extractor.ranks import rank, stated_places, stress
+from mea.agents.narrative.extractor.summary import Summary
+from mea.agents.narrative.extractor.text import Span, Text, without_markup
+from mea.agents.narrative.extractor.values import Values
+from mea.agents.narrative.facts import Facts, Feature
+from mea.story import Fault, FeatureClaim
+
+
+class Reading:
+    """With `strict`, as for a story that we deliver, nothing may be left out or go unchecked."""
+
+    def __init__(self, narrative: str, facts: Facts, strict: bool = False) -> None:
+        self.facts, self.strict = facts, strict
+        self.text = text = Text(narrative if strict else without_markup(narrative), facts)
+        self.outline = outline = Outline(text, facts, strict)
+        self._directions = Directions(facts, text)
+        decision = Decision(facts, text, self._directions, outline.opening)
+
+        self.claims: dict[str, FeatureClaim] = {}
+        self.words: dict[tuple[str, str], str] = {}
+        """For a feature and "rank" or "sign", the words that the claim was read from."""
+        self.places: dict[Feature, int] = {}
+        """The ranks that are given in words."""
+        self.faults = decision.faults
+        """All but those of rank, sign and coverage, which wait for the readers' vote."""
+        advice = "Name only features of the table, each with its own effect."
+        self.doubts = [Fault(kind="invented", words=pair, advice=advice) for pair in outline.pairs]
+
+        self._read_features()
+        for sentence in outline.summaries:
+            decision.recheck(sentence)
+            self.faults += Summary(facts, text, outline.index, self._directions).faults(sentence)
+        if strict:
+            self.faults += decision.unstated()
+            self._hold_to_the_letter(text.sentences())
+        elif not (decision.has_class or decision.has_output):
+            self.doubts += decision.unstated()
+
+    def _read_features(self) -> None:
+        facts, text = self.facts, self.text
+        places = self.places
+        previous, slight = None, False
+        for position, (feature, told) in enumerate(self.outline.told.items()):
+            values = Values(facts, text, told.mention, told.values)
+            self.faults += values.faults
+            self.doubts += values.doubts
+            effects = [e for span in told.effects for e in self._directions.effects(span, previous)]
+            effects += [Effect(feature.sign, Force.EXACT, span) for span in values.signed]
+            if all(effect.force is Force.IMPLIED for effect in effects):
+                effects += self._directions.hints(told.stretch, linked=bool(effects))
+            previous = self._sign(feature, effects)
+            if feature is facts.rest:
+                self.faults += [fault("sign", feature, facts)] * (previous == -feature.sign)
+                continue
+            self.claims[feature.name] = FeatureClaim(sign=previous, value=values.stated)
+            for place, span in stated_places(facts, text, feature, told.values, position):
+                if feature not in places or place != position:
+                    places[feature], self.words[feature.name, "rank"] = place, text[span]
+            if told.mention.ambiguous:
+                self.doubts.append(fault("omitted", feature, facts, text[told.mention.span]))
+            if self.strict and feature.has_value and values.stated is None:
+                self.faults.append(fault("value", feature, facts))
+            stressed = stress(text, [Span(e.span.start - 14, e.span.end + 14) for e in effects])
+            if slight and stressed > 0:
+                self.doubts.append(fault("rank", feature, facts, text[told.effects[0]]))
+            slight = slight or (stressed < 0 and position > 0)
+        told_of = [feature for feature in self.outline.told if feature is not facts.rest]
+        for feature, place in rank(told_of, places).items():
+            self.claims[feature.name].rank = place
+            if places.get(feature, place) != place:
+                self.faults.append(fault("rank", feature, facts, self.words[feature.name, "rank"]))
+
+    def _sign(self, feature: Feature, effects: list[Effect]) -> int | None:
+        stated = [effect for effect in effects if effect.force > Force.IMPLIED] or effects
+        signs = {effect.sign for effect in stated}
+        force = max((effect.force for effect in stated), default=Force.IMPLIED)
+        said = "; ".join(self.text[effect.span] for effect in stated)
+        self.words[feature.name, "sign"] = said
+        # What is only implied can clear a narrative, but is too weak to convict it.
+        weak = force < Force.EXACT if self.strict else not force and signs != {feature.sign}
+        if len(signs) == 1 and None not in signs and not weak:
+            return signs.pop()
+        self.doubts.append(fault("sign", feature, self.facts, said))
+        return None
+
+    def _hold_to_the_letter(self, sentences: list[Span]) -> None:
+        for sentence in sentences:
+            if words := self.text.unchecked(sentence):
+                advice = "Say only what the table shows: no cause, judgement or advice."
+                self.doubts.append(Fault(kind="wording", words=" ".join(words), advice=advice))
+        if len(sentences) > self.facts.most_sentences:
+            advice = f"Use at most {self.facts.most_sentences} sentences."
+            self.faults.append(Fault(kind="wording", advice=advice))

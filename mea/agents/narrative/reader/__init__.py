@@ -1,8 +1,0 @@
-"""The rule-based reader: what a narrative claims, found without a language model.
-
-It reads English. What it cannot make out becomes a doubt, never a pass.
-"""
-
-from mea.agents.narrative.reader.reading import Reading
-
-__all__ = ["Reading"]

@@ -1,0 +1,145 @@
+"""The path of a "why": propose, act, check, improve. Every way of using MEA comes through here."""
+
+from dataclasses import dataclass
+
+from mea.agents import actor, steps
+from mea.agents.critic import reflect
+from mea.agents.inquiry import Inquiry
+from mea.agents.proposer import Plan, propose
+from mea.agents.sentence import write_sentence
+from mea.backbones.protocol import Backbone, BackboneFailed
+from mea.explainers.search.base import Search
+from mea.explainers.tools import Attribution, usable_tools
+from mea.inputs.case import Case, Parts
+from mea.inputs.image.case import Picture
+from mea.results import Claim, Finding, Source, Strategy
+from mea.words import listing
+
+_SEARCH_SHARE = 0.72  # of the budget, so that the last check can be paid for
+
+
+@dataclass(frozen=True)
+class Attempt:
+    source: Source
+    plan: Plan
+    attributions: list[Attribution]
+    parts: Parts
+    claim: Claim
+
+
+@dataclass(frozen=True)
+class ExplanationPipeline:
+    backbone: Backbone | None
+    strategy: Strategy | None = None
+    critic: bool = False
+    improve: bool = True
+
+    def find(self, search: Search) -> Finding:
+        """`search` holds the input and the kind of question, and checks claims about them."""
+        case, fallback = search.case, None
+        try:
+            own = self._by_agents(search) if self.backbone else self._by_tool(search)
+        except BackboneFailed as failure:
+            fallback, own = self.excuse(failure), self._by_tool(search)
+        source, parts, claim = own.source, own.parts, own.claim
+        if self.improve:
+            source, parts, claim = self._improved(search, own)
+        ties: list[list[str]] = []
+        with case.budget.up_to(1):
+            ties = search.ties(parts)
+        finding = case.finding(
+            search.kind.name,
+            **dict(claim),
+            source=source,
+            own_claim=own.claim,
+            strategy=own.plan.strategy,
+            tools=[each.tool for each in own.attributions],
+            tasks=own.plan.tasks,
+            ties=ties,
+            fallback=fallback,
+        )
+        if isinstance(case, Picture) and own.attributions:
+            finding.heat = own.attributions[0].weights.reshape(case.grid.rows, -1).tolist()
+        if self.backbone and self.backbone.writes and not fallback:
+            finding.sentence = write_sentence(Inquiry(search, self.backbone), finding)
+        return finding
+
+    def excuse(self, failure: BackboneFailed) -> str:
+        assert self.backbone is not None
+        return f"The language model ({self.backbone.name}) was not used: {failure}."
+
+    def _by_agents(self, search: Search) -> Attempt:
+        assert self.backbone is not None
+        case, inquiry = search.case, Inquiry(search, self.backbone)
+        self.backbone.wait_until_ready(case.budget.progress)
+        attempts = [self._attempt(inquiry)]
+        if self.critic:
+            with case.budget.progress.step("Critic") as step:
+                feedback = reflect(inquiry, attempts[0].plan, attempts[0].claim)
+                step.output = "Advised both agents, who now try again."
+            with case.budget.up_to(_SEARCH_SHARE):
+                attempts.append(self._attempt(inquiry, *feedback))
+        return max(attempts, key=lambda attempt: attempt.claim.check.score)
+
+    def _attempt(self, inquiry: Inquiry, for_proposer: str = "", for_actor: str = "") -> Attempt:
+        case, progress = inquiry.case, inquiry.case.budget.progress
+        with progress.step("Proposer") as step:
+            plan = propose(inquiry, self.strategy, for_proposer)
+            step.output = f"Strategy: {plan.strategy}, with {listing(plan.tools + plan.tasks)}."
+        attributions = actor.run_tools(case, plan.tools)
+        observations = actor.run_tasks(inquiry, plan.tasks)
+        with progress.step("Actor") as step:
+            parts = actor.claim(inquiry, attributions, observations, for_actor)
+            step.output = f"Claims, not yet checked: {steps.names(case, parts)}."
+        claim = self._checked(inquiry.search, parts, "Actor")
+        return Attempt("agent", plan, attributions, parts, claim)
+
+    def attribute(self, case: Case) -> list[Attribution]:
+        """The evidence where there is no language model. Baselines bring their own."""
+        for tool in usable_tools(case)[:2]:  # the cheapest, or the next if that fails
+            if attributions := actor.run_tools(case, [tool.name]):
+                return attributions
+        return []
+
+    def _by_tool(self, search: Search) -> Attempt:
+        case, attributions = search.case, self.attribute(search.case)
+        weights = attributions[0].weights if attributions else case.standing_out()
+        parts = case.pick(search.preference(weights), fill=not search.kind.seeks_effect)
+        claim = self._checked(search, parts, "Tool")
+        plan = Plan(tools=tuple(each.tool for each in attributions))
+        return Attempt("tool", plan, attributions, parts, claim)
+
+    def _checked(self, search: Search, parts: Parts, author: str) -> Claim:
+        with search.case.budget.progress.step("Check") as step:
+            claim = search.check(parts, detailed=self.critic or not self.improve)
+            step.output = steps.claims(**{author: claim})
+        return claim
+
+    def _improved(self, search: Search, own: Attempt) -> tuple[Source, Parts, Claim]:
+        case, budget = search.case, search.case.budget
+        hints = [search.preference(each.weights) for each in own.attributions]
+        picks = [case.pick(hint, fill=not search.kind.seeks_effect) for hint in hints]
+        source, parts, claim = own.source, own.parts, own.claim
+        with budget.progress.step("Search") as step:
+            with budget.up_to(_SEARCH_SHARE):
+                search.run([own.parts, *picks], hints)
+            with budget.up_to(1):
+                found = search.check(search.best, detailed=not case.classifier.is_expensive)
+                if {*search.best} == {*own.parts}:
+                    parts, claim = search.best, found
+                elif found.check.score > own.claim.check.score or not _stands(search, own.parts):
+                    source = "tool" if any({*search.best} == {*p} for p in picks) else "search"
+                    parts, claim = search.best, found
+                author = "Actor" if own.source == "agent" else "Tool"
+                kept = author if {*parts} == {*own.parts} else "search"
+                step.output = steps.claims(**{author: own.claim, "Search": found})
+                step.output += f"\n\nKept the {kept}'s claim."
+                claim = search.check(parts)
+        return source, parts, claim
+
+
+def _stands(search: Search, parts: Parts) -> bool:
+    """With no budget left to look into it, a claim that scored higher is kept."""
+    with search.case.budget.up_to(_SEARCH_SHARE):
+        return search.accepts(parts)
+    return True

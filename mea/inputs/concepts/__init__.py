@@ -1,0 +1,1 @@
+"""Concepts: the parts are directions in a network's last hidden layer."""

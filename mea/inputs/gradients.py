@@ -1,0 +1,63 @@
+"""A network seen from one input, for the tools that follow gradients."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+
+import numpy as np
+import torch
+
+from mea.inputs.case import Case
+from mea.models.decision import Floats
+from mea.models.network import Network
+
+
+class Gradients(torch.nn.Module):
+    """The decided class's log-odds, as a function of `inputs`.
+
+    Log-odds, because the gradient of a saturated probability is zero. `inputs` and `baseline` are
+    batches of one. `run` gives the network's outputs for a batch of their kind, and `to_parts`
+    sums an array of their shape by part. `spread` is their usual size, for adding noise.
+    """
+
+    def __init__(
+        self,
+        case: Case,
+        *,
+        inputs: torch.Tensor,
+        baseline: torch.Tensor,
+        run: Callable[[torch.Tensor], torch.Tensor],
+        to_parts: Callable[[np.ndarray], Floats],
+        spread: float = 1.0,
+    ) -> None:
+        super().__init__()
+        assert case.classifier.adapter.network is not None
+        self.network: Network = case.classifier.adapter.network
+        self.output, self.decided, self.budget = case.classifier.output, case.decided, case.budget
+        self.steps, self.steps_at_once = (8, 4) if case.classifier.is_expensive else (32, 32)
+        self.inputs, self.baseline = inputs.detach().requires_grad_(), baseline
+        self.run, self.to_parts, self.spread = run, to_parts, spread
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        outputs = self.run(inputs).reshape(len(inputs), -1)
+        if outputs.shape[1] == 1:
+            second = outputs[:, 0].logit(1e-7) if self.output == "probability" else outputs[:, 0]
+            return second if self.decided == 1 else -second
+        if self.output == "probability":
+            outputs = outputs.clamp_min(1e-30).log()
+        others = torch.cat([outputs[:, : self.decided], outputs[:, self.decided + 1 :]], dim=1)
+        return outputs[:, self.decided] - others.logsumexp(1)
+
+    @contextmanager
+    def running(self, calls: int) -> Iterator[None]:
+        # cuDNN has no backward pass for a recurrent layer in evaluation mode.
+        plain = self.inputs.is_cuda and self.network.has("LSTM", "GRU", "RNN")
+        with (
+            self.budget.spending(calls),
+            self.network.evaluating(),
+            torch.enable_grad(),
+            torch.backends.cudnn.flags(enabled=False) if plain else nullcontext(),
+        ):
+            yield
+
+    def by_part(self, cells: torch.Tensor) -> Floats:
+        return self.to_parts(cells.detach().cpu().double().numpy()[0])

@@ -1,0 +1,1 @@
+"""Pictures: the parts are the cells of a grid."""

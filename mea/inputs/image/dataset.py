@@ -1,0 +1,157 @@
+"""A classifier of images and its data."""
+
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from mea.errors import MeaError, cause, some
+from mea.inputs.dataset import Dataset, Positions
+from mea.inputs.image.case import Picture
+from mea.inputs.image.inpainting import Inpainter, choose_inpainter
+from mea.io.files import existing
+from mea.io.pictures import Source, open_photo
+from mea.models.adapters import adapt
+from mea.models.budget import Budget
+from mea.models.decision import Floats
+from mea.models.schema import find_column
+
+Batch = list[Image.Image]
+
+_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
+_SAMPLE = 8
+_BATCH = 8
+_THUMBNAIL = (8, 8)
+
+
+def list_folder(folder: Path) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The images in a folder, and the arguments that fit them. Subfolders are taken as classes."""
+    found = (file.relative_to(folder) for file in folder.rglob("*"))
+    files = sorted(
+        file
+        for file in found
+        if file.suffix.lower() in _SUFFIXES and not any(n.startswith(".") for n in file.parts)
+    )
+    if not files:
+        raise MeaError(f"There are no images in {folder}. They should end in {some(_SUFFIXES)}.")
+    frame = pd.DataFrame({"path": [file.as_posix() for file in files]})
+    if all(file.parent.name for file in files):
+        frame["label"] = [file.parent.name for file in files]
+        return frame, {"image_column": "path", "target": "label"}
+    return frame, {"image_column": "path"}
+
+
+class Images(Dataset):
+    input_kind = "image"
+
+    def __init__(
+        self,
+        model: Any,
+        frame: pd.DataFrame,
+        *,
+        folder: Path | None,
+        image_column: str | None = None,
+        preprocess: Any = None,
+        inpainter: Inpainter | str | None = None,
+        **shared: Any,
+    ) -> None:
+        super().__init__(frame, **shared)
+        self.input_columns = [find_column(image_column or self._guess(), self.frame.columns)]
+        self.inpainter = choose_inpainter(inpainter)
+        self._folder = folder or Path.cwd()
+        self._thumbnail = lru_cache(maxsize=10_000)(self._shrink)
+        adapter = adapt(model)
+        forms: list[Callable[[Batch], Any]] = [list, _in_grey, _as_array]
+        if adapter.network:
+            adapter.network.encode, forms = _encoding(preprocess), forms[:2]
+        elif preprocess:
+            forms = [lambda batch: np.stack([np.asarray(preprocess(image)) for image in batch])]
+        self._connect(adapter, forms, self._readable())
+        self.classifier.batch_size = min(self.classifier.batch_size, _BATCH)  # full-sized pictures
+
+    def photo(self, position: int) -> Image.Image:
+        source = self.frame[self.input_columns[0]].iloc[position]
+        return open_photo(self.located(source), self.limits)
+
+    def located(self, cell: Any) -> Any:
+        """The file that a cell names, or else the picture that it holds."""
+        is_path = isinstance(cell, str | os.PathLike)
+        return self._folder / Path(str(cell).replace("\\", "/")).expanduser() if is_path else cell
+
+    def inputs(self, positions: Positions) -> Batch:
+        return [self.photo(position) for position in positions]
+
+    def inputs_of(self, rows: pd.DataFrame) -> Batch:
+        return [open_photo(self.located(cell), self.limits) for cell in rows[self.input_columns[0]]]
+
+    def case(self, position: int, budget: Budget) -> Picture:
+        return Picture(self, self.photo(position), budget, position)
+
+    def upload(self, source: Source) -> Image.Image:
+        if isinstance(source, str | os.PathLike):
+            file = existing(source, "image")
+            self.limits.enforce("upload_bytes", file.stat().st_size, "The file has {} bytes")
+            source = file.read_bytes()
+        elif isinstance(source, bytes):
+            self.limits.enforce("upload_bytes", len(source), "The file has {} bytes")
+        return open_photo(source, self.limits)
+
+    def distances(self, position: int, others: Positions) -> Floats:
+        thumbnails = np.array([self._thumbnail(each) for each in [position, *others.tolist()]])
+        return np.abs(thumbnails[1:] - thumbnails[0]).mean(1)
+
+    def _readable(self) -> Positions:
+        """A sample to try the model on. One damaged file should not keep the rest from opening."""
+        readable, errors = [], []
+        for position in self.shuffled[:_SAMPLE]:
+            try:
+                self.photo(position)
+                readable.append(position)
+            except MeaError as error:
+                errors.append(error)
+        if not readable:
+            raise errors[0]
+        return np.array(readable)
+
+    def _shrink(self, position: int) -> Floats:
+        return np.asarray(self.photo(position).resize(_THUMBNAIL), dtype=float).ravel() / 255
+
+    def _guess(self) -> Any:
+        first = self.frame.iloc[0]
+        paths = [name for name, cell in first.items() if str(cell).lower().endswith(_SUFFIXES)]
+        if len(paths) != 1:
+            raise MeaError(f"Name the images with image_column. The data has {some(self.frame)}.")
+        return paths[0]
+
+    def _misfit(self, error: BaseException) -> MeaError:
+        return MeaError(
+            f"The model failed on these images ({cause(error)}). A function should take a list of "
+            "PIL images. A torch module needs preprocess, which turns one into its tensor."
+        )
+
+
+def _in_grey(batch: Batch) -> Batch:
+    return [image.convert("L") for image in batch]
+
+
+def _as_array(batch: Batch) -> np.ndarray:
+    """A failure here is the model's to report, so pictures of several sizes stay a list."""
+    arrays = [np.asarray(image) for image in batch]
+    return np.stack(arrays) if len({array.shape for array in arrays}) == 1 else arrays  # type: ignore[return-value]
+
+
+def _encoding(preprocess: Any) -> Callable[[Batch], Any]:
+    """A transformers image processor, or any function from one image to a tensor."""
+    import torch
+
+    def plain(image: Image.Image) -> np.ndarray:
+        return np.atleast_3d(np.asarray(image)).transpose(2, 0, 1) / 255
+
+    if hasattr(preprocess, "from_pretrained"):
+        return lambda batch: preprocess(batch, return_tensors="pt")["pixel_values"]
+    return lambda batch: torch.stack([torch.as_tensor((preprocess or plain)(i)) for i in batch])

@@ -1,0 +1,1 @@
+"""Tables: a row's parts are its columns."""

@@ -1,0 +1,165 @@
+"""One row of a table, as a `Case` whose parts are its columns."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mea.inputs.case import Baseline, Baselines, Case, Masks
+from mea.inputs.tabular.background import Background, is_quantity
+from mea.inputs.tabular.groups import Group
+from mea.inputs.tabular.masker import Masker
+from mea.models.budget import Budget
+from mea.models.decision import Floats
+from mea.results import Part
+
+if TYPE_CHECKING:
+    from mea.inputs.gradients import Gradients
+    from mea.inputs.tabular.dataset import Table
+
+# Real rows for each stage. The search needs only enough to find candidates.
+_SEARCH, _FINALISTS, _CHECK = 24, 160, 200
+MOST_DONORS = _FINALISTS + _CHECK
+
+
+class Row(Case):
+    """Draw 0 is the typical row, and those after it are real rows. The pool ends with this one."""
+
+    input_kind = "table"
+    noun = "column"
+
+    def __init__(
+        self,
+        table: "Table",
+        row: pd.DataFrame,
+        background: Background,
+        budget: Budget,
+        position: int | None = None,
+    ) -> None:
+        super().__init__(table, budget, position)
+        self.table, self.row, self.background = table, row, background
+        self.masker = Masker([background.typical, background.donors, row], table.groups)
+        codes = self.masker.codes
+        self._codes = codes[:-1] + np.arange(len(table.groups)) * len(codes)
+        self.changes = codes[:-1] != codes[-1]
+        self.parts = [self._part(group) for group in table.groups]
+        self.baselines = self._plan(len(background.donors))
+
+    def render(self, masks: Masks, draws: NDArray[np.intp]) -> Any:
+        return self.table.for_model(self.rows(masks, draws))
+
+    def rows(self, masks: Masks, draws: NDArray[np.intp]) -> pd.DataFrame:
+        return self.masker.mixed(masks, np.full(len(masks), -1), draws)
+
+    @cached_property
+    def frozen(self) -> NDArray[np.bool_]:
+        names = [{group.name, *map(str, group.columns)} for group in self.table.groups]
+        return np.array([bool(each & self.table.frozen) for each in names])
+
+    def against_others(self) -> "Row | None":
+        if self.background.others_only:
+            return None
+        background = self.table.against(self.decided, self.budget)
+        if background is None:
+            return None
+        row = Row(self.table, self.row, background, self.budget, self.position)
+        names = self.classifier.names
+        others = names[1 - self.decided] if len(names) == 2 else "something else"
+        why = (
+            "the model has its own cut-off"
+            if self.rule.is_custom
+            else "against all rows, no column counts towards this decision"
+        )
+        row.notes, row.edits, row.original = self.notes, self.edits, self.original
+        row.about_masks.append(
+            f"Typical and other rows here are those that the model classes as {others}, "
+            f"since {why}."
+        )
+        return row
+
+    def beside(self, other: "Row") -> "Row":
+        """This row, with `other`'s values as the only mask."""
+        row = Row(
+            self.table, self.row, Background(other.row, other.row), self.budget, self.position
+        )
+        row.baselines, row.rough = Baselines(*[row.baselines.check[:1]] * 3), False
+        return row
+
+    def standing_out(self) -> Floats:
+        rarity = self.changes[1:].mean(0)
+        for part, group in enumerate(self.table.groups):
+            column = self.masker.frame[group.columns[0]].iloc[1:]
+            if len(group.columns) == 1 and is_quantity(column) and pd.notna(column.iloc[-1]):
+                rarity[part] = abs(2 * column.rank(pct=True).iloc[-1] - 1)
+        return rarity
+
+    def neighbour(self) -> dict[int, str]:
+        others = self if self.background.others_only else self.against_others()
+        if others is None:
+            return {}
+        distance = others.changes[1:].astype(float)
+        for part, group in enumerate(self.table.groups):
+            if is_quantity(column := others.masker.frame[group.columns[0]]) and not group.one_hot:
+                ranks = column.rank(pct=True).fillna(-1).to_numpy(float)
+                distance[:, part] = np.abs(ranks[1:-1] - ranks[-1]).clip(0, 1)
+        nearest = 1 + int(distance.sum(1).argmin())
+        differing = np.flatnonzero(others.changes[nearest]).tolist()
+        return {part: others._show(self.table.groups[part], nearest) for part in differing}
+
+    @cached_property
+    def gradients(self) -> "Gradients | None":
+        network = self.classifier.adapter.network
+        if network is None or network.has("Embedding"):  # A category's code has no gradient.
+            return None
+        from mea.inputs.gradients import Gradients
+
+        values = self.masker.frame.to_numpy(float)
+        scale = np.nan_to_num(np.nanstd(values, axis=0), nan=1.0) + 1e-12
+        parts = [self.masker.part_of[name] for name in self.masker.frame]
+        return Gradients(
+            self,
+            inputs=network.tensor(values[-1:] / scale),
+            baseline=network.tensor(values[:1] / scale),
+            run=lambda scaled: network(scaled * network.tensor(scale)),
+            to_parts=lambda cells: np.bincount(parts, cells.ravel()).astype(float),
+        )
+
+    def _plan(self, donors: int) -> Baselines:
+        """Share out the real rows, taking fewer where the budget or the table's width demands."""
+        parts = len(self.table.groups)
+        search = int(np.clip(self.affordable // (16 * parts) - 1, 1, _SEARCH))
+        check = int(np.clip(self.affordable // (2 * parts + 40), 2, _CHECK))
+        self.rough = search < min(_SEARCH // 3, donors) or check < min(_CHECK // 4, donors)
+        finalists = max(search, min(check, _FINALISTS))
+        if donors >= 2 * _SEARCH + _CHECK // 2:
+            check = min(check, max(donors // 2, donors - finalists))
+            finalists = min(finalists, donors - check)
+        # Otherwise there are so few that the check takes them all, and has no sampling error.
+        rows, typical = range(1, donors + 1), Baseline("paper", range(1))
+        return Baselines(
+            search=(typical, Baseline("second", rows[:search])),
+            finalists=(typical, Baseline("second", rows[:finalists])),
+            check=(typical, Baseline("second", rows[-check:])),
+        )
+
+    def _part(self, group: Group) -> Part:
+        return Part(
+            label=self.table.labels[group.name],
+            feature=group.name,
+            columns=[str(name) for name in group.columns],
+            value=self._show(group, -1),
+            typical=self._show(group, 0),
+        )
+
+    def _show(self, group: Group, position: int) -> str:
+        return group.show(
+            [plain_value(self.masker.arrays[name][position]) for name in group.columns]
+        )
+
+
+def plain_value(value: Any) -> object:
+    if pd.isna(value) is True or pd.isna(value) is np.True_:
+        return None
+    return value.item() if isinstance(value, np.generic) else value

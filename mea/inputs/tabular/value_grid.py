@@ -1,0 +1,75 @@
+"""The values that a part of a row may be changed to."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.groups import Group
+
+_FEW = 24  # a column with no more values than this takes only those
+_MOST_CATEGORIES = 40
+_TRIED_FIRST = np.linspace(0, 1, 9)
+
+
+@dataclass(frozen=True)
+class ValueGrid:
+    rungs: pd.DataFrame
+    """One row for each value, in the columns' own dtypes. Never a missing one."""
+    heights: np.ndarray | None = None
+    """For numbers and dates: the rungs as rising numbers."""
+    span: float = 1.0
+    """From the data's lowest value to its highest."""
+    landmarks: tuple[int, ...] = ()
+    """A few rungs spread over the data and over the range."""
+
+
+def value_grid(
+    rows: pd.DataFrame, group: Group, is_category: bool, bounds: Any = None
+) -> ValueGrid:
+    known = rows[list(group.columns)].dropna()
+    column = known[group.columns[0]]
+    ordered = is_quantity(column) or types.is_datetime64_any_dtype(column)
+    if len(group.columns) > 1 or not ordered or known.empty or (is_category and not bounds):
+        commonest = known.groupby(list(known), observed=True, sort=False).transform("size")
+        order = np.argsort(-commonest.to_numpy(), kind="stable")
+        return ValueGrid(known.iloc[order].drop_duplicates().head(_MOST_CATEGORIES))
+    column = column[np.isfinite(heights_of(column))]
+    values = column.drop_duplicates().sort_values()
+    if is_quantity(column) and len(values) > _FEW:
+        steps = _round_numbers(heights_of(column), bounds)
+        values = pd.Series(steps, name=column.name).astype(column.dtype).drop_duplicates()
+    elif bounds:
+        values = values[values.between(*bounds)]
+    heights, data = heights_of(values), heights_of(column)
+    if not len(heights):
+        return ValueGrid(values.to_frame())
+    marks = [*np.quantile(data, _TRIED_FIRST), *(heights[0] + np.ptp(heights) * _TRIED_FIRST)]
+    landmarks = np.unique(np.searchsorted(heights, marks).clip(0, len(heights) - 1))
+    every = range(len(heights)) if len(heights) <= _FEW else landmarks.tolist()
+    return ValueGrid(values.to_frame(), heights, float(np.ptp(data)) or 1.0, tuple(every))
+
+
+def heights_of(column: pd.Series) -> np.ndarray:
+    if types.is_datetime64_any_dtype(column):
+        return ((column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)).to_numpy(float)
+    return column.to_numpy(float)
+
+
+def _round_numbers(data: np.ndarray, bounds: Any) -> np.ndarray:
+    """Steps that a person would write: fine where the data lies, and coarser in its far tails."""
+    low, high = bounds or (data.min(), data.max())
+    low, high = (own if math.isinf(b) else b for b, own in ((low, data.min()), (high, data.max())))
+    inner = np.quantile(np.unique(data), [0.05, 0.95])
+    digits = -math.floor(math.log10((inner[1] - inner[0]) / 150))
+    digits = next((d for d in range(digits) if np.allclose(data, data.round(d), 1e-7, 0)), digits)
+    dense = np.arange(round(inner[0], digits), inner[1], 10.0**-digits)
+    tails = [np.linspace(low, inner[0], 400), np.linspace(inner[1], high, 400)]
+    values = np.unique(
+        np.concatenate([dense, *tails, np.quantile(data, np.linspace(0, 1, 400))]).round(digits)
+    )
+    return values[(values >= low) & (values <= high)] + 0.0  # which makes −0 into 0

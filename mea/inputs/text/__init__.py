@@ -1,0 +1,1 @@
+"""Texts: the parts are words."""

@@ -1,0 +1,185 @@
+"""One text, or one pair, as a `Case` whose parts are its words."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mea.errors import MeaError, unknown
+from mea.inputs.case import Baseline, Baselines, Case, Masks, Parts
+from mea.inputs.text.spans import bare, find_words, passages
+from mea.inputs.text.window import fix_window
+from mea.models.budget import Budget
+from mea.models.decision import Floats
+from mea.results import Part, Passage
+from mea.words import count, shorten
+
+if TYPE_CHECKING:
+    from mea.inputs.gradients import Gradients
+    from mea.inputs.text.dataset import Texts
+
+_MOST_ALONE = 400
+_COMPARED = 200  # texts against which a word is called rare
+
+
+class Text(Case):
+    """Draw 0 deletes a word, and draw 1 puts the tokenizer's mask token in its place."""
+
+    input_kind = "text"
+    noun = "word"
+    dataset: "Texts"
+
+    def __init__(
+        self, dataset: "Texts", texts: tuple[str, ...], budget: Budget, position: int | None
+    ) -> None:
+        super().__init__(dataset, budget, position)
+        self.texts, self.tokenize = texts, dataset.tokenize
+        self.read = fix_window(texts, cache(self._seen))
+        self.spans = find_words(self.read)
+        self.words = [self.read[field][start:end] for field, start, end in self.spans]
+        self.parts = [Part(label=word) for word in self.words]
+        self._mask_token = dataset.mask_token
+        self._length = sum(map(len, self.read)) / dataset.usual_length
+        both = (Baseline("paper", range(1)), Baseline("second", range(1, 2)))[
+            : 2 if self._mask_token else 1
+        ]
+        self.baselines = Baselines(search=both[:1], finalists=both, check=both)
+        self.changes = np.ones((len(both), len(self.spans)), dtype=bool)
+        if unread := len(find_words(texts)) - len(self.spans):
+            self.notes.append(
+                f"The model reads only the first {count(len(self.spans), 'word')} here, and never "
+                f"sees the other {unread:,}."
+            )
+
+    def render(self, masks: Masks, draws: NDArray[np.intp]) -> Any:
+        baselines = ["", self._mask_token or ""]
+        edits = (
+            dict.fromkeys(np.flatnonzero(m), baselines[d])
+            for m, d in zip(masks, draws, strict=True)
+        )
+        return self.dataset.for_model([self.edited(each) for each in edits])
+
+    def edited(self, edits: Mapping[int, str], whole: bool = False) -> tuple[str, ...]:
+        """With these words replaced or, for "", deleted. `whole` keeps the unread tail."""
+        texts = self.texts if whole else self.read
+        kept: list[list[str]] = [[] for _ in texts]
+        at = [0] * len(texts)
+        for part in sorted(edits):
+            field, start, end = self.spans[part]
+            kept[field] += [texts[field][at[field] : start], edits[part]]
+            at[field] = end + (not edits[part] and texts[field][end : end + 1] == " ")
+        return tuple("".join(k) + text[a:] for k, text, a in zip(kept, texts, at, strict=True))
+
+    def in_place_of(self, piece: Parts, words: str) -> str:
+        """`words`, with the punctuation that stands round the piece."""
+        old = " ".join(self.words[part] for part in piece)
+        return re.sub(r"\w(.*\w)?|^\W+$", lambda _: words, old, count=1)
+
+    def locate(self, phrases: Sequence[str]) -> list[Parts]:
+        """Every place where one of these words or phrases stands."""
+        words, places = [bare(word) for word in self.words], []
+        for phrase in phrases:
+            wanted = [bare(phrase[start:end]) for _, start, end in find_words([phrase])]
+            starts = [at for at in range(len(words)) if words[at : at + len(wanted)] == wanted]
+            if not starts and phrase.casefold() in self.texts[-1][len(self.read[-1]) :].casefold():
+                raise MeaError(f"{phrase!r} is in the part of the text that the model never reads.")
+            if not starts or not wanted:
+                raise unknown("word in this text like", phrase, dict.fromkeys(words))
+            places += [tuple(range(at, at + len(wanted))) for at in starts]
+        return places
+
+    def pieces(self, parts: Parts) -> list[Parts]:
+        """Words that stand together are one span. The span of the first part comes first."""
+        numbered = enumerate(sorted(parts))
+        runs = groupby(numbered, lambda each: (each[1] - each[0], self.spans[each[1]].field))
+        order = {part: rank for rank, part in enumerate(parts)}
+        spans = [tuple(part for _, part in run) for _, run in runs]
+        return sorted(spans, key=lambda span: min(order[part] for part in span))
+
+    def describe(self, piece: Parts) -> Part:
+        field, start, _ = self.spans[piece[0]]
+        end = self.spans[piece[-1]].end
+        text = self.texts[field][start:end]
+        feature = str(self.dataset.input_columns[field]) if len(self.texts) > 1 else None
+        label = shorten(" ".join(text.split()), 80)
+        return Part(label=label, feature=feature, text=text, start=start, end=end)
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        named = zip(self.dataset.input_columns, self.texts, self.read, strict=True)
+        return {"texts": [Passage(name=str(n), text=text, read=len(r)) for n, text, r in named]}
+
+    @cached_property
+    def keys(self) -> Sequence[Hashable]:
+        return [bare(word) for word in self.words]
+
+    @property
+    def summary(self) -> str:
+        return f"a text of {super().summary}"
+
+    @property
+    def seconds_each(self) -> float:
+        return self.classifier.seconds_each * min(self._length, 8)
+
+    @cached_property
+    def effort(self) -> int:
+        """Every word once and a little more, but fewer calls as each of them grows longer."""
+        words = len(self.parts)
+        in_all = 7_000 if self.classifier.is_expensive else 200_000
+        return min(words + 72, 320, max(48, in_all // words), self.affordable // 2)
+
+    @cached_property
+    def units(self) -> Masks:
+        if len(self.parts) <= 0.8 * self.effort:
+            return self.singles
+        return self.masks(map(tuple, passages(self.words, max(2, self.effort // 3))))
+
+    def alone(self) -> tuple[list[Parts], Floats]:
+        """Each different word's places, and the outputs for that word as a text of its own.
+
+        A word this short costs the model next to nothing.
+        """
+        places: dict[Hashable, Parts] = {}
+        for part, key in enumerate(self.keys):
+            places[key] = (*places.get(key, ()), part)
+        words = list(places)[
+            : min(_MOST_ALONE, self.budget.affords(self.classifier.seconds_each / 8) // 4 + 1)
+        ]
+        texts = [(*[""] * (len(self.read) - 1), word) for word in words]
+        return [places[word] for word in words], self.dataset.run(texts, self.budget)
+
+    def standing_out(self) -> Floats:
+        others = self.dataset.inputs(self.dataset.shuffled[:_COMPARED])
+        uses = Counter(w for row in others for w in {*map(bare, " ".join(row).split())})
+        return np.array([1 / (1 + uses[bare(word)]) for word in self.words])
+
+    def neighbour(self) -> dict[int, str]:
+        if (nearest := self.nearest_other()) is None:
+            return {}
+        shared = {*map(bare, " ".join(self.dataset.inputs(np.array([nearest]))[0]).split())}
+        return {at: "absent" for at, word in enumerate(self.words) if bare(word) not in shared}
+
+    @cached_property
+    def gradients(self) -> "Gradients | None":
+        if not self.tokenize:
+            return None
+        from mea.inputs.text.gradients import embedding_gradients
+
+        return embedding_gradients(self)
+
+    def tokens(self, texts: tuple[str, ...]) -> np.ndarray:
+        assert self.tokenize is not None
+        encoded = self.tokenize([texts])
+        if isinstance(encoded, Mapping):
+            encoded = encoded.get("input_ids", next(iter(encoded.values())))
+        return np.asarray(encoded[0])
+
+    def _seen(self, texts: tuple[str, ...]) -> np.ndarray:
+        if self.tokenize:
+            return self.tokens(texts)
+        return self.classifier.predict(self.dataset.for_model([texts]), self.budget)

@@ -1,0 +1,152 @@
+"""A classifier of texts, or of pairs of texts, and its data."""
+
+import inspect
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_string_dtype
+
+from mea.errors import MeaError, cause, some
+from mea.inputs.dataset import Dataset, Positions
+from mea.inputs.text.case import Text
+from mea.models.adapters import adapt
+from mea.models.budget import Budget
+from mea.models.decision import Floats
+from mea.models.schema import find_column, schema_of
+
+Batch = list[tuple[str, ...]]
+
+_SAMPLE = 64
+_CHUNK = 16
+
+
+class Texts(Dataset):
+    input_kind = "text"
+
+    def __init__(
+        self,
+        model: Any,
+        frame: pd.DataFrame,
+        *,
+        text_columns: str | Sequence[str] | None = None,
+        tokenizer: Any = None,
+        **shared: Any,
+    ) -> None:
+        super().__init__(frame, **shared)
+        given = [text_columns] if isinstance(text_columns, str) else text_columns
+        self.input_columns = [find_column(c, self.frame.columns) for c in given or [self._guess()]]
+        if len(self.input_columns) > 2:
+            raise MeaError("text_columns takes one column, or two for a model of pairs.")
+        if others := set(schema_of(model).columns or ()) - set(self.input_columns):
+            raise MeaError(
+                f"The model also takes {some(sorted(others))}. Leave text_columns out, and it is "
+                "explained column by column."
+            )
+        self._texts = self.frame[self.input_columns].fillna("").astype(str)
+        adapter = adapt(model)
+        self.tokenize: Callable[[Batch], Any] | None = None
+        self.mask_token: str | None = None
+        forms: list[Callable[[Batch], Any]] = [_as_strings, self._as_frame]
+        if adapter.network:
+            if tokenizer is None:
+                raise MeaError("A torch module cannot read text without its tokenizer. Pass it.")
+            self.tokenize = adapter.network.encode = _tokenizing(tokenizer, model)
+            adapter.network.chunk, forms = _CHUNK, [list]
+        if tokenizer is not None:
+            tokens = (getattr(tokenizer, name, None) for name in ("mask_token", "unk_token"))
+            self.mask_token = next(filter(None, tokens), None)
+        self._connect(adapter, forms, self.shuffled[:_SAMPLE])
+
+    def inputs(self, positions: Positions) -> Batch:
+        return self.inputs_of(self._texts.iloc[positions])
+
+    def inputs_of(self, rows: pd.DataFrame) -> Batch:
+        longest, texts = (
+            self.limits.text_characters,
+            rows[self.input_columns].fillna("").astype(str),
+        )
+        return [tuple(text[:longest] for text in row) for row in texts.to_numpy()]
+
+    def case(self, position: int, budget: Budget) -> Text:
+        return self.pasted(tuple(self._texts.iloc[position]), budget, position)
+
+    def pasted(self, texts: Sequence[str], budget: Budget, position: int | None = None) -> Text:
+        if len(texts) != len(self.input_columns):
+            raise MeaError(
+                f"This model reads {some(self.input_columns)}. Give one text for each, in quotes."
+            )
+        self.limits.enforce("text_characters", sum(map(len, texts)), "The text has {} characters")
+        if not "".join(texts).strip():
+            raise MeaError("The text is empty, so there is nothing in it to ask about.")
+        return Text(self, tuple(texts), budget, position)
+
+    def distances(self, position: int, others: Positions) -> Floats:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        texts = [" ".join(row) for row in self.inputs(np.append(position, others))]
+        weights = TfidfVectorizer(token_pattern=r"\w+|^", sublinear_tf=True).fit_transform(texts)
+        return 1 - (weights[1:] @ weights[0].T).toarray().ravel()
+
+    @cached_property
+    def usual_length(self) -> float:
+        """In characters, of the texts on which the model was timed."""
+        lengths = [sum(map(len, row)) for row in self.inputs(self.shuffled[:8])]
+        return max(1.0, sum(lengths) / len(lengths))
+
+    def _guess(self) -> Any:
+        rest = self.frame.drop(columns=list({self.target, self.id_column} - {None})).head(200)
+        words = {
+            name: column.str.len().mean()
+            for name, column in rest.items()
+            if is_string_dtype(column.dropna())
+        }
+        wordy = [name for name, length in words.items() if length > max(words.values()) / 2.5]
+        if len(wordy) != 1:
+            raise MeaError(f"Name the texts with text_columns. The data has {some(self.frame)}.")
+        return wordy[0]
+
+    def _as_frame(self, batch: Batch) -> pd.DataFrame:
+        return pd.DataFrame(batch, columns=self.input_columns)
+
+    def _misfit(self, error: BaseException) -> MeaError:
+        given = "strings" if len(self.input_columns) == 1 else "pairs of strings"
+        return MeaError(
+            f"The model failed on these texts ({cause(error)}). It should take a list of {given}, "
+            "of any length, and return one result for each."
+        )
+
+
+def _as_strings(batch: Batch) -> list[Any]:
+    return [texts[0] if len(texts) == 1 else texts for texts in batch]
+
+
+def _tokenizing(tokenizer: Any, module: Any) -> Callable[[Batch], Any]:
+    """A transformers tokenizer, or any function from a list of texts to tensors."""
+    if not hasattr(tokenizer, "model_max_length"):
+        return lambda batch: tokenizer(_as_strings(batch))
+    positions = getattr(getattr(module, "config", None), "max_position_embeddings", None)
+    window = tokenizer.model_max_length
+    if positions and window > positions:  # It is unset, and some models reserve two positions.
+        window = positions - 2
+    takes = inspect.signature(module.forward).parameters
+    lock = threading.Lock()  # a call changes the tokenizer's own settings
+
+    def tokenize(batch: Batch) -> Any:
+        fields = [list(texts) for texts in zip(*batch, strict=True)]
+        with lock:
+            encoded: Mapping[str, Any] = tokenizer(
+                *fields,
+                padding=True,
+                truncation=window < 10**9,
+                max_length=window if window < 10**9 else None,
+                return_tensors="pt",
+            )
+        if "input_ids" not in takes:
+            return encoded["input_ids"]
+        return {name: values for name, values in encoded.items() if name in takes}
+
+    return tokenize

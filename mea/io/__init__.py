@@ -1,0 +1,1 @@
+"""Reading users' tables, pictures and model files."""

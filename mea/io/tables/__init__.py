@@ -1,0 +1,6 @@
+"""Reading tables as people save them. A library splits each format; the model settles the rest."""
+
+from mea.io.tables.expected import Expected, Use, expected_by
+from mea.io.tables.table_file import TableFile
+
+__all__ = ["Expected", "TableFile", "Use", "expected_by"]

@@ -1,0 +1,50 @@
+"""An answer kept with all that it takes to repeat its check."""
+
+import os
+from pathlib import Path
+
+from mea.agent import Agent
+from mea.errors import MeaError
+from mea.inputs.fingerprint import fingerprints
+from mea.inputs.image.dataset import Images
+from mea.io.files import existing
+from mea.io.pictures import Source
+from mea.results import Answer
+from mea.saved.record import SavedAnswer
+from mea.saved.repetition import Repetition, repeated
+from mea.saved.report import embedded, report
+
+__all__ = ["repeat_check", "save_answer"]
+
+
+def save_answer(
+    agent: Agent,
+    answer: Answer,
+    file: str | os.PathLike[str],
+    *,
+    question: str | None = None,
+    image: Source | None = None,
+) -> None:
+    """As JSON or an HTML report, by the file's suffix. `image` is the one that was asked about."""
+    path, dataset = Path(file).expanduser(), agent.dataset
+    if path.suffix not in (".html", ".json"):
+        raise MeaError(f"An answer is saved as .html or .json, and {path.name} is neither.")
+    saved = SavedAnswer.of(agent, answer, question, fingerprints(dataset))
+    if isinstance(dataset, Images) and answer.request.new_case:
+        if image is None:
+            raise MeaError("This answer is about a picture that was given. Pass it as image.")
+        saved.attach(dataset.upload(image))
+    try:
+        path.write_text(written(saved, agent, path.suffix), encoding="utf-8")
+    except OSError as error:
+        raise MeaError(f"{path} cannot be written ({error.strerror}). Name another.") from None
+
+
+def written(saved: SavedAnswer, agent: Agent, suffix: str) -> str:
+    return report(saved, agent.dataset) if suffix == ".html" else saved.model_dump_json(indent=2)
+
+
+def repeat_check(agent: Agent, file: str | os.PathLike[str]) -> Repetition:
+    """Put a saved answer's claims to the agent's classifier again. No language model is used."""
+    content = existing(file, "saved answer").read_bytes()
+    return repeated(agent, SavedAnswer.read(embedded(content) or content, str(file)))

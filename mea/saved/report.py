@@ -1,0 +1,43 @@
+"""A saved answer as one HTML file, which fetches nothing."""
+
+import base64
+import re
+from pathlib import Path
+
+from jinja2 import Template
+from markdown_it import MarkdownIt
+
+from mea.inputs.dataset import Dataset
+from mea.io.pictures import open_photo
+from mea.rendering.pictures import illustrations
+from mea.saved.record import SavedAnswer
+
+_EMBEDDED = re.compile(rb'<script type="application/json" id="saved-answer">(.*?)</script>', re.S)
+_MARKDOWN = MarkdownIt("js-default").disable(["link", "image", "autolink"])  # and no HTML
+
+
+def report(saved: SavedAnswer, dataset: Dataset) -> str:
+    upload = open_photo(png, dataset.limits) if (png := saved.png) else None
+    pictures, charts = list[str](), list[str]()
+    for drawn in illustrations(saved.answer, dataset, upload):
+        if isinstance(drawn, bytes):
+            pictures.append(base64.b64encode(drawn).decode())
+        else:
+            config = {"staticPlot": True, "responsive": True}
+            charts.append(drawn.to_html(config, full_html=False, include_plotlyjs=not charts))
+    findings = [each for f in saved.answer.findings for each in f.members or [f]]
+    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    return Template(template, autoescape=True).render(
+        saved=saved,
+        text=_MARKDOWN.render(saved.answer.text),
+        pictures=pictures,
+        charts=charts,
+        checked=[finding for finding in findings if finding.check],
+        record=saved.model_dump_json().replace("<", "\\u003c"),
+    )
+
+
+def embedded(content: bytes) -> bytes | None:
+    """The JSON inside a report."""
+    found = content.startswith(b"<!doctype") and _EMBEDDED.search(content)
+    return found[1] if found else None

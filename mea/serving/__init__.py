@@ -1,0 +1,1 @@
+"""Answering over HTTP: the API, its login and its queue."""
