@@ -15,6 +15,7 @@ from mea.errors import MeaError
 from mea.inputs.dataset import Dataset
 from mea.inputs.image.dataset import Images
 from mea.io.pictures import Source
+from mea.limits import PastLimit
 from mea.operations.answering import answer
 from mea.progress import Progress, Step, in_background
 from mea.request import Request, RowId
@@ -24,6 +25,14 @@ from mea.router.memory import by_place
 from mea.words import paragraph
 
 _REMEMBERED = 20
+
+
+class BadPicture(MeaError):
+    """An upload cannot be used."""
+
+
+def declined(request: Request, error: MeaError) -> Answer:
+    return Answer(text=paragraph(str(error)), request=request, error=str(error))
 
 
 class Turn(NamedTuple):
@@ -49,7 +58,12 @@ class Conversation:
         pipeline: ExplanationPipeline,
         parser: Router,
         past: Iterable[Turn] = (),
+        start: Callable[[Callable[[], Answer], Progress], Future[Answer]] | None = None,
+        decline: Callable[[Request, MeaError], Answer] | None = None,
     ) -> None:
+        self._start = start or self._start  # type: ignore[method-assign]
+        self._decline = decline or self._decline  # type: ignore[method-assign]
+        self.focus: str | None = None
         self._dataset, self._pipeline, self._parser = dataset, pipeline, parser
         self.upload: Image | None = None
         """The last picture given, which is the "new case" of later requests."""
@@ -58,18 +72,18 @@ class Conversation:
         self._listed: Sequence[RowId] = ()
         self._turn = threading.Lock()
 
-    def ask(self, question: str, image: Source | None = None) -> Answer:
+    def ask(self, question: str | Request, image: Source | None = None) -> Answer:
         """A question that cannot be answered sets `Answer.error`, and is not remembered."""
         return self._ask(question, image, Progress())
 
-    async def ask_async(self, question: str, image: Source | None = None) -> Answer:
+    async def ask_async(self, question: str | Request, image: Source | None = None) -> Answer:
         """Cancelling the task stops the work."""
         *_, last = [event async for event in self.stream(question, image)]
         assert isinstance(last, Answer)
         return last
 
     async def stream(
-        self, question: str, image: Source | None = None
+        self, question: str | Request, image: Source | None = None
     ) -> AsyncGenerator[Step | Answer, None]:
         """Each step as it starts and as it ends, then the answer. Closing this stops the work."""
         loop = asyncio.get_running_loop()
@@ -93,7 +107,7 @@ class Conversation:
     def _start(self, work: Callable[[], Answer], progress: Progress) -> Future[Answer]:
         return in_background(work)
 
-    def _ask(self, question: str, image: Source | None, progress: Progress) -> Answer:
+    def _ask(self, question: str | Request, image: Source | None, progress: Progress) -> Answer:
         request = Request()
         with self._turn:
             self._catch_up(progress)
@@ -117,10 +131,20 @@ class Conversation:
     def _decline(self, request: Request, error: MeaError) -> Answer:
         return Answer(text=paragraph(str(error)), request=request, error=str(error))
 
-    def _understand(self, question: str, image: Source | None, progress: Progress) -> Request:
+    def _understand(
+        self, question: str | Request, image: Source | None, progress: Progress
+    ) -> Request:
         progress.checkpoint()
         if image is not None:
-            self._take(image)
+            try:
+                self._take(image)
+            except PastLimit:
+                raise
+            except MeaError as error:
+                raise BadPicture(*error.args) from None
+        if isinstance(question, Request):
+            return question
+        if image is not None:
             question = question.strip() or "Why?"
         return self._parser.understand(by_place(question, self._listed), [*self._earlier])
 

@@ -26,6 +26,9 @@ class Router:
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self.dataset)
 
+    def prepare(self) -> None:
+        pass
+
     def understand(self, question: str, earlier: Sequence[Request] = ()) -> Request:
         """A request that stands alone. `earlier` are those already answered, oldest first.
 
