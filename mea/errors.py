@@ -1,11 +1,25 @@
 """Errors that are meant to be read: what was found, what was expected and what to do."""
 
 import difflib
+import logging
 from collections.abc import Iterable
+
+_log = logging.getLogger("mea")
 
 
 class MeaError(ValueError):
-    """Something that the user can put right. The message is plain text and complete."""
+    """Something that the user can put right. The message is plain text and complete.
+
+    `public` may be shown to anyone who can ask. `private` is what another program said, which may
+    hold rows, paths or keys. `str(error)` has both, for the owner; a server sends only the first.
+    """
+
+    def __init__(self, public: str = "", *, private: str | None = None) -> None:
+        super().__init__(public)
+        self.public, self.private = public, private
+
+    def __str__(self) -> str:
+        return f"{self.public} Cause: {self.private}." if self.private else self.public
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> MeaError:
@@ -27,7 +41,13 @@ def some(names: Iterable[object], most: int = 12) -> str:
 
 
 def cause(error: BaseException) -> str:
-    """Another library's error in one short line."""
+    """Another program's error in one short line, for the owner's eyes only."""
     text = " ".join(str(error).split())
     text = text[:240] + "…" if len(text) > 240 else text.rstrip(".")
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def logged(error: BaseException) -> str:
+    """Log another program's error, and return what an answer may say in its place."""
+    _log.warning("%s", cause(error))
+    return f"{type(error).__name__}, whose text is in the log"

@@ -1,6 +1,7 @@
 """Reporting the steps of an answer while they run, and stopping them."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
@@ -31,12 +32,19 @@ class Progress:
     def __init__(self, on_step: Callable[[Step], object] = lambda step: None) -> None:
         self._on_step = on_step
         self._cancelled = threading.Event()
+        self._last_checkpoint = time.monotonic()
+
+    @property
+    def silent_seconds(self) -> float:
+        """Since the last checkpoint. Work that is stuck inside a call passes none."""
+        return time.monotonic() - self._last_checkpoint
 
     def cancel(self) -> None:
         self._cancelled.set()
 
     def checkpoint(self) -> None:
         """Raise `Cancelled` if the work should stop. Call it between slow operations."""
+        self._last_checkpoint = time.monotonic()
         if self._cancelled.is_set():
             raise Cancelled
 
