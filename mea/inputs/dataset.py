@@ -1,9 +1,10 @@
 """A classifier together with the rows that people ask about."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,14 +15,16 @@ from mea.errors import MeaError, some
 from mea.inputs.case import Case
 from mea.inputs.concepts.labels import concept_labels
 from mea.inputs.row_ids import RowIds
+from mea.inputs.tabular.groups import Group
 from mea.limits import Limits
 from mea.models.adapters import Adapter, Output
 from mea.models.budget import Budget
 from mea.models.classes import ClassNames, find_class, name_classes
-from mea.models.classifier import Classifier, ModelFailed, attempt
+from mea.models.classifier import Classifier, ModelFailed, Predictor, attempt
 from mea.models.decision import Floats
 from mea.models.outputs import MOST_LABELS
 from mea.models.schema import find_column
+from mea.request import Request
 from mea.results import InputKind
 
 Positions = NDArray[np.intp]
@@ -34,6 +37,13 @@ class Dataset(ABC):
     """What tables, texts and images share. Safe to use from several threads."""
 
     input_kind: InputKind
+    noun: str
+    """What one input is called."""
+    new_noun: str
+    """What an input is called that a question brings with it."""
+    how_to_give = ""
+    """How a person brings one, to follow "Name a row"."""
+    takes_uploads = False
     classifier: Classifier
     tried: Positions
     """The rows of `classifier.sample_decisions`."""
@@ -65,22 +75,91 @@ class Dataset(ABC):
         self.limits = limits
         self.target = None if target is None else find_column(target, frame.columns)
         self.id_column = None if id_column is None else find_column(id_column, frame.columns)
-        self.ids = RowIds(frame.index if self.id_column is None else frame[self.id_column])
-        self.frame = frame.reset_index(drop=True)
+        self.base = self
+        """The dataset that the background is taken from: this one, except after `with_rows`."""
+        self.index_columns = [
+            name for name in frame.index.names if name is not None and name not in frame
+        ]
+        """Named levels of the index. They are columns of `frame` too, to filter and split by."""
+        self.ids = self.ids_of(frame)
+        self.frame = self._flat(frame)
         self.descriptions = dict(descriptions or {})
-        self.concepts = concept_labels(concepts, self.frame, self.ids, self.target)
+        self._concepts_of = partial(concept_labels, concepts, target=self.target)
+        self.concepts = self._concepts_of(self.frame, self.ids)
         """Rows by concepts: 1, 0, or NaN where it is not known."""
         self.input_columns: list[str] = []
         """The columns of `frame` that hold the texts or the images' paths."""
         self.shuffled = np.random.default_rng(0).permutation(len(frame))
-        """Every sample of rows is a start of this order."""
+        """The rows of `base`. Every sample of rows is a start of this order."""
         self._outputs: dict[str, Any] = {
             "class_names": class_names,
             "threshold": threshold,
             "output": output,
         }
         self._outcome_names = outcome_names
-        self._known: dict[int, Floats] = {}
+
+    def with_rows(self, rows: pd.DataFrame) -> Self:
+        """For explaining other rows, with the same model and background. The model is not run.
+
+        They are the last `len(rows)` positions, and their ids hide any equal ones in `base`. No
+        sample, typical value or grid draws on them, so no answer depends on what else is there.
+        """
+        base, added = self.base, self._flat(rows)
+        twin = copy.copy(self)
+        for name in ("truth", "has_truth", "_known"):
+            vars(twin).pop(name, None)
+        twin.ids = RowIds(self.ids_of(rows).given, after=base.ids)
+        twin.frame = pd.concat([base.frame, added], ignore_index=True)
+        if base.concepts is not None:
+            labels = self._concepts_of(added, self.ids_of(rows))
+            twin.concepts = pd.concat([base.concepts, labels], ignore_index=True)
+        return twin
+
+    def with_predictor(self, predictor: Predictor) -> Self:
+        """The same, with each budgeted call of the model going through `predictor`.
+
+        The survey of the background is made once for all, and so does not.
+        """
+        twin = copy.copy(self)
+        twin.classifier = self.classifier.with_predictor(predictor)
+        return twin
+
+    def ids_of(self, rows: pd.DataFrame) -> RowIds:
+        return RowIds(rows.index if self.id_column is None else rows[self.id_column])
+
+    @abstractmethod
+    def new_case(self, request: Request, budget: Budget, upload: Any = None) -> Case | None:
+        """The input that a question types in, pastes or uploads, if it does."""
+
+    def upload(self, source: Any) -> Any:
+        """A file that a person attached, opened for `new_case`."""
+        raise MeaError(
+            f"This model reads {self.input_kind}s, so it cannot be asked about a picture."
+        )
+
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns of `frame` that hold free text."""
+        return []
+
+    def is_coded(self, name: str) -> bool:
+        """Whether the model treats this column as categories, even if it holds numbers."""
+        return False
+
+    @property
+    def dummies(self) -> Sequence[Group]:
+        """The sets of one-hot columns."""
+        return []
+
+    @abstractmethod
+    def probes(self) -> Any:
+        """A batch that tells models apart. Its size is fixed, whatever the model's speed."""
+
+    def contents(self, name: str) -> Iterator[Any]:
+        """What a column holds, for the fingerprint of the data."""
+        column = self.frame[name]
+        cells = column.map(repr) if column.dtype == object else column
+        yield pd.util.hash_pandas_object(cells, index=False).to_numpy()
 
     @abstractmethod
     def case(self, position: int, budget: Budget) -> Case:
@@ -111,12 +190,18 @@ class Dataset(ABC):
     def outputs(self, positions: Positions, budget: Budget) -> Floats:
         """For rows as they are. Kept, and paid for apart, so no answer depends on the last."""
         apart, size = Budget(self.limits, budget.progress), self.classifier.batch_size
-        new = np.array([at for at in positions.tolist() if at not in self._known], dtype=np.intp)
-        for batch in (new[at : at + size] for at in range(0, len(new), size)):
-            self._known.update(
-                zip(batch.tolist(), self.run(self.inputs(batch), apart), strict=True)
-            )
-        return np.array([self._known[at] for at in positions.tolist()])
+        outputs, is_known = self._known
+        new = pd.unique(positions[~is_known[positions]])
+        for start in range(0, len(new), size):
+            batch = new[start : start + size]
+            outputs[batch] = self.run(self.inputs(batch), apart)
+            is_known[batch] = True
+        return outputs[positions]
+
+    @cached_property
+    def _known(self) -> tuple[Floats, NDArray[np.bool_]]:
+        rows = len(self.frame)
+        return np.empty((rows, len(self.classifier.classes))), np.zeros(rows, dtype=bool)
 
     @cached_property
     def most_rows(self) -> int:
@@ -128,7 +213,7 @@ class Dataset(ABC):
     def survey(self, budget: Budget) -> tuple[Positions, Floats]:
         """A sample of all rows, and the model's outputs for them."""
         positions = self.shuffled[: min(_SURVEY, self.most_rows)]
-        return positions, self.outputs(positions, budget)
+        return positions, self.base.outputs(positions, budget)
 
     @cached_property
     def outcome_names(self) -> list[str]:
@@ -158,6 +243,12 @@ class Dataset(ABC):
                 "class_names."
             )
         return np.array([*found, -1])[codes]
+
+    def _flat(self, rows: pd.DataFrame) -> pd.DataFrame:
+        flat = rows.reset_index(drop=True)
+        for name in self.index_columns:
+            flat[name] = rows.index.get_level_values(name)
+        return flat
 
     def _connect(
         self, adapter: Adapter, forms: Sequence[Callable[[Any], Any]], positions: Positions
@@ -205,7 +296,7 @@ class Dataset(ABC):
         labels = column.unique().tolist()
         fractions = is_float_dtype(column) and (column % 1 != 0).any()
         many = is_numeric_dtype(column) and len(labels) > max(MOST_LABELS, len(column) / 2)
-        if fractions or (many and self.input_kind == "table"):
+        if fractions or (many and not self.input_columns):
             raise MeaError(
                 f"The target {self.target!r} holds quantities, as for a regressor, and MEA "
                 "explains classifiers only. Name the column of true classes, or leave target out."

@@ -2,20 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from mea.errors import MeaError
 from mea.inputs.dataset import Dataset
-from mea.inputs.image.dataset import Images
-from mea.inputs.tabular.dataset import Table
-
-# Fixed, since anything that follows the model's measured speed would differ between runs.
-_PROBES = {"table": 256, "text": 32, "image": 4}
-_FILES_READ = 1000  # A chat's first answer waits for this, so the other pictures go by their size.
+from mea.inputs.row_ids import plain_id
 
 
 def fingerprints(dataset: Dataset) -> dict[str, str]:
@@ -25,7 +17,7 @@ def fingerprints(dataset: Dataset) -> dict[str, str]:
     since a function has no weights and pickles of one estimator differ. Either way the model's
     digest may change with the data. The classes' names and the threshold are part of it.
     """
-    return {"model": _digest(_model(dataset)), "data": _digest(_data(dataset))}
+    return {"model": _digest(_model(dataset.base)), "data": _digest(_data(dataset.base))}
 
 
 def _digest(pieces: Iterable[Any]) -> str:
@@ -38,7 +30,7 @@ def _digest(pieces: Iterable[Any]) -> str:
 
 
 def _model(dataset: Dataset) -> Iterator[Any]:
-    classifier, probes = dataset.classifier, _probes(dataset)
+    classifier, probes = dataset.classifier, dataset.for_model(dataset.probes())
     threshold = classifier.rule.threshold
     yield classifier.names, None if threshold is None else float(threshold)
     if network := classifier.adapter.network:
@@ -52,52 +44,14 @@ def _model(dataset: Dataset) -> Iterator[Any]:
                 yield name
                 yield values.detach().cpu().float().numpy()
     else:
-        outputs = classifier.interpret(classifier.adapter.call(probes), len(probes))
-        yield outputs.astype("f4")  # hides the order in which threads added things up
-
-
-def _probes(dataset: Dataset) -> Any:
-    positions = dataset.shuffled[: _PROBES[dataset.input_kind]]
-    if isinstance(dataset, Images):
-        return dataset.for_model([*filter(None, (_photo(dataset, at) for at in positions))])
-    rows = dataset.inputs(positions)
-    if isinstance(dataset, Table):
-        # On the rows that they were fitted to, any two full-grown trees agree.
-        random, mixed = np.random.default_rng(0), rows.copy()
-        for group in dataset.groups:
-            order = random.permutation(len(rows))
-            for column in group.columns:
-                mixed[column] = rows[column].array[order]
-        rows = pd.concat([rows, mixed], ignore_index=True)
-    return dataset.for_model(rows)
-
-
-def _photo(images: Images, position: int) -> Any:
-    try:
-        return images.photo(position)
-    except MeaError:  # One damaged file does not keep the rest from being used.
-        return None
+        yield classifier.run(probes).astype("f4")  # hides the order in which threads added up
 
 
 def _data(dataset: Dataset) -> Iterator[Any]:
-    yield dataset.ids.values, str(dataset.target)
-    for name, column in dataset.frame.items():
+    yield [plain_id(value) for value in dataset.ids.given.tolist()], str(dataset.target)
+    for name in dataset.frame.columns.drop(dataset.index_columns):
         yield str(name)
-        if isinstance(dataset, Images) and name in dataset.input_columns:
-            read = {*dataset.shuffled[:_FILES_READ].tolist()}
-            yield from (_picture(dataset, at, each, at in read) for at, each in enumerate(column))
-        else:
-            cells = column.map(repr) if column.dtype == object else column
-            yield pd.util.hash_pandas_object(cells, index=False).to_numpy()
+        yield from dataset.contents(name)
     if dataset.concepts is not None:
         yield [*map(str, dataset.concepts)]
         yield dataset.concepts.to_numpy(float)
-
-
-def _picture(images: Images, position: int, source: Any, is_read: bool) -> Any:
-    """By its content or its size, and not its path, so that the folder may move."""
-    if not isinstance(file := images.located(source), Path):
-        return np.asarray(_photo(images, position) or 0)
-    if not file.is_file():
-        return None
-    return np.fromfile(file, "u1") if is_read else file.stat().st_size

@@ -1,6 +1,8 @@
 """What "row 12" means."""
 
 import difflib
+import re
+from datetime import datetime
 from functools import cached_property
 from numbers import Real
 
@@ -10,33 +12,55 @@ import pandas as pd
 from mea.errors import MeaError
 from mea.request import RowId
 
+_MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ t]00:00(:00)?([+-]\d\d:\d\d)?$")
+
 
 class RowIds:
-    """The names of a table's rows. Whole numbers stay numbers and all else becomes text."""
+    """The names of a table's rows. Whole numbers stay numbers and all else becomes text.
 
-    def __init__(self, values: pd.Index | pd.Series | np.ndarray) -> None:
-        self.values: list[RowId] = [_plain(value) for value in values.tolist()]
+    `after` are the names of rows that come before these. A name in both means the later row.
+    """
+
+    def __init__(
+        self, given: pd.Index | pd.Series | np.ndarray, after: "RowIds | None" = None
+    ) -> None:
+        self.given, self._after = given, after
+
+    @cached_property
+    def values(self) -> list[RowId]:
+        """As answers show them: a day as 2024-01-04, and an index of two levels as (5, 2023)."""
+        return self._after.values + self._own if self._after else self._own
 
     def __contains__(self, row_id: object) -> bool:
-        return _key(row_id) in self._positions
+        return bool(self._find(row_id))
 
     def position(self, row_id: object) -> int:
-        positions = self._positions.get(_key(row_id), [])
+        positions, name = self._find(row_id), _shown(row_id)
         if len(positions) > 1:
             raise MeaError(
-                f"{len(positions)} rows are called {row_id}. Give id_column a column whose values "
+                f"{len(positions)} rows are called {name}. Give id_column a column whose values "
                 "are all different, or reset the frame's index."
             )
         if not positions:
-            raise MeaError(f"There is no row {row_id}. {self._advice(_key(row_id))}")
+            raise MeaError(f"There is no row {name}. {self._advice(_key(row_id))}")
         return positions[0]
+
+    @cached_property
+    def _own(self) -> list[RowId]:
+        values = self.given.tolist()
+        is_whole = isinstance(self.given.dtype, np.dtype) and self.given.dtype.kind in "iu"
+        return values if is_whole else [_shown(value) for value in values]
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
-        for position, value in enumerate(self.values):
+        for position, value in enumerate(self._own, len(self.values) - len(self._own)):
             positions.setdefault(_key(value), []).append(position)
         return positions
+
+    def _find(self, row_id: object) -> list[int]:
+        found = self._positions.get(_key(row_id), [])
+        return self._after._find(row_id) if self._after and not found else found
 
     def _advice(self, key: str) -> str:
         numbers = np.array([value for value in self.values if isinstance(value, int)])
@@ -52,11 +76,25 @@ class RowIds:
         return f"The nearest are {names}." if close else f"Rows have names such as {names}."
 
 
-def _plain(value: object) -> RowId:
-    whole = isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0
-    return int(value) if whole else str(value)  # type: ignore[call-overload]
+def plain_id(value: object) -> RowId:
+    is_whole = isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0
+    return int(value) if is_whole else str(value)  # type: ignore[call-overload]
+
+
+def _shown(value: object) -> RowId:
+    if isinstance(value, tuple | list | np.ndarray):
+        return f"({', '.join(str(_shown(level)) for level in value)})"
+    if isinstance(value, datetime | np.datetime64):
+        return _MIDNIGHT.sub("", str(pd.Timestamp(value)))
+    return plain_id(value)
 
 
 def _key(row_id: object) -> str:
-    key = str(_plain(row_id)).strip().casefold()
-    return (key.lstrip("0") or "0") if key.isdecimal() else key
+    """The same for every way of typing one name: brackets, quotes, case and leading zeros aside."""
+    text = str(_shown(row_id)).strip().casefold()
+    levels = [level.strip(" '\"") for level in text.strip("()[]").split(",")]
+    return ",".join(_level_key(level) for level in levels) if len(levels) > 1 else _level_key(text)
+
+
+def _level_key(text: str) -> str:
+    return (text.lstrip("0") or "0") if text.isdecimal() else _MIDNIGHT.sub("", text)

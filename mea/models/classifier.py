@@ -1,5 +1,6 @@
 """The user's model, whatever it is, as one function from inputs to outputs by class."""
 
+import copy
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -19,6 +20,9 @@ _LARGEST_BATCH = 8192
 _EXPENSIVE_PARAMETERS, _EXPENSIVE_SECONDS = 10**7, 0.005
 _MOST_LISTED = 20  # classes in a finding
 _SECONDS_A_BATCH = 0.5  # so that Stop is felt at once
+
+Predictor = Callable[[Any, Budget], Floats]
+"""Takes the place of `Classifier.predict`: it charges the budget, and returns what `run` would."""
 
 
 class ModelFailed(MeaError):
@@ -42,6 +46,7 @@ class Classifier:
         output: Output | None = None,
     ) -> None:
         self.adapter = adapter
+        self._predictor: Predictor | None = None
         self.notes: list[str] = []
         """Caveats that hold for every answer about this model."""
         sample, raw = self._time(sample)
@@ -68,8 +73,15 @@ class Classifier:
 
     def predict(self, inputs: Any, budget: Budget) -> Floats:
         """Rows by classes, in `rule.unit`, for one batch of at most `batch_size` inputs."""
+        if self._predictor:
+            return self._predictor(inputs, budget)
         with budget.spending(len(inputs)):
             return self.run(inputs)
+
+    def with_predictor(self, predictor: Predictor) -> "Classifier":
+        twin = copy.copy(self)
+        twin._predictor = predictor
+        return twin
 
     def position_of(self, label: Any) -> int | None:
         """Of a class, given by its label or by any of its names."""

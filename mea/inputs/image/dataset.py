@@ -1,7 +1,7 @@
 """A classifier of images and its data."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,14 @@ from mea.models.adapters import adapt
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.schema import find_column
+from mea.request import Request
 
 Batch = list[Image.Image]
 
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 _SAMPLE = 8
+_PROBES = 4
+_FILES_READ = 1000  # A chat's first answer waits for this, so the other pictures go by their size.
 _BATCH = 8
 _THUMBNAIL = (8, 8)
 
@@ -48,6 +51,9 @@ def list_folder(folder: Path) -> tuple[pd.DataFrame, dict[str, str]]:
 
 class Images(Dataset):
     input_kind = "image"
+    noun, new_noun = "picture", "this picture"
+    how_to_give = ", or upload a picture"
+    takes_uploads = True
 
     def __init__(
         self,
@@ -92,6 +98,27 @@ class Images(Dataset):
     def case(self, position: int, budget: Budget) -> Picture:
         return Picture(self, self.photo(position), budget, position)
 
+    def new_case(self, request: Request, budget: Budget, upload: Any = None) -> Picture | None:
+        is_asked = request.new_case and not request.row_ids and upload is not None
+        return Picture(self, upload, budget) if is_asked else None
+
+    def probes(self) -> Batch:
+        return [photo for at in self.shuffled[:_PROBES] if (photo := self._photo_or_none(at))]
+
+    def contents(self, name: str) -> Iterator[Any]:
+        """A picture goes by its bytes or its size, and not its path, so the folder may move."""
+        if name not in self.input_columns:
+            yield from super().contents(name)
+            return
+        read = set(self.shuffled[:_FILES_READ].tolist())
+        for position, cell in enumerate(self.frame[name]):
+            if not isinstance(file := self.located(cell), Path):
+                yield np.asarray(self._photo_or_none(position) or 0)
+            elif not file.is_file():
+                yield None
+            else:
+                yield np.fromfile(file, "u1") if position in read else file.stat().st_size
+
     def upload(self, source: Source) -> Image.Image:
         if isinstance(source, str | os.PathLike):
             file = existing(source, "image")
@@ -102,8 +129,20 @@ class Images(Dataset):
         return open_photo(source, self.limits)
 
     def distances(self, position: int, others: Positions) -> Floats:
-        thumbnails = np.array([self._thumbnail(each) for each in [position, *others.tolist()]])
+        stored = len(self.base.frame)
+        thumbnails = np.array(
+            [
+                self.base._thumbnail(each) if each < stored else self._shrink(each)
+                for each in [position, *others.tolist()]
+            ]
+        )
         return np.abs(thumbnails[1:] - thumbnails[0]).mean(1)
+
+    def _photo_or_none(self, position: int) -> Image.Image | None:
+        try:
+            return self.photo(position)
+        except MeaError:  # One damaged file does not keep the rest from being used.
+            return None
 
     def _readable(self) -> Positions:
         """A sample to try the model on. One damaged file should not keep the rest from opening."""

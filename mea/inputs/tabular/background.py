@@ -38,6 +38,14 @@ def is_quantity(column: pd.Series) -> bool:
     return types.is_numeric_dtype(column) and not types.is_bool_dtype(column)
 
 
+def is_free_text(column: pd.Series) -> bool:
+    """Whether it holds sentences: several words a cell, and too varied to be categories."""
+    known = column.dropna()
+    if known.empty or not types.is_string_dtype(known) or known.dtype == "category":
+        return False
+    return known.nunique() > min(20, len(known) / 2) and known.str.count(r"\s+").mean() >= 2
+
+
 def _typical(column: pd.Series, is_category: bool) -> Any:
     known = column.dropna()
     if is_category or known.empty:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,10 @@ from pandas.api.types import is_integer_dtype, is_string_dtype
 
 from mea.errors import MeaError, cause, some, unknown
 from mea.inputs.dataset import Dataset, Positions
-from mea.inputs.tabular.background import Background, is_quantity, typical_row
+from mea.inputs.tabular.background import Background, is_free_text, is_quantity, typical_row
 from mea.inputs.tabular.case import MOST_DONORS, Row
-from mea.inputs.tabular.changes import beyond_the_data, changed
-from mea.inputs.tabular.groups import group_columns
+from mea.inputs.tabular.changes import beyond_the_data, changed, unread
+from mea.inputs.tabular.groups import Group, group_columns
 from mea.inputs.tabular.value_grid import ValueGrid, value_grid
 from mea.models.adapters import Adapter, adapt
 from mea.models.budget import Budget
@@ -29,15 +29,17 @@ from mea.models.schema import (
     schema_of,
     strangers,
 )
-from mea.request import Change, Direction
+from mea.request import Change, Direction, Request
 
 _SAMPLE = 512  # rows on which the model is first tried
+_PROBES = 256
 
 
 class Table(Dataset):
     """`features` holds exactly what the model is given; `groups` are the parts of a row."""
 
     input_kind = "table"
+    noun, new_noun = "row", "this case"
 
     def __init__(
         self,
@@ -74,6 +76,44 @@ class Table(Dataset):
                 raise MeaError(f"The range of {name!r} should be its lowest and highest value.")
         self._against: dict[int, Background | None] = {}
         self._value_grids: dict[int, ValueGrid] = {}
+
+    def with_rows(self, rows: pd.DataFrame) -> Self:
+        twin, known = super().with_rows(rows), self.base.features
+        added = self.inputs_of(self._flat(rows))
+        for name, column in known.select_dtypes("category").items():
+            if added[name].dropna().isin(column.cat.categories).all():
+                added[name] = added[name].astype(object).astype(column.dtype)
+        twin.features = pd.concat([known, added], ignore_index=True)
+        return twin
+
+    def new_case(self, request: Request, budget: Budget, upload: Any = None) -> Row | None:
+        if not request.new_case:
+            return None
+        row = self.case(None, budget, request.changes)
+        row.notes.append("Columns that you did not give hold their typical values.")
+        return row
+
+    def is_coded(self, name: str) -> bool:
+        return name in self.schema.encoded
+
+    @property
+    def dummies(self) -> list[Group]:
+        return [group for group in self.groups if group.one_hot]
+
+    @cached_property
+    def text_columns(self) -> list[str]:
+        sample = self.base.features.head(_SAMPLE)
+        return [name for name in sample if not self.is_coded(name) and is_free_text(sample[name])]
+
+    def probes(self) -> pd.DataFrame:
+        """Real rows and mixed ones: on the rows they were fitted to, any two full trees agree."""
+        rows = self.inputs(self.shuffled[:_PROBES])
+        random, mixed = np.random.default_rng(0), rows.copy()
+        for group in self.groups:
+            order = random.permutation(len(rows))
+            for column in group.columns:
+                mixed[column] = rows[column].array[order]
+        return pd.concat([rows, mixed], ignore_index=True)
 
     def inputs(self, positions: Positions) -> pd.DataFrame:
         return self.features.iloc[positions]
@@ -124,6 +164,8 @@ class Table(Dataset):
 
     @cached_property
     def background(self) -> Background:
+        if self.base is not self:
+            return self.base.background
         return self._background(self.shuffled, others_only=False)
 
     def part_named(self, name: str) -> int:
@@ -132,7 +174,7 @@ class Table(Dataset):
             key: at for at, group in enumerate(self.groups) for key in (*group.columns, group.name)
         }
         if name in self.frame and plain_name(name) not in map(plain_name, parts):
-            raise MeaError(f"The model does not read {name!r}, so it makes no difference.")
+            raise unread(name)
         return parts[find_column(name, list(parts))]
 
     def value_grid(self, part: int) -> ValueGrid:
@@ -140,7 +182,7 @@ class Table(Dataset):
             group = self.groups[part]
             name = group.columns[0]
             is_category, bounds = name in self.schema.encoded, self.ranges.get(name)
-            self._value_grids[part] = value_grid(self.features, group, is_category, bounds)
+            self._value_grids[part] = value_grid(self.base.features, group, is_category, bounds)
         return self._value_grids[part]
 
     def against(self, decided: int, budget: Budget) -> Background | None:
@@ -169,6 +211,7 @@ class Table(Dataset):
             chosen = conform(self.frame, Schema(list(features)))
         else:
             chosen = self.frame.drop(columns=list({self.target, self.id_column} - {None}))
+            chosen = chosen.drop(columns=self.index_columns)
             concepts = [] if self.concepts is None else self.concepts.columns
             chosen = chosen.drop(columns=concepts, errors="ignore")
         if self.schema.width or (adapter.network and not features):

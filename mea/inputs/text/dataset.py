@@ -17,15 +17,19 @@ from mea.models.adapters import adapt
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.schema import find_column, schema_of
+from mea.request import Request
 
 Batch = list[tuple[str, ...]]
 
 _SAMPLE = 64
+_PROBES = 32
 _CHUNK = 16
 
 
 class Texts(Dataset):
     input_kind = "text"
+    noun, new_noun = "text", "this text"
+    how_to_give = ", or paste a text in quotes"
 
     def __init__(
         self,
@@ -46,7 +50,6 @@ class Texts(Dataset):
                 f"The model also takes {some(sorted(others))}. Leave text_columns out, and it is "
                 "explained column by column."
             )
-        self._texts = self.frame[self.input_columns].fillna("").astype(str)
         adapter = adapt(model)
         self.tokenize: Callable[[Batch], Any] | None = None
         self.mask_token: str | None = None
@@ -62,7 +65,7 @@ class Texts(Dataset):
         self._connect(adapter, forms, self.shuffled[:_SAMPLE])
 
     def inputs(self, positions: Positions) -> Batch:
-        return self.inputs_of(self._texts.iloc[positions])
+        return self.inputs_of(self.frame.iloc[positions])
 
     def inputs_of(self, rows: pd.DataFrame) -> Batch:
         longest, texts = (
@@ -72,7 +75,18 @@ class Texts(Dataset):
         return [tuple(text[:longest] for text in row) for row in texts.to_numpy()]
 
     def case(self, position: int, budget: Budget) -> Text:
-        return self.pasted(tuple(self._texts.iloc[position]), budget, position)
+        texts = self.frame.iloc[[position]][self.input_columns].fillna("").astype(str)
+        return self.pasted(tuple(texts.iloc[0]), budget, position)
+
+    def new_case(self, request: Request, budget: Budget, upload: Any = None) -> Text | None:
+        return self.pasted(request.texts, budget) if request.texts else None
+
+    @property
+    def text_columns(self) -> list[str]:
+        return self.input_columns
+
+    def probes(self) -> Batch:
+        return self.inputs(self.shuffled[:_PROBES])
 
     def pasted(self, texts: Sequence[str], budget: Budget, position: int | None = None) -> Text:
         if len(texts) != len(self.input_columns):
