@@ -10,6 +10,7 @@ from mea.agents.tasks import TASKS, Observation
 from mea.backbones.protocol import form
 from mea.explainers.tools import TOOLS, Attribution, ToolFailed
 from mea.inputs.case import Case, Parts
+from mea.models.budget import BudgetSpent
 from mea.words import listing
 
 _TOOLS_SHARE = 0.3  # of the budget; the search and the check need the rest
@@ -20,12 +21,15 @@ def run_tools(case: Case, names: Sequence[str]) -> list[Attribution]:
     """A tool that fails or runs out of budget is reported and left out."""
     attributions = []
     for name in names:
-        with case.budget.progress.step(name) as step, case.budget.up_to(_TOOLS_SHARE):
+        with case.budget.progress.step(name) as step:
             try:
-                attributions.append(TOOLS[name].run(case))
+                with case.budget.up_to(_TOOLS_SHARE):
+                    attributions.append(TOOLS[name].run(case))
                 step.output = steps.attribution(case, attributions[-1])
             except ToolFailed as failure:
                 case.notes.append(str(failure))
+            except BudgetSpent:
+                step.output = "Left out, since it would take too much of the budget."
     return attributions
 
 

@@ -10,7 +10,6 @@ from mea.agents.prompts import prompt, quoted
 from mea.backbones.protocol import Backbone, Schema
 from mea.explainers.search.base import Search
 from mea.inputs.case import Case
-from mea.inputs.image.case import Picture
 from mea.models.decision import Floats
 
 
@@ -27,8 +26,8 @@ class Inquiry:
 
     @property
     def question(self) -> str:
-        case, names = self.case, self.case.classifier.names
-        decided, rival = quoted(names[case.decided]), quoted(names[case.rival])
+        case = self.case
+        decided, rival = quoted(case.target.name), quoted(case.target.rival_name)
         return self.search.kind.question.format(noun=case.noun, decided=decided, rival=rival)
 
     @cached_property
@@ -45,6 +44,6 @@ class Inquiry:
     ) -> dict[str, Any]:
         case = self.case
         filled = replace(prompt(file, schema, question=self.question, **values), cues=cues or {})
-        if isinstance(case, Picture) and self.backbone.sees:
-            filled = replace(filled, image=case.image)
+        if self.backbone.sees:
+            filled = replace(filled, image=case.preview.image)
         return self.backbone.reply(filled, case.budget.limits.llm_seconds, case.budget.progress)

@@ -1,5 +1,6 @@
 """The path of a "why": propose, act, check, improve. Every way of using MEA comes through here."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mea.agents import actor, steps
@@ -11,7 +12,7 @@ from mea.backbones.protocol import Backbone, BackboneFailed
 from mea.explainers.search.base import Search
 from mea.explainers.tools import Attribution, usable_tools
 from mea.inputs.case import Case, Parts
-from mea.inputs.image.case import Picture
+from mea.models.budget import BudgetSpent
 from mea.results import Claim, Finding, Source, Strategy
 from mea.words import listing
 
@@ -44,11 +45,14 @@ class ExplanationPipeline:
         source, parts, claim = own.source, own.parts, own.claim
         if self.improve:
             source, parts, claim = self._improved(search, own)
-        ties: list[list[str]] = []
-        with case.budget.up_to(1):
-            ties = search.ties(parts)
+        try:
+            with case.budget.up_to(1):
+                ties = search.ties(parts)
+        except BudgetSpent:
+            ties = []
         finding = case.finding(
             search.kind.name,
+            weights=own.attributions[0].weights if own.attributions else None,
             **dict(claim),
             source=source,
             own_claim=own.claim,
@@ -58,8 +62,6 @@ class ExplanationPipeline:
             ties=ties,
             fallback=fallback,
         )
-        if isinstance(case, Picture) and own.attributions:
-            finding.heat = own.attributions[0].weights.reshape(case.grid.rows, -1).tolist()
         if self.backbone and self.backbone.writes and not fallback:
             finding.sentence = write_sentence(Inquiry(search, self.backbone), finding)
         return finding
@@ -77,7 +79,7 @@ class ExplanationPipeline:
             with case.budget.progress.step("Critic") as step:
                 feedback = reflect(inquiry, attempts[0].plan, attempts[0].claim)
                 step.output = "Advised both agents, who now try again."
-            with case.budget.up_to(_SEARCH_SHARE):
+            with suppress(BudgetSpent), case.budget.up_to(_SEARCH_SHARE):  # the first one stands
                 attempts.append(self._attempt(inquiry, *feedback))
         return max(attempts, key=lambda attempt: attempt.claim.check.score)
 
@@ -104,7 +106,7 @@ class ExplanationPipeline:
     def _by_tool(self, search: Search) -> Attempt:
         case, attributions = search.case, self.attribute(search.case)
         weights = attributions[0].weights if attributions else case.standing_out()
-        parts = case.pick(search.preference(weights), fill=not search.kind.seeks_effect)
+        parts = case.claims.pick(search.preference(weights), full=not search.kind.seeks_effect)
         claim = self._checked(search, parts, "Tool")
         plan = Plan(tools=tuple(each.tool for each in attributions))
         return Attempt("tool", plan, attributions, parts, claim)
@@ -118,12 +120,14 @@ class ExplanationPipeline:
     def _improved(self, search: Search, own: Attempt) -> tuple[Source, Parts, Claim]:
         case, budget = search.case, search.case.budget
         hints = [search.preference(each.weights) for each in own.attributions]
-        picks = [case.pick(hint, fill=not search.kind.seeks_effect) for hint in hints]
+        picks = [case.claims.pick(hint, full=not search.kind.seeks_effect) for hint in hints]
         source, parts, claim = own.source, own.parts, own.claim
         with budget.progress.step("Search") as step:
-            with budget.up_to(_SEARCH_SHARE):
+            # Wherever the budget ends the search, its best claim so far is valid.
+            with suppress(BudgetSpent), budget.up_to(_SEARCH_SHARE):
                 search.run([own.parts, *picks], hints)
-            with budget.up_to(1):
+            # Without the budget to check a better claim, the last checked one is kept.
+            with suppress(BudgetSpent), budget.up_to(1):
                 found = search.check(search.best, detailed=not case.classifier.is_expensive)
                 if {*search.best} == {*own.parts}:
                     parts, claim = search.best, found
@@ -140,6 +144,8 @@ class ExplanationPipeline:
 
 def _stands(search: Search, parts: Parts) -> bool:
     """With no budget left to look into it, a claim that scored higher is kept."""
-    with search.case.budget.up_to(_SEARCH_SHARE):
-        return search.accepts(parts)
-    return True
+    try:
+        with search.case.budget.up_to(_SEARCH_SHARE):
+            return search.accepts(parts)
+    except BudgetSpent:
+        return True

@@ -37,14 +37,14 @@ def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = 
         schema = form(plan=choices([*tools, *tasks], _MOST_STEPS))
         example = {"plan": tools[:1] or tasks[:1]}
     # By the decision and not the row, so that a backbone can still cache the menu.
-    tools = shuffled(tools, inquiry.case.classifier.names[inquiry.case.decided])
+    tools = shuffled(tools, inquiry.case.target.name)
     reply = inquiry.ask(
         "proposer.txt",
         schema,
         tools=_menu("Tools measure the classifier and give the best evidence:", tools, TOOLS),
         tasks=_menu("Tasks are your own study of the input:", tasks, TASKS),
         example=json.dumps(example),
-        summary=inquiry.case.summary,
+        summary=inquiry.case.preview.summary,
         feedback=feedback,
     )
     chosen = dict.fromkeys(name for names in reply.values() for name in names)

@@ -1,7 +1,7 @@
 """Letting the language model word an answer, if all that it says matches the finding.
 
-No reader of free prose can be trusted to catch every falsehood. So the test is the other way
-round: a sentence passes only if it holds the facts in their places and plain words between them.
+No extractor of claims from prose can be trusted to catch every falsehood. So the test is the other
+way round: a sentence passes only if it holds the facts in their places and plain words between.
 """
 
 import re
@@ -32,7 +32,7 @@ _WORDS = dict.fromkeys(_PLAIN.split(), "") | {
 def write_sentence(inquiry: Inquiry, finding: Finding) -> str | None:
     assert finding.check is not None
     reasons = leading(finding)
-    is_plain = finding.kind == "most_responsible" and finding.input_kind == "table"
+    is_plain = finding.kind == "most_responsible" and all(p.typical is not None for p in reasons)
     if not is_plain or finding.edits or finding.check.verdict != "confirmed" or not reasons:
         return None
     lines = [

@@ -11,7 +11,7 @@ _MOST_SHOWN = 8
 
 
 def attribution(case: Case, found: Attribution) -> str:
-    decided = escape(case.classifier.names[case.decided])
+    decided = escape(case.target.name)
     units = [tuple(np.flatnonzero(unit).tolist()) for unit in case.units]
     weights = case.units @ found.weights
     lines = [

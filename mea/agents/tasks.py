@@ -8,7 +8,6 @@ from mea.agents.options import Options, shortlist
 from mea.agents.prompts import quoted
 from mea.backbones.protocol import form, prose
 from mea.inputs.case import Parts
-from mea.inputs.text.case import Text
 
 _MOST_NOTED = 4
 _TEXT_CHARACTERS = 600
@@ -66,11 +65,7 @@ def _as_they_are(inquiry: Inquiry) -> tuple[Options, str]:
 
     case = inquiry.case
     options = shortlist(case, [inquiry.unusual])
-    text = (
-        f"Text: {quoted(' / '.join(case.read), _TEXT_CHARACTERS)}\n"
-        if isinstance(case, Text)
-        else ""
-    )
+    text = f"Text: {quoted(case.preview.text, _TEXT_CHARACTERS)}\n" if case.preview.text else ""
     return options, text + options.lines(typical)
 
 

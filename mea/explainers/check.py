@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from mea.explainers.kinds import Kind, is_real
+from mea.explainers.kinds import Kind
 from mea.inputs.case import Baseline, Case, Masks, Parts
 from mea.metrics import faithfulness
 from mea.models.decision import Floats
@@ -26,7 +26,7 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     case.fetch((masks, baselines), *[by_chance] if by_chance else [])
     runs = case.run(masks, baselines)
     # A mask that leaves the input as it was is no evidence, for or against.
-    altered = np.array([case.alters(masks, fill) for fill in baselines])
+    altered = np.array([case.alters(masks, baseline) for baseline in baselines])
     counts = altered[:, 0]
     scores = np.array([kind.score(case, run) for run in runs])
     changes = np.array([kind.change(case, run) for run in runs])
@@ -34,14 +34,14 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
 
     random = None
     verdict: Verdict
-    if not counts.any() or not case.allows(parts):
+    if not counts.any() or not case.claims.allows(parts):
         score, verdict = 0.0, "not found"
     elif by_chance:
         score = float(faithfulness.strict(scores[:, 0], counts))
         chance, outputs = _at_random(case, kind, *by_chance)
         random = None if outputs is None else float(outputs[counts].mean())
         verdict = judge_effect(case, changes[counts, 0], chance[counts], flips[counts])
-    elif not case.is_full(parts):  # One idle part is always easy to find.
+    elif not case.claims.is_full(parts):  # One idle part is always easy to find.
         score, verdict = 0.0, "not found"
     else:
         score = float(faithfulness.strict(scores.min(1), counts))
@@ -51,13 +51,13 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     measured = dict(zip([parts, *alone], effects.tolist(), strict=True))
     measured |= {pieces[0]: float(effects[0])} if len(pieces) == 1 else {}
     named = [case.describe(p).model_copy(update={"effect": measured.get(p)}) for p in pieces]
-    after = [float(run[0, :, watched].mean()) for run in runs]
-    names = [fill.mask for fill in baselines]
+    after = [float(watched.value(run[0]).mean()) for run in runs]
+    names = [baseline.mask for baseline in baselines]
     sign = -1 if kind.seeks_effect else 1
     return Claim(
         parts=sorted(named, key=lambda part: (part.effect is None, sign * (part.effect or 0))),
         check=Check(
-            before=case.before[watched],
+            before=watched.value(case.before),
             after=after[0],
             after_second=after[1] if len(after) > 1 else None,
             effect=effects[0],
@@ -65,7 +65,7 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
             flips=list(compress(names, flips)),
             random=random,
             score=score,
-            paper_score=scores[0, 0] if case.allows(parts) else 0,
+            paper_score=scores[0, 0] if case.claims.allows(parts) else 0,
             verdict=verdict,
         ),
     )
@@ -73,10 +73,10 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
 
 def _tried_alone(case: Case, kind: Kind, parts: Parts, pieces: list[Parts]) -> list[Parts]:
     """As many pieces as can be afforded. Parts said not to matter are all tried, if in bundles."""
-    most = len(parts) if case.noun == "column" else max(4, case.effort // 16)
+    most, most_bundles = case.most_alone
     if kind.seeks_effect:
         return pieces[:most]
-    bundles = np.array_split(parts, min(len(parts), 2 * most if case.noun == "word" else most))
+    bundles = np.array_split(parts, min(len(parts), most_bundles))
     return [*pieces[:most], *(tuple(bundle.tolist()) for bundle in bundles)]
 
 
@@ -85,7 +85,7 @@ def find_ties(case: Case, kind: Kind, parts: Parts) -> list[list[str]]:
     others = np.argsort(-kind.merit(case, case.singles, case.baselines.search), kind="stable")
     field = [*parts, *[part for part in others.tolist() if part not in parts][:2]]
     masks = case.singles[field]
-    altered = np.array([case.alters(masks, fill) for fill in case.baselines.check])
+    altered = np.array([case.alters(masks, baseline) for baseline in case.baselines.check])
     effects = _effects(case, kind, case.run(masks, case.baselines.check), altered)
     order = np.argsort(-effects, kind="stable")
     best, worst = effects[: len(parts)].max(), effects[: len(parts)].min()
@@ -105,10 +105,12 @@ def _effects(case: Case, kind: Kind, runs: list[Floats], altered: np.ndarray) ->
 
 
 def _random_claims(case: Case, parts: Parts) -> tuple[Masks, list[Baseline]]:
-    baselines = [replace(fill, draws=fill.draws[:_RANDOM_DRAWS]) for fill in case.baselines.check]
-    calls_each = sum(len(fill.draws) for fill in baselines)
+    baselines = [
+        replace(baseline, draws=baseline.draws[:_RANDOM_DRAWS]) for baseline in case.baselines.check
+    ]
+    calls_each = sum(len(baseline.draws) for baseline in baselines)
     count = int(np.clip(case.effort // (12 * calls_each), 3, _RANDOM_CLAIMS))
-    return case.masks(case.at_random(parts, count)), baselines
+    return case.masks(case.claims.at_random(parts, count)), baselines
 
 
 def _at_random(
@@ -119,17 +121,17 @@ def _at_random(
         return np.zeros(len(baselines)), None
     runs = case.run(masks, baselines)
     changes = [kind.change(case, run).mean() for run in runs]
-    return np.array(changes), np.array([run[..., kind.watched(case)].mean() for run in runs])
+    return np.array(changes), np.array([kind.watched(case).value(run).mean() for run in runs])
 
 
 def judge_effect(case: Case, changes: Floats, chance: Floats, flips: np.ndarray) -> Verdict:
-    real = is_real(case, changes) | flips
+    real = case.target.is_real(changes) | flips
     if (real & (changes > _ABOVE_RANDOM * chance)).all():
         return "confirmed"
     return "weak" if real.any() else "not found"
 
 
 def _judge_stillness(case: Case, swing: Floats, flips: np.bool_) -> Verdict:
-    if not is_real(case, swing) and not flips:
+    if not case.target.is_real(swing) and not flips:
         return "confirmed"
-    return "not found" if is_real(case, swing / 3) else "weak"
+    return "not found" if case.target.is_real(swing / 3) else "weak"

@@ -8,21 +8,12 @@ from numpy.typing import NDArray
 
 from mea.inputs.case import Baseline, Case, Masks
 from mea.metrics import faithfulness
-from mea.models.decision import Floats, log_odds
-
-_REAL_CHANGE = 0.03  # in probability
-_REAL_LOG_ODDS = 1.0
+from mea.models.decision import Floats
+from mea.models.target import Target
 
 
-def is_real(case: Case, change: Floats) -> NDArray[np.bool_]:
-    """Whether a fall in the decided class is large enough to tell a person about."""
-    rule, least = case.rule, _REAL_CHANGE
-    if rule.is_custom:  # Three points can be the whole way from a low cut-off to zero.
-        cut_off = float(rule.bounded(np.asarray(rule.threshold)))
-        least = min(least, cut_off / 4, (1 - cut_off) / 4)
-    before = rule.bounded(case.before)[case.decided]
-    in_odds = log_odds(before) - log_odds(before - change)
-    return (change >= least) | ((case.effect_unit == "log-odds") & (in_odds >= _REAL_LOG_ODDS))
+def is_real(case: Case, change: Floats) -> NDArray[np.bool_]:  # OLD
+    return case.target.is_real(change)  # OLD
 
 
 class Kind(ABC):
@@ -40,11 +31,11 @@ class Kind(ABC):
 
     @abstractmethod
     def effect(self, case: Case, run: Floats) -> Floats:
-        """The same for a person to read, in `case.effect_unit`."""
+        """The same for a person to read, in the target's `effect_unit`."""
 
     @abstractmethod
     def pull(self, case: Case, run: Floats) -> Floats:
-        """The same in log-odds, where the effects of parts come nearest to adding up."""
+        """The same on the scale where the effects of parts come nearest to adding up."""
 
     @abstractmethod
     def score(self, case: Case, run: Floats) -> Floats:
@@ -59,12 +50,12 @@ class Kind(ABC):
         """How strongly a tool's weights put each part forward. Minus infinity bars a part."""
         return weights
 
-    def watched(self, case: Case) -> int:
-        """The class whose output the check reports."""
-        return case.decided
+    def watched(self, case: Case) -> Target:
+        """Whose value the check reports."""
+        return case.target
 
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
-        return case.rule.decide(run.mean(1)) != case.decided
+        return case.target.is_changed(run.mean(1))
 
 
 class MostResponsible(Kind):
@@ -72,14 +63,13 @@ class MostResponsible(Kind):
     question = "Which {noun}s push the model most towards {decided}?"
 
     def change(self, case: Case, run: Floats) -> Floats:
-        bounded = case.rule.bounded
-        return bounded(case.before[case.decided]) - bounded(run[..., case.decided].mean(1))
+        return case.target.fall(run.mean(1))
 
     def effect(self, case: Case, run: Floats) -> Floats:
-        return case.scaled(case.before[case.decided]) - case.scaled(run[..., case.decided].mean(1))
+        return case.target.effect(run.mean(1))
 
     def pull(self, case: Case, run: Floats) -> Floats:
-        return _odds_moved(case, run)[:, case.decided]
+        return case.target.pull(run.mean(1))
 
     def score(self, case: Case, run: Floats) -> Floats:
         return faithfulness.drop(self.change(case, run))
@@ -90,21 +80,17 @@ class Distinctive(MostResponsible):
     question = "Which {noun}s make the model choose {decided} and not {rival}?"
 
     def change(self, case: Case, run: Floats) -> Floats:
-        closed = self._gap(case, case.before) - self._gap(case, run.mean(1))
-        return closed if case.rule.is_custom else closed / 2  # both classes move
+        return case.target.gap_fall(run.mean(1))
 
     def effect(self, case: Case, run: Floats) -> Floats:
-        if len(case.before) == 2:
-            return super().effect(case, run)
-        moved = case.scaled(case.before) - case.scaled(run.mean(1))
-        return moved[:, case.decided] - moved[:, case.rival]
+        return case.target.gap_effect(run.mean(1))
 
     def pull(self, case: Case, run: Floats) -> Floats:
-        moved = _odds_moved(case, run)
-        return (moved[:, case.decided] - moved[:, case.rival]) / 2
+        outputs = run.mean(1)
+        return (case.target.pull(outputs) - case.target.reversed().pull(outputs)) / 2
 
     def score(self, case: Case, run: Floats) -> Floats:
-        before, after = self._gap(case, case.before), self._gap(case, run.mean(1))
+        before, after = case.target.gap(case.before), case.target.gap(run.mean(1))
         return faithfulness.gap_closed(float(before), after, self.flips(case, run))
 
     def merit(self, case: Case, masks: Masks, baselines: Sequence[Baseline]) -> Floats:
@@ -113,37 +99,33 @@ class Distinctive(MostResponsible):
         return scores + 1e-3 * super().merit(case, masks, baselines)
 
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
-        return case.rule.prefers(run.mean(1), case.rival, case.decided)
-
-    def _gap(self, case: Case, outputs: Floats) -> Floats:
-        return case.rule.gap(outputs, case.decided, case.rival)
+        return case.target.is_overtaken(run.mean(1))
 
 
 class Misleading(Kind):
-    """The case's rival must be its true class."""
+    """The case must be aimed at its true class."""
 
     name = "misleading"
     question = "Which {noun}s mislead the model into {decided}, when the truth is {rival}?"
 
     def change(self, case: Case, run: Floats) -> Floats:
-        bounded = case.rule.bounded
-        return bounded(run[..., case.rival].mean(1)) - bounded(case.before[case.rival])
+        return -self.watched(case).fall(run.mean(1))
 
     def effect(self, case: Case, run: Floats) -> Floats:
-        return case.scaled(run[..., case.rival].mean(1)) - case.scaled(case.before[case.rival])
+        return -self.watched(case).effect(run.mean(1))
 
     def pull(self, case: Case, run: Floats) -> Floats:
-        return -_odds_moved(case, run)[:, case.rival]
+        return -self.watched(case).pull(run.mean(1))
 
     def score(self, case: Case, run: Floats) -> Floats:
-        before = float(case.rule.bounded(case.before[case.rival]))
+        before = float(self.watched(case).bounded(case.before))
         return faithfulness.recovery(before, self.change(case, run))
 
-    def watched(self, case: Case) -> int:
-        return case.rival
+    def watched(self, case: Case) -> Target:
+        return case.target.reversed()
 
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
-        return case.rule.decide(run.mean(1)) == case.rival
+        return ~self.watched(case).is_changed(run.mean(1))
 
 
 class Swap(MostResponsible):
@@ -181,22 +163,20 @@ class LeastResponsible(Kind):
     seeks_effect = False
 
     def change(self, case: Case, run: Floats) -> Floats:
-        bounded = case.rule.bounded
-        return np.abs(bounded(run[..., case.decided]) - bounded(case.before[case.decided])).mean(1)
+        return np.abs(case.target.fall(run)).mean(1)
 
     def effect(self, case: Case, run: Floats) -> Floats:
-        moved = case.scaled(run[..., case.decided]) - case.scaled(case.before[case.decided])
-        return np.abs(moved).mean(1)
+        return np.abs(case.target.effect(run)).mean(1)
 
     def pull(self, case: Case, run: Floats) -> Floats:
-        return -np.abs(_odds_moved(case, run)[:, case.decided])
+        return -np.abs(case.target.pull(run.mean(1)))
 
     def score(self, case: Case, run: Floats) -> Floats:
         return faithfulness.stillness(self.change(case, run))
 
     def merit(self, case: Case, masks: Masks, baselines: Sequence[Baseline]) -> Floats:
         # Words and cells are too many to try alone here. The check tries them in bundles.
-        used = masks.any(0) & (case.input_kind == "table")
+        used = masks.any(0) & (case.most_alone[0] >= len(case.parts))
         runs = case.run(
             np.vstack([masks, case.masks(zip(np.flatnonzero(used).tolist()))]), baselines
         )
@@ -209,12 +189,6 @@ class LeastResponsible(Kind):
     def preference(self, case: Case, weights: Floats) -> Floats:
         inert = ~case.changes.any(0)  # Nothing can be learnt about these, so they come last.
         return -np.abs(weights) - inert * (1 + np.abs(weights).max())
-
-
-def _odds_moved(case: Case, run: Floats) -> Floats:
-    """Masks by classes: how far each class's log-odds fall."""
-    bounded = case.rule.bounded
-    return log_odds(bounded(case.before)) - log_odds(bounded(run.mean(1)))
 
 
 KINDS: dict[str, Kind] = {

@@ -58,7 +58,7 @@ def shap_table(row: Row) -> ShapTable:
 def _outputs(row: Row, masks: np.ndarray, draws: range) -> Floats:
     baselines = [Baseline("second", draws)]
     batches = np.array_split(masks, math.ceil(masks.size / _MOST_CELLS))
-    return np.concatenate([row.run(b, baselines)[0][..., row.decided].mean(1) for b in batches])
+    return np.concatenate([row.target.value(row.run(b, baselines)[0]).mean(1) for b in batches])
 
 
 def _exact(row: Row, draws: range) -> Floats:
@@ -95,10 +95,8 @@ def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
     """TreeSHAP, if the model ends in trees and the result reproduces its outputs."""
     model = getattr(row.classifier.adapter.call, "__self__", None)
     trees = final_step(model)
-    family = type(trees).__module__.split(".")
-    if row.rule.unit != "probability" or not {"tree", "ensemble", "xgboost", "lightgbm"} & {
-        *family
-    }:
+    is_of_trees = {*type(trees).__module__.split(".")} & {"tree", "ensemble", "xgboost", "lightgbm"}
+    if row.classifier.rule.unit != "probability" or not is_of_trees:
         return None
     import shap
 
@@ -114,12 +112,15 @@ def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
             values = np.asarray(explainer.shap_values(own, check_additivity=False))[0]
     except Exception:  # shap raises plain Exceptions for the many models that it cannot read
         return None
+    decided = row.target.of_classes().decided
     if values.ndim == 2:
-        values = values[:, row.decided]
-    elif not row.decided:  # boosted trees give the second class alone
+        values = values[:, decided]
+    elif not decided:  # boosted trees give the second class alone
         values = -values
     values = owners @ values
-    return values if abs(baseline + values.sum() - row.before[row.decided]) < _TOLERANCE else None
+    return (
+        values if abs(baseline + values.sum() - row.target.value(row.before)) < _TOLERANCE else None
+    )
 
 
 def _round_down(thresholds: Floats) -> None:

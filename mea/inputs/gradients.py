@@ -6,22 +6,26 @@ from contextlib import contextmanager, nullcontext
 import numpy as np
 import torch
 
-from mea.inputs.case import Case
+from mea.models.budget import Budget
+from mea.models.classifier import Classifier
 from mea.models.decision import Floats
 from mea.models.network import Network
+from mea.models.target import Target
 
 
 class Gradients(torch.nn.Module):
-    """The decided class's log-odds, as a function of `inputs`.
+    """The target, as a function of `inputs`.
 
-    Log-odds, because the gradient of a saturated probability is zero. `inputs` and `baseline` are
-    batches of one. `run` gives the network's outputs for a batch of their kind, and `to_parts`
-    sums an array of their shape by part. `spread` is their usual size, for adding noise.
+    A class is in log-odds, because the gradient of a saturated probability is zero. `inputs` and
+    `baseline` are batches of one. `run` gives the network's outputs for a batch of their kind, and
+    `to_parts` sums an array of their shape by part. `spread` is their usual size, for adding noise.
     """
 
     def __init__(
         self,
-        case: Case,
+        classifier: Classifier,
+        target: Target,
+        budget: Budget,
         *,
         inputs: torch.Tensor,
         baseline: torch.Tensor,
@@ -30,22 +34,15 @@ class Gradients(torch.nn.Module):
         spread: float = 1.0,
     ) -> None:
         super().__init__()
-        assert case.classifier.adapter.network is not None
-        self.network: Network = case.classifier.adapter.network
-        self.output, self.decided, self.budget = case.classifier.output, case.decided, case.budget
-        self.steps, self.steps_at_once = (8, 4) if case.classifier.is_expensive else (32, 32)
+        assert classifier.adapter.network is not None
+        self.network: Network = classifier.adapter.network
+        self.target, self.budget = target, budget
+        self.steps, self.steps_at_once = (8, 4) if classifier.is_expensive else (32, 32)
         self.inputs, self.baseline = inputs.detach().requires_grad_(), baseline
         self.run, self.to_parts, self.spread = run, to_parts, spread
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        outputs = self.run(inputs).reshape(len(inputs), -1)
-        if outputs.shape[1] == 1:
-            second = outputs[:, 0].logit(1e-7) if self.output == "probability" else outputs[:, 0]
-            return second if self.decided == 1 else -second
-        if self.output == "probability":
-            outputs = outputs.clamp_min(1e-30).log()
-        others = torch.cat([outputs[:, : self.decided], outputs[:, self.decided + 1 :]], dim=1)
-        return outputs[:, self.decided] - others.logsumexp(1)
+        return self.target.differentiable(self.run(inputs).reshape(len(inputs), -1))
 
     @contextmanager
     def running(self, calls: int) -> Iterator[None]:

@@ -11,7 +11,7 @@ from mea.progress import Progress
 
 
 class BudgetSpent(MeaError):
-    pass
+    """Whoever can do without the work catches this, and the finding is then called rough."""
 
 
 class Budget:
@@ -33,12 +33,13 @@ class Budget:
 
     @contextmanager
     def up_to(self, share: float) -> Iterator[None]:
-        """Run optional work, which is dropped once `share` of the budget has gone."""
+        """Within this, `BudgetSpent` is raised once `share` of the budget has gone."""
         outer, self._share = self._share, min(share, self._share)
         try:
             yield
         except BudgetSpent:
             self.cut_short = True
+            raise
         finally:
             self._share = outer
 

@@ -5,7 +5,7 @@ from PIL import Image
 from scipy.special import expit
 
 import mea
-from mea.explainers.counterfactuals.rows import RowFlips
+from mea.explainers.counterfactuals.rows import RowCounterfactuals
 from mea.metrics import faithfulness
 from tests.known import (
     agent,
@@ -73,15 +73,15 @@ def test_with_several_classes_it_aims_at_the_one_named():
 
 def test_a_columns_maximum_scores_far_below_the_change_that_is_needed():
     data = loans().assign(gain=np.arange(400) ** 2 * (np.arange(400) % 2))
-    search = RowFlips(case_of(agent(lambda rows: expit(3 - rows.gain / 1000), data)))
+    search = RowCounterfactuals(case_of(agent(lambda rows: expit(3 - rows.gain / 1000), data)))
     part = len(search.case.parts) - 1
     extreme = search.claim(
-        [search.way(((part, len(search.case.table.value_grid(part).rungs) - 1),))]
+        [search.counterfactual(((part, len(search.case.table.value_grid(part).values) - 1),))]
     )
     needed = search.check((part,))
     assert extreme.check.paper_score > needed.check.paper_score
     assert extreme.check.score < 0.15 < 0.9 < needed.check.score
-    assert search.case.table.value_grid(part).rungs.gain.between(0, data.gain.max()).all()
+    assert search.case.table.value_grid(part).values.gain.between(0, data.gain.max()).all()
 
 
 def test_the_score_of_a_flip():

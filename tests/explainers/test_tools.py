@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 from mea.explainers.tools import TOOLS, usable_tools
+from mea.explainers.tools.sampling import output
 from tests.known import agent, case_of
 
 DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)), columns=list("abcd"))
@@ -37,7 +38,7 @@ def test_weights_are_signed_towards_the_decided_class(name):
 
 def test_shap_adds_up():
     case = case_of(agent())
-    ends = case.output(np.array([[False] * 8, [True] * 8]))
+    ends = output(case, np.array([[False] * 8, [True] * 8]))
     assert TOOLS["shap"].run(case).weights.sum() == pytest.approx(ends[0] - ends[1])
 
 

@@ -1,13 +1,24 @@
 """What would change a decision."""
 
-from mea.explainers.counterfactuals.base import FlipSearch
-from mea.explainers.counterfactuals.pictures import PictureFlips
-from mea.explainers.counterfactuals.rows import RowFlips
-from mea.explainers.counterfactuals.texts import TextFlips
+from mea.explainers.counterfactuals.base import CounterfactualSearch
+from mea.explainers.counterfactuals.constraints import Constraints
+from mea.explainers.counterfactuals.pictures import PictureCounterfactuals
+from mea.explainers.counterfactuals.rows import RowCounterfactuals
+from mea.explainers.counterfactuals.texts import TextCounterfactuals
 from mea.inputs.case import Case
 
-_SEARCHES = {"table": RowFlips, "text": TextFlips, "image": PictureFlips}
+_SEARCHES = {
+    "table": RowCounterfactuals,
+    "text": TextCounterfactuals,
+    "image": PictureCounterfactuals,
+}
 
 
-def flip_search(case: Case) -> FlipSearch:
-    return _SEARCHES[case.input_kind](case)
+def counterfactual_search(
+    case: Case, constraints: Constraints | None = None
+) -> CounterfactualSearch:
+    """`constraints` are a question's, and hold besides those that the agent was given."""
+    return _SEARCHES[case.input_kind](case, constraints)
+
+
+flip_search, RowFlips = counterfactual_search, RowCounterfactuals  # OLD

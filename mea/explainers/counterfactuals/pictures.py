@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from mea.explainers.counterfactuals.base import FLIP, FlipSearch, Way
+from mea.explainers.counterfactuals.base import FLIP, Counterfactual, CounterfactualSearch
+from mea.explainers.counterfactuals.constraints import Constraints
 from mea.explainers.search.boxes import BoxSearch
 from mea.inputs.case import Parts
 from mea.inputs.image.case import Picture
@@ -13,11 +14,11 @@ from mea.results import Edit
 _TRIMS = 4
 
 
-class PictureFlips(FlipSearch):
+class PictureCounterfactuals(CounterfactualSearch):
     case: Picture
 
-    def __init__(self, case: Picture) -> None:
-        super().__init__(case.painted_over())
+    def __init__(self, case: Picture, constraints: Constraints | None = None) -> None:
+        super().__init__(case.painted_over(), constraints)
 
     def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
         self.best, cells = seeds[0], self.case.grid.cells
@@ -26,15 +27,17 @@ class PictureFlips(FlipSearch):
         self.keep([self.realise(seeds[0])])
         self.keep([self.realise(cells(box)) for box in (self._trimmed(first), first, *others)])
 
-    def realise(self, parts: Parts) -> Way:
+    def realise(self, parts: Parts) -> Counterfactual:
         case = self.case
         outputs = case.run(case.masks([parts]), case.baselines.check)[0][0, 0]
-        part, size = case.describe(parts), len(parts) / case.most_parts
+        part, size = case.describe(parts), len(parts) / case.claims.most
         option = {"box": list(part.box or ())}
-        return Way(parts, [Edit(part=part)], option, [size], outputs, case.allows(parts))
+        return Counterfactual(
+            parts, [Edit(part=part)], option, [size], outputs, case.claims.allows(parts)
+        )
 
-    def repeats(self, way: Way, other: Way) -> bool:
-        return len({*way.parts} & {*other.parts}) > len(other.parts) / 2
+    def repeats(self, one: Counterfactual, other: Counterfactual) -> bool:
+        return len({*one.parts} & {*other.parts}) > len(other.parts) / 2
 
     def _trimmed(self, box: Box) -> Box:
         """Cut a strip off the side that needs it least, for as long as the flip holds."""

@@ -7,10 +7,16 @@ import numpy as np
 import pandas as pd
 
 from mea import words
-from mea.explainers.counterfactuals.base import FLIP, MOST_OPTIONS, FlipSearch, Way
+from mea.explainers.counterfactuals.base import (
+    FLIP,
+    MOST_OPTIONS,
+    Counterfactual,
+    CounterfactualSearch,
+)
+from mea.explainers.counterfactuals.constraints import Constraints
 from mea.inputs.case import Parts, best_first
 from mea.inputs.tabular.case import Row, plain_value
-from mea.inputs.tabular.value_grid import heights_of
+from mea.inputs.tabular.value_grid import as_numbers
 from mea.models.decision import Floats
 from mea.request import Value
 from mea.results import Edit
@@ -25,11 +31,11 @@ _STEPS = 24  # tried on the way back from a value that flips; twice over, that i
 CATEGORY_SIZE = 0.25
 
 
-class RowFlips(FlipSearch):
+class RowCounterfactuals(CounterfactualSearch):
     case: Row
 
-    def __init__(self, case: Row) -> None:
-        super().__init__(case)
+    def __init__(self, case: Row, constraints: Constraints | None = None) -> None:
+        super().__init__(case, constraints)
         self._known: dict[State, Floats] = {}
         self.reach, self._choices = cache(self._rungs_in_reach), cache(self._values)
 
@@ -40,7 +46,10 @@ class RowFlips(FlipSearch):
         self.keep([self.realise(seeds[0])])
         self.keep(self._find(free, MOST_OPTIONS))
 
-    def realise(self, parts: Parts) -> Way:
+    def preference(self, weights: Floats) -> Floats:
+        return np.where(self.case.frozen, -np.inf, weights)
+
+    def realise(self, parts: Parts) -> Counterfactual:
         return max(self._find(self.free(parts), 1), key=self.score)
 
     def free(self, parts: Parts) -> Parts:
@@ -48,7 +57,7 @@ class RowFlips(FlipSearch):
             :_MOST_COLUMNS
         ]
 
-    def way(self, state: State) -> Way:
+    def counterfactual(self, state: State) -> Counterfactual:
         case, edits = self.case, []
         option: dict[str, object] = {}
         for part, rung in state:
@@ -58,9 +67,13 @@ class RowFlips(FlipSearch):
             moved = zip(group.columns, new, own, strict=True)
             option |= {str(name): value for name, value, was in moved if value != was}
         sizes = [self._size(*change) for change in state]
-        return Way(tuple(part for part, _ in state), edits, option, sizes, self.outputs([state])[0])
+        return Counterfactual(
+            tuple(part for part, _ in state), edits, option, sizes, self.outputs([state])[0]
+        )
 
-    def _find(self, parts: Parts, wanted: int) -> list[Way]:
+    way = counterfactual  # OLD
+
+    def _find(self, parts: Parts, wanted: int) -> list[Counterfactual]:
         """Ways that flip, with the fewest changes first; if there are none, the nearest miss."""
         moves = [(part, rung) for part in parts for rung in self._first_tries(part)]
         beam: list[State] = [()]
@@ -77,13 +90,13 @@ class RowFlips(FlipSearch):
             ):
                 found.setdefault(frozenset(dict(state)), state)
             nearest: dict[frozenset[int], State] = {}
-            for index in best_first(FLIP.lead(self.case, outputs)):
+            for index in best_first(self.case.target.progress(outputs)):
                 nearest.setdefault(frozenset(dict(states[index])), states[index])
             beam = [state for key, state in nearest.items() if key not in found][:_BEAM]
             if len(found) >= wanted or depth > min(map(len, found), default=depth):
                 break
         tight = self._tightened(list(found.values())[: wanted + 1])
-        return [self.way(state) for state in tight or beam[:1]]
+        return [self.counterfactual(state) for state in tight or beam[:1]]
 
     def _tightened(self, states: list[State]) -> list[State]:
         """Move each number back towards the row's own for as long as the flip holds."""
@@ -117,7 +130,7 @@ class RowFlips(FlipSearch):
 
     def _first_tries(self, part: int) -> list[int]:
         (reach, _), value_grid = self.reach(part), self.case.table.value_grid(part)
-        if value_grid.heights is None or not len(reach):
+        if value_grid.numbers is None or not len(reach):
             return reach.tolist()
         return sorted(
             {*np.intersect1d(reach, value_grid.landmarks).tolist(), *reach[[0, -1]].tolist()}
@@ -127,16 +140,16 @@ class RowFlips(FlipSearch):
         """The rungs that may be moved to, and how far each is from the row, as a share of all."""
         table, pool = self.case.table, self._choices(part)
         value_grid = table.value_grid(part)
-        if value_grid.heights is None or pd.isna(pool[0].iloc[-1]):
+        if value_grid.numbers is None or pd.isna(pool[0].iloc[-1]):
             codes = np.column_stack([pd.factorize(values)[0] for values in pool])
             return np.flatnonzero((codes[:-1] != codes[-1]).any(1)), None
-        offsets = (value_grid.heights - heights_of(pool[0].iloc[-1:])) / value_grid.span
+        offsets = (value_grid.numbers - as_numbers(pool[0].iloc[-1:])) / value_grid.span
         sign = {"increase": 1, "decrease": -1}.get(table.directions.get(pool[0].name, ""))
         return np.flatnonzero(offsets * sign > 0 if sign else offsets), offsets
 
     def _values(self, part: int) -> list[pd.Series]:
         """For each of the part's columns, its rungs and then the row's own value."""
-        rungs, row = self.case.table.value_grid(part).rungs, self.case.row
+        rungs, row = self.case.table.value_grid(part).values, self.case.row
         return [pd.concat([rungs[name], row[name]], ignore_index=True) for name in rungs]
 
     def _size(self, part: int, rung: int) -> float:
@@ -149,8 +162,8 @@ class RowFlips(FlipSearch):
     def outputs(self, states: list[State]) -> Floats:
         case = self.case
         new = [state for state in dict.fromkeys(states) if state not in self._known]
-        for start in range(0, len(new), case.batch_size):
-            batch = new[start : start + case.batch_size]
+        for start in range(0, len(new), case.classifier.batch_size):
+            batch = new[start : start + case.classifier.batch_size]
             rungs: dict[int, np.ndarray] = {}
             for index, state in enumerate(batch):
                 for part, rung in state:
@@ -176,3 +189,6 @@ def _exact(value: object) -> object:
         return int(value) if value.is_integer() else float(str(value))
     plain = plain_value(value)
     return plain if isinstance(plain, Value) else words.cell(plain)
+
+
+RowFlips = RowCounterfactuals  # OLD

@@ -36,7 +36,7 @@ class Search(ABC):
 
     def accepts(self, parts: Parts) -> bool:
         """Whether a claim from elsewhere is as complete and as lean as the search's must be."""
-        return self.kind.seeks_effect or self.case.is_full(parts)
+        return self.kind.seeks_effect or self.case.claims.is_full(parts)
 
     def ties(self, parts: Parts) -> list[list[str]]:
         """Labels of parts whose effects are too close to rank."""

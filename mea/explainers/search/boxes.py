@@ -1,22 +1,19 @@
 """The search over a picture: a few boxes far apart, and then small moves of the best."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from mea.explainers.search.base import Search
 from mea.inputs.case import Parts
+from mea.inputs.image.case import Picture
 from mea.inputs.image.grid import Box, distinct
 from mea.models.decision import Floats
-
-if TYPE_CHECKING:
-    from mea.inputs.image.case import Picture
 
 _FINALISTS = 7
 _AT_ONCE = 4
 
 
 class BoxSearch(Search):
-    case: "Picture"
+    case: Picture
 
     def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
         self.best = seeds[0]

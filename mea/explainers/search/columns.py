@@ -13,31 +13,37 @@ from itertools import combinations
 import numpy as np
 
 from mea.explainers.check import find_ties
-from mea.explainers.kinds import KINDS, Kind, is_real
+from mea.explainers.kinds import KINDS, Kind
 from mea.explainers.search.base import NOTHING, Search
 from mea.inputs.case import Baseline, Case, Masks, Parts, best_first
+from mea.models.budget import BudgetSpent
 from mea.models.decision import Floats
 
 _BEAM = 2
 _ROUNDS = 7  # on wide tables, each round adds several parts
-_SPARE = 8  # candidates kept beyond the places left to fill
+_SPARE = 8  # candidates kept beyond the places left to baseline
 _FINALISTS = 6
 _FEW = 4
 _SETS_A_PART, _COMPANY_SHARE, _COMPANY_DRAWS = 6, 0.4, 3
 _SWAPS = 3
+_LOOKING_SHARE = 0.2  # of the budget
 
 
 def with_something_to_find(case: Case) -> Case:
     """The case itself, unless no mask lowers its decision: then the case against other rows."""
-    if _lowers(case, np.vstack([case.singles, case.singles.any(0)])):
+    try:
+        with case.budget.up_to(_LOOKING_SHARE):
+            if _lowers(case, np.vstack([case.singles, case.singles.any(0)])):
+                return case
+            return case.against_others() or case
+    except BudgetSpent:
         return case
-    return case.against_others() or case
 
 
 class ColumnSearch(Search):
     def __init__(self, case: Case, kind: Kind) -> None:
         super().__init__(case, kind)
-        self.size = case.most_parts
+        self.size = case.claims.most
         self.seeds: list[Parts] = []
         self.anchor: Parts = ()
         self.tried: dict[Parts, float] = {}
@@ -81,9 +87,11 @@ class ColumnSearch(Search):
         """None, where too few can be afforded to tell the parts apart."""
         case, parts = self.case, len(self.case.parts)
         sets = min(_SETS_A_PART * parts, case.affordable // (16 * (1 + _COMPANY_DRAWS)))
-        sets *= sets >= 2 * parts and self.size > 1
+        if sets < 2 * parts or self.size == 1:
+            sets = 0
         baselines = [
-            replace(fill, draws=fill.draws[:_COMPANY_DRAWS]) for fill in case.baselines.search
+            replace(baseline, draws=baseline.draws[:_COMPANY_DRAWS])
+            for baseline in case.baselines.search
         ]
         return np.random.default_rng(0).random((sets, parts)) < _COMPANY_SHARE, baselines
 
@@ -135,9 +143,10 @@ class ColumnSearch(Search):
 
     def _grow(self, ranking: Parts) -> list[Parts]:
         """Add the best parts round by round, keeping the few best sets and the likely parts."""
+        maskable = self.case.changes.any(0)
         suggested = [part for seed in self.seeds for part in seed]
         pool = list(dict.fromkeys([*ranking[: 2 * self.size + _SPARE], *suggested]))
-        pool = [part for part in pool if part in self.case.maskable] or pool
+        pool = [part for part in pool if maskable[part]] or pool
         stride = math.ceil((self.size - len(self.anchor)) / _ROUNDS)
         beam = [self.anchor]
         while (room := self.size - len(beam[0])) > 0:
@@ -180,4 +189,4 @@ class ColumnSearch(Search):
 def _lowers(case: Case, masks: np.ndarray) -> bool:
     change = KINDS["most_responsible"].change
     runs = case.run(masks, case.baselines.search)
-    return any(is_real(case, change(case, run)).any() for run in runs)
+    return any(case.target.is_real(change(case, run)).any() for run in runs)

@@ -38,8 +38,8 @@ class ConceptSearch(Search):
         falls = np.array([kind.change(case, run)[0] for run in runs])
         chance = np.array([kind.score(case, run).mean() for run in chance_runs])
         flips = np.array([kind.flips(case, run)[0] for run in runs])
-        if case.allows(parts):
+        if case.claims.allows(parts):
             claim.check.score = float(faithfulness.drop(falls - chance).mean())
             claim.check.verdict = judge_effect(case, falls, chance, flips)
-        claim.check.random = float(np.mean([run[..., case.decided] for run in chance_runs]))
+        claim.check.random = float(np.mean([case.target.value(run) for run in chance_runs]))
         return claim

@@ -46,8 +46,10 @@ class SharedSearch(Search):
         self.best, lead = seeds[0], self.case
         order = [*seeds[0], *best_first(self.preference(lead.standing_out()))]
         pool = list(dict.fromkeys(lead.keys[part] for part in order if self.open[part]))
-        pool = pool[: max(_POOL, lead.effort // (2 * len(self.cases) * lead.calls_a_mask))]
-        most = min(len(pool), *(case.most_parts for case in self.cases))
+        pool = pool[
+            : max(_POOL, lead.effort // (2 * len(self.cases) * lead.baselines.calls_a_mask))
+        ]
+        most = min(len(pool), *(case.claims.most for case in self.cases))
         stride = math.ceil(most / _ROUNDS)
         claim: Keys = ()
         steps: list[Keys] = [tuple(dict.fromkeys(lead.keys[part] for part in seeds[0]))]
@@ -74,4 +76,4 @@ class SharedSearch(Search):
         """Each key's first place before any second place, so that the budget cuts off no key."""
         places = [[at for at, own in enumerate(case.keys) if own == key] for key in keys]
         ordered = [each[0] for each in places if each] + [at for each in places for at in each[1:]]
-        return tuple(ordered[: case.most_parts])
+        return tuple(ordered[: case.claims.most])

@@ -6,17 +6,14 @@ Model calls are dear, so it runs on the paper's mask, and only the finalists are
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mea.explainers.kinds import Kind
 from mea.explainers.search.base import NOTHING, Search
 from mea.inputs.case import Case, Parts, best_first
+from mea.inputs.text.case import Text
 from mea.models.decision import Floats
-
-if TYPE_CHECKING:
-    from mea.inputs.text.case import Text
 
 _FOR_SPLITTING = 0.7  # of the effort
 _FOR_CHOOSING = 12  # calls kept for the finalists and for pruning
@@ -25,7 +22,7 @@ _FEW = 5  # words, each of which is worth a try at leaving out
 
 
 class SpanSearch(Search):
-    case: "Text"
+    case: Text
 
     def __init__(self, case: Case, kind: Kind) -> None:
         super().__init__(case, kind)
@@ -44,7 +41,7 @@ class SpanSearch(Search):
                 self._filled(leaning),
             ]
         else:
-            finalists = [parts for parts in finalists if self.case.is_full(parts)]
+            finalists = [parts for parts in finalists if self.case.claims.is_full(parts)]
         self.best = finalists[self._merit(finalists, self.case.baselines.finalists).argmax()]
         if self.kind.seeks_effect:
             self.best = self._pruned(self.best)
@@ -79,7 +76,7 @@ class SpanSearch(Search):
     def grow(self, *rankings: list[Parts]) -> Parts:
         """Add the best spans round by round, measuring them anew beside those already taken."""
         first, *pool = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings))))
-        most, claim = self.case.most_parts, first[: self.case.most_parts]
+        most, claim = self.case.claims.most, first[: self.case.claims.most]
         reached = float(self._pull([claim])[0])
         best = (reached, claim)
         rounds = min(_ROUNDS, most - len(claim))
@@ -107,7 +104,7 @@ class SpanSearch(Search):
         return dict(zip(spans, (self._pull(spans) / [*map(len, spans)]).tolist(), strict=True))
 
     def _filled(self, spans: Sequence[Parts], most: int | None = None) -> Parts:
-        return tuple(dict.fromkeys(chain.from_iterable(spans)))[: most or self.case.most_parts]
+        return tuple(dict.fromkeys(chain.from_iterable(spans)))[: most or self.case.claims.most]
 
     def _pruned(self, parts: Parts) -> Parts:
         """As little of the claim as does about as well as all of it."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mea.errors import MeaError, cause
+from mea.errors import MeaError, logged
 from mea.explainers.tools import (
     grad_cam,
     guided_backprop,
@@ -27,7 +27,7 @@ class ToolFailed(MeaError):
 class Attribution:
     tool: str
     weights: Floats
-    """One for each part. Positive pushes towards the decided class."""
+    """One for each part. Positive raises the target."""
     unit: str
 
 
@@ -39,7 +39,7 @@ class Tool:
     attribute: Callable[[Case], Floats]
     applies: Callable[[Case], bool] = lambda case: True
     unit: str | None = None
-    """By default the case's `effect_unit`."""
+    """By default the target's `effect_unit`."""
 
     def run(self, case: Case) -> Attribution:
         if (key := (self.name, case.baselines)) not in case.memo:
@@ -50,10 +50,10 @@ class Tool:
         try:
             weights = np.asarray(self.attribute(case), dtype=float)
         except (RuntimeError, ArithmeticError, AssertionError, np.linalg.LinAlgError) as error:
-            raise ToolFailed(f"{self.name} failed on this model ({cause(error)}).") from error
+            raise ToolFailed(f"{self.name} failed on this model ({logged(error)}).") from error
         if not np.isfinite(weights).all():
             raise ToolFailed(f"{self.name} returned NaN on this model.")
-        return Attribution(self.name, weights, self.unit or case.effect_unit)
+        return Attribution(self.name, weights, self.unit or case.target.effect_unit)
 
 
 def _has_gradients(case: Case) -> bool:

@@ -10,9 +10,9 @@ from mea.models.decision import Floats
 def applies(case: Case) -> bool:
     """Not on a vision transformer, whose only feature map is that of its raw patches."""
     network = case.classifier.adapter.network
-    if case.input_kind != "image" or network is None or case.gradients is None:
+    if network is None or not network.has("Conv2d") or network.has("Attention", "Script"):
         return False
-    return network.has("Conv2d") and not network.has("Attention", "Script")
+    return case.gradients is not None and case.gradients.inputs.ndim == 4  # channels of pixels
 
 
 def attribute(case: Case) -> Floats:

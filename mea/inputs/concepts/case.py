@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mea.errors import MeaError
 from mea.inputs.case import Baseline, Baselines, Case, Masks
+from mea.inputs.claims import ClaimSpace
 from mea.inputs.dataset import Dataset
 from mea.models.budget import Budget
 from mea.models.decision import Floats
@@ -41,6 +42,7 @@ class Concepts(Case):
     """Draw 0 projects a concept's direction out, and draw 1 sets it to the data's mean."""
 
     noun = "concept"
+    masks_combine = False
 
     def __init__(self, case: Case) -> None:
         super().__init__(case.dataset, case.budget, case.position)
@@ -79,15 +81,15 @@ class Concepts(Case):
         return self._present.astype(float)
 
     @cached_property
-    def most_parts(self) -> int:
-        return 1
+    def claims(self) -> ClaimSpace:
+        return ClaimSpace(self.probes.names, most=1)
 
     @property
-    def seconds_each(self) -> float:
+    def _seconds_each(self) -> float:
         return 1e-5  # only the last layer runs for each
 
     @property
-    def batch_size(self) -> int:
+    def _batch_size(self) -> int:
         return 4096
 
     def _predict(self, masks: Masks, draws: NDArray[np.intp]) -> Floats:

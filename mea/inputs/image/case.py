@@ -1,6 +1,7 @@
 """One image, as a `Case` whose parts are the cells of a grid and whose claims are boxes."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from mea.inputs.case import Baseline, Baselines, Case, Masks, Parts
-from mea.inputs.image.grid import Box, Grid
+from mea.inputs.case import (
+    Baseline,
+    Baselines,
+    Case,
+    Masks,
+    Parts,
+    Preview,
+    nearest_other,
+    refuse_columns,
+)
+from mea.inputs.claims import ClaimSpace
+from mea.inputs.image.boxes import Boxes
+from mea.inputs.image.grid import Grid
 from mea.inputs.image.inpainting import classical
 from mea.models.budget import Budget
 from mea.models.decision import Floats
-from mea.results import Part
+from mea.models.target import ClassTarget, Target
+from mea.request import Request
+from mea.results import Edit, Part
 
 if TYPE_CHECKING:
     from mea.inputs.gradients import Gradients
@@ -31,7 +45,6 @@ class Picture(Case):
 
     input_kind = "image"
     noun = "area"
-    any_rival = True
     dataset: "Images"
 
     def __init__(
@@ -69,17 +82,13 @@ class Picture(Case):
         return result
 
     @cached_property
-    def most_parts(self) -> int:
-        return self.grid.quarter
+    def target(self) -> Target:
+        """Among a picture's many classes, a counterfactual may lead to any other."""
+        return ClassTarget.of(self.classifier, self.before, any_rival=True)
 
-    def allows(self, parts: Parts) -> bool:
-        return super().allows(parts) and self.grid.around(parts).area == len(parts)
-
-    def is_full(self, parts: Parts) -> bool:
-        return len(parts) >= min(w * h for w, h in self.grid.shapes)
-
-    def pick(self, preference: Floats, fill: bool) -> Parts:
-        return self.grid.cells(self.grid.ranked(preference)[0])
+    @cached_property
+    def claims(self) -> ClaimSpace:
+        return Boxes([part.label for part in self.parts], self.grid.quarter, self.grid)
 
     def pieces(self, parts: Parts) -> list[Parts]:
         return [parts]
@@ -88,29 +97,31 @@ class Picture(Case):
         box = self.grid.around(piece)
         return Part(label=self.grid.place(box), box=self.grid.pixels(box))
 
-    def at_random(self, like: Parts, most: int) -> list[Parts]:
-        """Squares no smaller than the claim, so that claims of about one size share them."""
-        side, grid = math.ceil(math.sqrt(len(like))), self.grid
-        corners = np.random.default_rng(0).random((most, 2)) * [
-            grid.columns - side,
-            grid.rows - side,
-        ]
-        return [grid.cells(grid.inside(x, y, side, side)) for x, y in corners]
+    def named(self, request: Request) -> Parts:
+        return self.grid.cells(self.grid.from_shares(*request.box)) if request.box else ()
+
+    def altered(self, request: Request, parts: Callable[[], Parts]) -> "Picture":
+        refuse_columns(request)
+        cells = parts()
+        painted = self.masked(self.masks([cells])[0], PAINT)
+        new = Picture(self.dataset, painted, self.budget, self.position)
+        new.edits = [Edit(part=self.describe(cells))]
+        return new
 
     @property
-    def summary(self) -> str:
-        return "a picture"
+    def preview(self) -> Preview:
+        return Preview("a picture", image=self.image)
 
-    @property
-    def shown(self) -> dict[str, Any]:
-        return {"size": self.image.size}
+    def _shown(self, weights: Floats | None) -> dict[str, Any]:
+        heatmap = [] if weights is None else weights.reshape(self.grid.rows, -1).tolist()
+        return {"size": self.image.size, "heat": heatmap}
 
     @property
     def effort(self) -> int:
         return min(60 if self.classifier.is_expensive else 200, self.affordable // 2)
 
     @property
-    def batch_size(self) -> int:
+    def _batch_size(self) -> int:
         return max(1, min(self.classifier.batch_size, 50_000_000 // math.prod(self.image.size)))
 
     @cached_property
@@ -124,7 +135,7 @@ class Picture(Case):
         return np.abs(colours - np.median(colours, axis=(0, 1))).mean(2).ravel() / 255
 
     def neighbour(self) -> dict[int, str]:
-        if (nearest := self.nearest_other()) is None:
+        if (nearest := nearest_other(self)) is None:
             return {}
         size = self.grid.columns, self.grid.rows
         own, other = (
@@ -133,20 +144,13 @@ class Picture(Case):
         apart = np.abs(own - other).mean(2).ravel()
         return dict.fromkeys(np.flatnonzero(apart > np.median(apart)).tolist(), "looks different")
 
-    def regions(self) -> list[Box]:
-        """The centre and the four corners."""
-        width, height = self.grid.shapes[0]
-        room = np.array([self.grid.columns - width, self.grid.rows - height])
-        corners = (0.5, 0.5), (0, 0), (1, 0), (0, 1), (1, 1)
-        return [self.grid.inside(x, y, width, height) for x, y in room * corners]
-
     @cached_property
     def gradients(self) -> "Gradients | None":
         if not self.classifier.adapter.network:
             return None
         from mea.inputs.image.gradients import pixel_gradients
 
-        return pixel_gradients(self)
+        return pixel_gradients(self, self.image)
 
     @cached_property
     def _blurred(self) -> Image.Image:

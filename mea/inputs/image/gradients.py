@@ -1,28 +1,26 @@
 """Gradients for an image, carried back through its preprocessing onto the picture's own grid."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import torch
 from PIL import Image
 
+from mea.inputs.case import Case
 from mea.inputs.gradients import Gradients
+from mea.inputs.image.grid import Grid
 from mea.models.decision import Floats
 
-if TYPE_CHECKING:
-    from mea.inputs.image.case import Picture
 
-
-def pixel_gradients(case: "Picture") -> Gradients | None:
-    network, size = case.classifier.adapter.network, case.image.size
+def pixel_gradients(case: Case, picture: Image.Image) -> Gradients | None:
+    network, size = case.classifier.adapter.network, picture.size
     assert network is not None
+    grid = Grid(*size)
 
     def encoded(image: Image.Image) -> torch.Tensor:
         values = network.encoded(case.dataset.for_model([image]))
         assert isinstance(values, torch.Tensor)
         return values
 
-    inputs = encoded(case.image)
+    inputs = encoded(picture)
     if inputs.ndim != 4 or inputs.shape[1] > 4 or not inputs.is_floating_point():
         return None
 
@@ -40,9 +38,9 @@ def pixel_gradients(case: "Picture") -> Gradients | None:
         span = np.where(white == black, np.inf, white - black)
         row, column = (
             ((values - black) / span * count).astype(int).clip(0, count - 1)
-            for values, count in ((down, case.grid.rows), (across, case.grid.columns))
+            for values, count in ((down, grid.rows), (across, grid.columns))
         )
-        return np.where(white == black, -1, row * case.grid.columns + column)
+        return np.where(white == black, -1, row * grid.columns + column)
 
     def to_parts(values: np.ndarray) -> Floats:
         sums = np.bincount(cells().ravel() + 1, values.sum(0).ravel(), len(case.parts) + 1)
@@ -51,5 +49,12 @@ def pixel_gradients(case: "Picture") -> Gradients | None:
     baseline = encoded(Image.new("RGB", size, (128, 128, 128)))
     spread = float(inputs.std())
     return Gradients(
-        case, inputs=inputs, baseline=baseline, run=network, to_parts=to_parts, spread=spread
+        case.classifier,
+        case.target,
+        case.budget,
+        inputs=inputs,
+        baseline=baseline,
+        run=network,
+        to_parts=to_parts,
+        spread=spread,
     )

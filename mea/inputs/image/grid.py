@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mea.inputs.case import Parts
+from mea.inputs.claims import Parts
 from mea.models.decision import Floats
 
 _SIDE = 16

@@ -62,6 +62,6 @@ class Diffusion:
         except ImportError:
             raise MeaError("This inpainter needs diffusers: install MEA's inpaint extra.") from None
         except (OSError, ValueError) as error:
-            raise MeaError(f"The inpainter could not be loaded ({cause(error)}).") from error
+            raise MeaError("The inpainter could not be loaded.", private=cause(error)) from error
         pipeline.set_progress_bar_config(disable=True)
         return pipeline.to(best_device())

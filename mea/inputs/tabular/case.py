@@ -1,5 +1,6 @@
 """One row of a table, as a `Case` whose parts are its columns."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -7,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mea.inputs.case import Baseline, Baselines, Case, Masks
+from mea.inputs.case import Baseline, Baselines, Case, Masks, Parts
 from mea.inputs.tabular.background import Background, is_quantity
 from mea.inputs.tabular.groups import Group
 from mea.inputs.tabular.masker import Masker
 from mea.models.budget import Budget
 from mea.models.decision import Floats
-from mea.results import Part
+from mea.request import Request
+from mea.results import Edit, Part
 
 if TYPE_CHECKING:
     from mea.inputs.gradients import Gradients
@@ -24,11 +26,19 @@ _SEARCH, _FINALISTS, _CHECK = 24, 160, 200
 MOST_DONORS = _FINALISTS + _CHECK
 
 
-class Row(Case):
-    """Draw 0 is the typical row, and those after it are real rows. The pool ends with this one."""
+class Columns(Case):
+    """An input whose parts are a table's columns."""
 
     input_kind = "table"
     noun = "column"
+
+    @property
+    def most_alone(self) -> tuple[int, int]:
+        return len(self.parts), len(self.parts)
+
+
+class Row(Columns):
+    """Draw 0 is the typical row, and those after it are real rows. The masker ends with this."""
 
     def __init__(
         self,
@@ -58,18 +68,32 @@ class Row(Case):
         names = [{group.name, *map(str, group.columns)} for group in self.table.groups]
         return np.array([bool(each & self.table.frozen) for each in names])
 
+    def named(self, request: Request) -> Parts:
+        return tuple(dict.fromkeys(map(self.table.part_named, request.features)))
+
+    def altered(self, request: Request, parts: Callable[[], Parts]) -> "Row":
+        if request.changes:
+            new = self.table.case(self.position, self.budget, request.changes)
+        else:
+            typical = self.rows(self.masks([parts()]), np.zeros(1, dtype=np.intp))
+            new = Row(self.table, typical, self.background, self.budget, self.position)
+        pairs = zip(self.parts, new.parts, strict=True)
+        new.edits = [Edit(part=was, to=now.value) for was, now in pairs if was.value != now.value]
+        return new
+
     def against_others(self) -> "Row | None":
         if self.background.others_only:
             return None
-        background = self.table.against(self.decided, self.budget)
+        decided = self.target.of_classes().decided
+        background = self.table.against(decided, self.budget)
         if background is None:
             return None
         row = Row(self.table, self.row, background, self.budget, self.position)
         names = self.classifier.names
-        others = names[1 - self.decided] if len(names) == 2 else "something else"
+        others = names[1 - decided] if len(names) == 2 else "something else"
         why = (
             "the model has its own cut-off"
-            if self.rule.is_custom
+            if self.classifier.rule.is_custom
             else "against all rows, no column counts towards this decision"
         )
         row.notes, row.edits, row.original = self.notes, self.edits, self.original
@@ -119,7 +143,9 @@ class Row(Case):
         scale = np.nan_to_num(np.nanstd(values, axis=0), nan=1.0) + 1e-12
         parts = [self.masker.part_of[name] for name in self.masker.frame]
         return Gradients(
-            self,
+            self.classifier,
+            self.target,
+            self.budget,
             inputs=network.tensor(values[-1:] / scale),
             baseline=network.tensor(values[:1] / scale),
             run=lambda scaled: network(scaled * network.tensor(scale)),

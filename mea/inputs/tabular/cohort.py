@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mea.inputs.case import Baseline, Baselines, Case, Masks
+from mea.inputs.case import Baseline, Baselines, Masks
 from mea.inputs.tabular.background import Background, typical_row
-from mea.inputs.tabular.case import Row
+from mea.inputs.tabular.case import Columns, Row
 from mea.inputs.tabular.masker import Masker
 from mea.models.budget import Budget
 from mea.models.decision import Floats
@@ -22,14 +22,11 @@ _SEARCH, _FINALISTS, _CHECK = 24, 100, 400
 _FEWEST_PAIRS = 100  # a few rows are each paired with several others
 
 
-class Cohort(Case):
+class Cohort(Columns):
     """A draw is one of the rows, paired with the typical row or with a real one.
 
     Where there are enough, the check has rows that the search never saw.
     """
-
-    input_kind = "table"
-    noun = "column"
 
     def __init__(
         self, table: "Table", rows: pd.DataFrame, background: Background, budget: Budget

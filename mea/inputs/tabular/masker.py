@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mea.inputs.tabular.groups import Group
 
 Sources = NDArray[np.intp]
-"""Positions in the pool."""
+"""Positions in the masker's frame."""
 
 
 class Masker:

@@ -18,14 +18,25 @@ _TRIED_FIRST = np.linspace(0, 1, 9)
 
 @dataclass(frozen=True)
 class ValueGrid:
-    rungs: pd.DataFrame
+    values: pd.DataFrame
     """One row for each value, in the columns' own dtypes. Never a missing one."""
-    heights: np.ndarray | None = None
-    """For numbers and dates: the rungs as rising numbers."""
+    numbers: np.ndarray | None = None
+    """For numbers and dates: the values as rising numbers."""
     span: float = 1.0
     """From the data's lowest value to its highest."""
     landmarks: tuple[int, ...] = ()
-    """A few rungs spread over the data and over the range."""
+    """The positions of a few values, spread over the data and over the range."""
+
+    # OLD-START
+    @property
+    def rungs(self) -> pd.DataFrame:
+        return self.values
+
+    @property
+    def heights(self) -> np.ndarray | None:
+        return self.numbers
+
+    # OLD-END
 
 
 def value_grid(
@@ -38,23 +49,23 @@ def value_grid(
         commonest = known.groupby(list(known), observed=True, sort=False).transform("size")
         order = np.argsort(-commonest.to_numpy(), kind="stable")
         return ValueGrid(known.iloc[order].drop_duplicates().head(_MOST_CATEGORIES))
-    column = column[np.isfinite(heights_of(column))]
+    column = column[np.isfinite(as_numbers(column))]
     values = column.drop_duplicates().sort_values()
     if is_quantity(column) and len(values) > _FEW:
-        steps = _round_numbers(heights_of(column), bounds)
+        steps = _round_numbers(as_numbers(column), bounds)
         values = pd.Series(steps, name=column.name).astype(column.dtype).drop_duplicates()
     elif bounds:
         values = values[values.between(*bounds)]
-    heights, data = heights_of(values), heights_of(column)
-    if not len(heights):
+    numbers, data = as_numbers(values), as_numbers(column)
+    if not len(numbers):
         return ValueGrid(values.to_frame())
-    marks = [*np.quantile(data, _TRIED_FIRST), *(heights[0] + np.ptp(heights) * _TRIED_FIRST)]
-    landmarks = np.unique(np.searchsorted(heights, marks).clip(0, len(heights) - 1))
-    every = range(len(heights)) if len(heights) <= _FEW else landmarks.tolist()
-    return ValueGrid(values.to_frame(), heights, float(np.ptp(data)) or 1.0, tuple(every))
+    marks = [*np.quantile(data, _TRIED_FIRST), *(numbers[0] + np.ptp(numbers) * _TRIED_FIRST)]
+    landmarks = np.unique(np.searchsorted(numbers, marks).clip(0, len(numbers) - 1))
+    every = range(len(numbers)) if len(numbers) <= _FEW else landmarks.tolist()
+    return ValueGrid(values.to_frame(), numbers, float(np.ptp(data)) or 1.0, tuple(every))
 
 
-def heights_of(column: pd.Series) -> np.ndarray:
+def as_numbers(column: pd.Series) -> np.ndarray:
     if types.is_datetime64_any_dtype(column):
         return ((column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)).to_numpy(float)
     return column.to_numpy(float)
@@ -73,3 +84,6 @@ def _round_numbers(data: np.ndarray, bounds: Any) -> np.ndarray:
         np.concatenate([dense, *tails, np.quantile(data, np.linspace(0, 1, 400))]).round(digits)
     )
     return values[(values >= low) & (values <= high)] + 0.0  # which makes −0 into 0
+
+
+heights_of = as_numbers  # OLD

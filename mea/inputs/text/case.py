@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -11,12 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mea.errors import MeaError, unknown
-from mea.inputs.case import Baseline, Baselines, Case, Masks, Parts
+from mea.inputs.case import (
+    Baseline,
+    Baselines,
+    Case,
+    Masks,
+    Parts,
+    Preview,
+    nearest_other,
+    refuse_columns,
+)
 from mea.inputs.text.spans import bare, find_words, passages
 from mea.inputs.text.window import fix_window
 from mea.models.budget import Budget
 from mea.models.decision import Floats
-from mea.results import Part, Passage
+from mea.request import Request
+from mea.results import Edit, Part, Passage
 from mea.words import count, shorten
 
 if TYPE_CHECKING:
@@ -109,8 +119,25 @@ class Text(Case):
         label = shorten(" ".join(text.split()), 80)
         return Part(label=label, feature=feature, text=text, start=start, end=end)
 
+    def named(self, request: Request) -> Parts:
+        return tuple(dict.fromkeys(part for place in self.locate(request.words) for part in place))
+
+    def altered(self, request: Request, parts: Callable[[], Parts]) -> "Text":
+        refuse_columns(request)
+        pieces = self.locate(request.words) or [parts()]
+        edits = dict.fromkeys((part for piece in pieces for part in piece), "")
+        if request.replacement:
+            edits |= {piece[0]: self.in_place_of(piece, request.replacement) for piece in pieces}
+        new = self.dataset.pasted(self.edited(edits, whole=True), self.budget, self.position)
+        new.edits = [Edit(part=self.describe(p), to=edits[p[0]] or None) for p in pieces]
+        return new
+
     @property
-    def shown(self) -> dict[str, Any]:
+    def most_alone(self) -> tuple[int, int]:
+        pieces, bundles = super().most_alone
+        return pieces, 2 * bundles
+
+    def _shown(self, weights: Floats | None) -> dict[str, Any]:
         named = zip(self.dataset.input_columns, self.texts, self.read, strict=True)
         return {"texts": [Passage(name=str(n), text=text, read=len(r)) for n, text, r in named]}
 
@@ -119,11 +146,11 @@ class Text(Case):
         return [bare(word) for word in self.words]
 
     @property
-    def summary(self) -> str:
-        return f"a text of {super().summary}"
+    def preview(self) -> Preview:
+        return Preview(f"a text of {super().preview.summary}", text=" / ".join(self.read))
 
     @property
-    def seconds_each(self) -> float:
+    def _seconds_each(self) -> float:
         return self.classifier.seconds_each * min(self._length, 8)
 
     @cached_property
@@ -159,7 +186,7 @@ class Text(Case):
         return np.array([1 / (1 + uses[bare(word)]) for word in self.words])
 
     def neighbour(self) -> dict[int, str]:
-        if (nearest := self.nearest_other()) is None:
+        if (nearest := nearest_other(self)) is None:
             return {}
         shared = {*map(bare, " ".join(self.dataset.inputs(np.array([nearest]))[0]).split())}
         return {at: "absent" for at, word in enumerate(self.words) if bare(word) not in shared}
@@ -170,7 +197,7 @@ class Text(Case):
             return None
         from mea.inputs.text.gradients import embedding_gradients
 
-        return embedding_gradients(self)
+        return embedding_gradients(self, tuple(self.read), self.tokens)
 
     def tokens(self, texts: tuple[str, ...]) -> np.ndarray:
         assert self.tokenize is not None
