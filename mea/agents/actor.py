@@ -1,20 +1,41 @@
 """The Actor carries out a plan, reads what it turned up, and makes a claim."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from mea.agents import steps
 from mea.agents.inquiry import Inquiry
 from mea.agents.options import Options, shortlist
 from mea.agents.prompts import quoted
 from mea.agents.tasks import TASKS, Observation
-from mea.backbones.protocol import form
+from mea.backbones.protocol import choices, form
 from mea.explainers.tools import TOOLS, Attribution, ToolFailed
 from mea.inputs.case import Case, Parts
 from mea.models.budget import BudgetSpent
+from mea.models.decision import Floats
 from mea.words import listing
 
 _TOOLS_SHARE = 0.3  # of the budget; the search and the check need the rest
 _HEAVIEST = 9
+_NAMING = (
+    "naming parts of its input, best first. Go by the evidence. A positive weight pushes towards "
+    "the decision, a negative one pushes against it, and one near zero does nothing. Your answer "
+    "will be tested by hiding those parts and asking the classifier again."
+)
+_CHOOSING = (
+    "choosing one of the listed answers. Go by the evidence. A positive weight speaks for an "
+    "answer, and a negative one against it. Your answer will be tested by asking the classifier."
+)
+
+
+@dataclass(frozen=True)
+class MultipleChoice:
+    """A question about some parts that is answered by choosing, and not by naming parts."""
+
+    parts: Parts
+    answers: Sequence[str]
+    support: Callable[[Attribution], Floats]
+    """How far a tool's weights speak for each answer, from -1 to 1."""
 
 
 def run_tools(case: Case, names: Sequence[str]) -> list[Attribution]:
@@ -67,6 +88,7 @@ def claim(
         "actor.txt",
         form(parts=options.schema(1 if seeks_effect else options.picks)),
         cues=weights,
+        task=_NAMING,
         units=f"Weights from {listing(units)}:" if units else "",
         evidence="\n".join(cue + line for cue, line in zip(weights.values(), lines, strict=True)),
         thoughts=" ".join(
@@ -76,6 +98,34 @@ def claim(
         amount=f"{'up to' if seeks_effect else 'exactly'} {options.picks}",
     )
     return options.claim(reply["parts"])
+
+
+def choose(
+    inquiry: Inquiry,
+    question: MultipleChoice,
+    attributions: Sequence[Attribution],
+    observations: Sequence[Observation],
+) -> int:
+    """The position of the Actor's answer."""
+    supports = [question.support(each) for each in attributions]
+    cues = {
+        answer: "".join(f"{round(_HEAVIEST * support[at]):+} " for support in supports)
+        for at, answer in enumerate(question.answers)
+    }
+    noted = [f"Noted in {s.task}." for s in observations if {*s.parts} & {*question.parts}]
+    noted += [f"Your notes: {quoted(s.thought, 200)}" for s in observations if s.thought]
+    reply = inquiry.ask(
+        "actor.txt",
+        form(answer=choices(question.answers, 1)),
+        cues=cues,
+        task=_CHOOSING,
+        units=f"Weights from {listing([each.tool for each in attributions])}:" if supports else "",
+        evidence="\n".join(cue + quoted(answer) for answer, cue in cues.items()),
+        thoughts=" ".join(noted),
+        feedback="",
+        amount="exactly 1",
+    )
+    return question.answers.index(reply["answer"][0])
 
 
 def _weights(

@@ -1,13 +1,14 @@
 """The path of a "why": propose, act, check, improve. Every way of using MEA comes through here."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mea.agents import actor, steps
 from mea.agents.critic import reflect
 from mea.agents.inquiry import Inquiry
 from mea.agents.proposer import Plan, propose
 from mea.agents.sentence import write_sentence
+from mea.agents.tasks import Observation
 from mea.backbones.protocol import Backbone, BackboneFailed
 from mea.explainers.search.base import Search
 from mea.explainers.tools import Attribution, usable_tools
@@ -26,6 +27,14 @@ class Attempt:
     attributions: list[Attribution]
     parts: Parts
     claim: Claim
+
+
+@dataclass(frozen=True)
+class Chosen:
+    answer: int
+    source: Source
+    plan: Plan
+    fallback: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,24 @@ class ExplanationPipeline:
             finding.sentence = write_sentence(Inquiry(search, self.backbone), finding)
         return finding
 
+    def choose(self, search: Search, question: actor.MultipleChoice) -> Chosen:
+        """Answer the search's question by choosing. With no evidence, the first answer is taken."""
+        fallback = None
+        if self.backbone:
+            inquiry = Inquiry(search, self.backbone)
+            try:
+                self.backbone.wait_until_ready(search.case.budget.progress)
+                plan, attributions, observations = self._investigate(inquiry)
+                answer = actor.choose(inquiry, question, attributions, observations)
+                return Chosen(
+                    answer, "agent", replace(plan, tools=tuple(a.tool for a in attributions))
+                )
+            except BackboneFailed as failure:
+                fallback = self.excuse(failure)
+        attributions = self.attribute(search.case)
+        answer = int(question.support(attributions[0]).argmax()) if attributions else 0
+        return Chosen(answer, "tool", Plan(tools=tuple(a.tool for a in attributions)), fallback)
+
     def excuse(self, failure: BackboneFailed) -> str:
         assert self.backbone is not None
         return f"The language model ({self.backbone.name}) was not used: {failure}."
@@ -83,13 +110,17 @@ class ExplanationPipeline:
                 attempts.append(self._attempt(inquiry, *feedback))
         return max(attempts, key=lambda attempt: attempt.claim.check.score)
 
+    def _investigate(
+        self, inquiry: Inquiry, feedback: str = ""
+    ) -> tuple[Plan, list[Attribution], list[Observation]]:
+        with inquiry.case.budget.progress.step("Proposer") as step:
+            plan = propose(inquiry, self.strategy, feedback)
+            step.output = f"Strategy: {plan.strategy}, with {listing(plan.tools + plan.tasks)}."
+        return plan, actor.run_tools(inquiry.case, plan.tools), actor.run_tasks(inquiry, plan.tasks)
+
     def _attempt(self, inquiry: Inquiry, for_proposer: str = "", for_actor: str = "") -> Attempt:
         case, progress = inquiry.case, inquiry.case.budget.progress
-        with progress.step("Proposer") as step:
-            plan = propose(inquiry, self.strategy, for_proposer)
-            step.output = f"Strategy: {plan.strategy}, with {listing(plan.tools + plan.tasks)}."
-        attributions = actor.run_tools(case, plan.tools)
-        observations = actor.run_tasks(inquiry, plan.tasks)
+        plan, attributions, observations = self._investigate(inquiry, for_proposer)
         with progress.step("Actor") as step:
             parts = actor.claim(inquiry, attributions, observations, for_actor)
             step.output = f"Claims, not yet checked: {steps.names(case, parts)}."
