@@ -39,12 +39,15 @@ class Progress:
         """Since the last checkpoint. Work that is stuck inside a call passes none."""
         return time.monotonic() - self._last_checkpoint
 
+    def restart_clock(self) -> None:
+        self._last_checkpoint = time.monotonic()
+
     def cancel(self) -> None:
         self._cancelled.set()
 
     def checkpoint(self) -> None:
         """Raise `Cancelled` if the work should stop. Call it between slow operations."""
-        self._last_checkpoint = time.monotonic()
+        self.restart_clock()
         if self._cancelled.is_set():
             raise Cancelled
 

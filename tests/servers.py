@@ -3,10 +3,12 @@
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 from contextlib import contextmanager, suppress
 
 import httpx
+import uvicorn
 
 
 def free_port():
@@ -30,6 +32,26 @@ def serving(command, health_url, **options):
         finally:
             process.terminate()
             process.wait(30)
+
+
+@contextmanager
+def in_thread(app):
+    """A real server that costs no imports. Only the latest app's chat page works."""
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (thread := threading.Thread(target=server.run, args=[[listener]], daemon=True)).start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join(30)
+
+
+def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.02)
 
 
 def _is_up(url):

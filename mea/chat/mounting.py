@@ -10,14 +10,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from mea.agent import Agent
+from mea.chat.history import File
 from mea.chat.page import Page
 from mea.errors import MeaError
 from mea.serving.api import PATHS, create_api
 from mea.serving.guard import Guard
-from mea.serving.service import USER, Service
+from mea.serving.login import USER
+from mea.serving.service import Service
 
 _METHODS = ["GET", "HEAD", "POST", "PUT", "DELETE"]
-_OWNER = "owner"
 
 
 def mount(
@@ -43,52 +44,62 @@ def mount(
         raise MeaError(f"The path should start with a slash, as in '/{path}'.")
     if path in (getattr(route, "path", None) for route in app.routes):
         raise MeaError(f"The app already has something at {path or '/'!r}. Choose another path.")
-    service = Service(agent)
-    site = _Site(app, create_api(service), user)
-    guarded = Guard(site, agent.dataset, origins)
-    site.page = Page(service, app, history) if chat else None  # last, since it cannot be undone
-    app.mount(path, guarded)
-    if agent.pipeline.backbone:
-        agent.pipeline.backbone.prepare()  # after Chainlit's imports, which it would otherwise race
+    login = _naming(user) if user else _nobody
+    app.mount(path, Site(app, agent, login, origins, chat, history))
 
 
-async def owner() -> str:
-    """The `user` of a chat that serves one person and has no login."""
-    return _OWNER
+class Site:
+    """The page and the API, behind the guard and a login.
 
+    `login` is a dependency that returns a name, or None where each browser is a user. `everyone`
+    is the name of whoever asks, on a site that lets in all.
+    """
 
-class _Site:
-    """FastAPI runs no dependencies for a mount, so every request is taken through a route first."""
+    def __init__(
+        self,
+        host: FastAPI,
+        agent: Agent,
+        login: Callable[..., Any],
+        origins: Sequence[str],
+        chat: bool,
+        history: File,
+        everyone: str | None = None,
+    ) -> None:
+        service = Service(agent)
+        self._api, self._everyone = create_api(service), everyone
+        self._guard = Guard(self._admit, agent.dataset, origins)
 
-    def __init__(self, host: FastAPI, api: ASGIApp, user: Callable[..., Any] | None) -> None:
-        self._api, self._is_open = api, user is owner
-        self.page: Page | None = None
+        # FastAPI runs no dependencies for a mount, so every request is taken through a route.
         self._login = APIRouter(
             dependencies=host.router.dependencies, dependency_overrides_provider=host
         )
 
         @self._login.api_route("/{mea_path:path}", methods=_METHODS)
-        async def admit(name: Annotated[Any, Depends(user or _nobody)]) -> Response:
-            if user and (name is None or name is False or name == ""):
-                raise HTTPException(401, "Log in first.")
-            if user and (isinstance(name, bool) or not isinstance(name, str | int)):
-                # Its text might be the same for two people, who would then share their chats.
-                raise MeaError(f"user returned a {type(name).__name__}. Return a name or an id.")
-            return _Onward(self._route, None if name is None else str(name))
+        async def admit(name: Annotated[str | None, Depends(login)]) -> Response:
+            return _Onward(self._route, name)
+
+        self._page = Page(service, host, history) if chat else None  # last: it cannot be undone
+        # After Chainlit's imports, which these would otherwise race.
+        agent.parser.prepare()
+        if agent.pipeline.backbone:
+            agent.pipeline.backbone.prepare()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._guard(scope, receive, send)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             await self._login(scope, receive, send)
         # A login written for HTTP never sees a WebSocket. So one may only take over a session,
         # named by its secret id, that the page opened over HTTP.
-        elif self.page and (self._is_open or b"sid" in parse_qs(scope["query_string"])):
-            await self.page({**scope, USER: _OWNER if self._is_open else None}, receive, send)
+        elif self._page and (self._everyone or b"sid" in parse_qs(scope["query_string"])):
+            await self._page({**scope, USER: self._everyone}, receive, send)
         else:
             await WebSocketClose(1008)(scope, receive, send)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_api = f"/{scope['path_params']['mea_path']}".startswith(PATHS)
-        await (self._api if is_api or not self.page else self.page)(scope, receive, send)
+        await (self._api if is_api or not self._page else self._page)(scope, receive, send)
 
 
 class _Onward(Response):
@@ -100,6 +111,20 @@ class _Onward(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._app({**scope, USER: self._user}, receive, send)
+
+
+def _naming(user: Callable[..., Any]) -> Callable[..., Any]:
+    """The host's `user`, as a dependency that gives a name or refuses."""
+
+    async def named(name: Annotated[Any, Depends(user)]) -> str:
+        if name is None or name is False or name == "":
+            raise HTTPException(401, "Log in first.")
+        if isinstance(name, bool) or not isinstance(name, str | int):
+            # Its text might be the same for two people, who would then share their chats.
+            raise MeaError(f"user returned a {type(name).__name__}. Return a name or an id.")
+        return str(name)
+
+    return named
 
 
 async def _nobody() -> None:

@@ -1,36 +1,37 @@
 """`mea chat`: a host app that holds nothing but MEA."""
 
-import base64
-import secrets
 import socket
+import tempfile
 import webbrowser
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
 
 import uvicorn
-from fastapi import Depends, FastAPI, HTTPException, Request
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI, HTTPException, Request
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mea.agent import Agent
-from mea.chat.mounting import mount, owner
+from mea.chat.history import File
+from mea.chat.mounting import Site
 from mea.errors import MeaError
+from mea.private import write_private
 from mea.progress import in_background
-from mea.serving.api.replies import refusal
 from mea.serving.guard import is_loopback
+from mea.serving.login import OWNER, Login
+from mea.serving.replies import refused
 
-_SHORTEST_TOKEN = 16
+_LAUNCHER = """<!doctype html>
+<title>MEA</title>
+<meta http-equiv="refresh" content="0; url={address}">
+<a href="{address}">Open the chat</a>
+"""
 
 
-def listen(host: str, port: int, token: str | None) -> socket.socket:
+def listen(host: str, port: int, login: Login | None) -> socket.socket:
     """Before the model is loaded, so that a mistake here costs no wait."""
-    if token is None and not is_loopback(host):
-        raise MeaError(
-            f"Other machines can reach {host!r}, so it needs a token. Set MEA_TOKEN to a secret, "
-            f"such as {secrets.token_urlsafe(24)}"
-        )
-    if token is not None and len(token) < _SHORTEST_TOKEN:
-        raise MeaError(f"MEA_TOKEN could be guessed. Give it {_SHORTEST_TOKEN} characters or more.")
+    if login is None and not is_loopback(host):
+        raise MeaError(f"Other machines can reach {host!r}, so it needs a token. Drop --no-token.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
@@ -40,41 +41,55 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
         ) from None
 
 
-def create_app(agent: Agent, token: str | None = None, **options: Any) -> FastAPI:
-    """`options` are those of `mount`. People who share a token do not share their chats."""
-    app = FastAPI(openapi_url=None, dependencies=[Depends(_requiring(token))] if token else [])
-
-    @app.exception_handler(HTTPException)
-    async def refused(_: Request, error: HTTPException) -> JSONResponse:
-        return refusal(error.status_code, error.detail, error.headers)
-
-    mount(app, agent, "", user=None if token else owner, **options)
+def create_app(
+    agent: Agent, login: Login | None = None, origins: Sequence[str] = (), history: File = None
+) -> FastAPI:
+    """With no `login`, whoever reaches it is the owner."""
+    app = FastAPI(openapi_url=None, exception_handlers={HTTPException: refused})
+    if login:
+        app.add_middleware(_TokenInAddress, login=login)
+    everyone = None if login else OWNER
+    app.mount("", Site(app, agent, login or _owner, origins, True, history, everyone))
     return app
 
 
-def serve(app: FastAPI, listener: socket.socket, open_browser: bool) -> None:
+def serve(app: FastAPI, listener: socket.socket, login: Login | None, open_browser: bool) -> None:
     host, port = listener.getsockname()[:2]
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
-    login = " Its password is the token." * bool(app.router.dependencies)
-    print(f"The chat is at {url}.{login} Press Ctrl+C to stop.", flush=True)
-    if open_browser:
-        in_background(lambda: webbrowser.open(url))
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
-    uvicorn.Server(config).run([listener])
+    address = shown = f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"
+    if login:
+        address += f"?token={quote(login.token, safe='')}"
+        # A chosen token outlives this run, and what is printed may end up in a log.
+        shown = f"{shown}?token=$MEA_TOKEN" if login.is_chosen else address
+    print(f"The chat is at {shown}\nPress Ctrl+C to stop.", flush=True)
+    with tempfile.TemporaryDirectory(prefix="mea-") as folder:
+        if open_browser:
+            target = _launcher(Path(folder), address) if login else address
+            in_background(lambda: webbrowser.open(target))
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, timeout_graceful_shutdown=2
+        )
+        uvicorn.Server(config).run([listener])
 
 
-def _requiring(token: str) -> Callable[[Request], Any]:
-    async def login(request: Request) -> None:
-        """A program sends the token as a bearer's, and a browser asks for it as a password."""
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        secret = given.encode("latin-1")
-        if scheme.lower() == "basic":
-            with suppress(ValueError):
-                secret = base64.b64decode(given).partition(b":")[2]
-        is_health = request.scope["path"] == "/api/health"
-        if not (is_health or secrets.compare_digest(secret, token.encode())):
-            challenge = {"WWW-Authenticate": 'Basic realm="MEA", charset="UTF-8"'}
-            raise HTTPException(401, "Give the token, as a password or a bearer token.", challenge)
+def _launcher(folder: Path, address: str) -> str:
+    """A private page that leads to `address`. Any user can read a browser's command line."""
+    write_private(file := folder / "open.html", _LAUNCHER.format(address=address))
+    return file.as_uri()
 
-    return login
+
+class _TokenInAddress:
+    def __init__(self, app: ASGIApp, login: Login) -> None:
+        self._app, self._login = app, login
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "http" and scope["path"] == "/":
+            request = Request(scope)
+            if "token" in request.query_params:
+                app = self._login.enter(request)
+        await app(scope, receive, send)
+
+
+async def _owner() -> str:
+    return OWNER

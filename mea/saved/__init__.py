@@ -9,6 +9,7 @@ from mea.inputs.fingerprint import fingerprints
 from mea.inputs.image.dataset import Images
 from mea.io.files import existing
 from mea.io.pictures import Source
+from mea.private import write_private
 from mea.results import Answer
 from mea.saved.record import SavedAnswer
 from mea.saved.repetition import Repetition, repeated
@@ -35,7 +36,7 @@ def save_answer(
             raise MeaError("This answer is about a picture that was given. Pass it as image.")
         saved.attach(dataset.upload(image))
     try:
-        path.write_text(written(saved, agent, path.suffix), encoding="utf-8")
+        write_private(path, written(saved, agent, path.suffix))
     except OSError as error:
         raise MeaError(f"{path} cannot be written ({error.strerror}). Name another.") from None
 

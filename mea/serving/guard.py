@@ -12,7 +12,7 @@ from starlette.websockets import WebSocketClose
 
 from mea.errors import MeaError
 from mea.inputs.dataset import Dataset
-from mea.serving.api.replies import refusal
+from mea.serving.replies import refusal
 
 # Markdown images are fetched, so without this a cell that slipped through could leak data.
 _POLICY = (
@@ -27,7 +27,8 @@ class Guard:
     """Chainlit checks neither Host nor, on its WebSocket, Origin, and reads any body whole."""
 
     def __init__(self, app: ASGIApp, dataset: Dataset, origins: Sequence[str]) -> None:
-        self._origins = [*map(_origin, [origins] if isinstance(origins, str) else origins)]
+        listed = [origins] if isinstance(origins, str) else origins
+        self._origins = [_origin(text) for text in listed]
         self._most_bytes, self._limit = largest_body(dataset)
         self._app = CORSMiddleware(
             RequestBodyLimitMiddleware(app, self._most_bytes),
@@ -43,6 +44,7 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 headers["Content-Security-Policy"] = " ".join([_POLICY, *self._origins])
                 headers["X-Content-Type-Options"] = "nosniff"
+                headers["Referrer-Policy"] = "same-origin"
             await send(message)
 
         if not (objection := self._objection(scope)):

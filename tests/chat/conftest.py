@@ -1,16 +1,15 @@
 import os
+import shlex
 import shutil
-import socket
 import sys
-import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-import uvicorn
 from playwright.sync_api import sync_playwright
 
 from tests.conftest import ROOT, missing
-from tests.servers import free_port, serving
+from tests.servers import free_port, serving, until
 
 ANSWERS = "[data-step-type=assistant_message]"
 
@@ -28,26 +27,25 @@ def surroundings(folder):
 
 
 @contextmanager
-def chat_server(folder, *arguments):
-    """`mea chat`, on a new port each time. Gives its address and its process."""
-    port = free_port()
+def chat_server(folder, *arguments, **environment):
+    """`mea chat`, on a new port each time. Gives its address and its process.
+
+    In place of a browser it runs a program that notes its command line, for `opened`.
+    """
+    port, noted = free_port(), Path(f"{folder}-opened")
     url = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "mea", "chat", "--no-browser", "--port", str(port), *arguments]
-    with serving(command, f"{url}/api/health", cwd=folder, env=surroundings(folder)) as process:
+    command = [sys.executable, "-m", "mea", "chat", "--port", str(port), *arguments]
+    note = shlex.join(["sh", "-c", 'echo "$1" > "$0.new" && mv "$0.new" "$0"', str(noted), "%s"])
+    environment = surroundings(folder) | {"BROWSER": note, "MEA_TOKEN": ""} | environment
+    with serving(command, f"{url}/api/health", cwd=folder, env=environment) as process:
         yield url, process
 
 
-@contextmanager
-def in_thread(app):
-    """A real server that costs no imports. Only the latest app's chat page works."""
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        (thread := threading.Thread(target=server.run, args=[[listener]], daemon=True)).start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join(30)
+def opened(folder):
+    """What `chat_server` told the browser to open."""
+    noted = Path(f"{folder}-opened")
+    until(noted.exists)
+    return noted.read_text().strip()
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,13 @@ from playwright.sync_api import expect
 
 import mea
 from mea.chat.server import create_app
-from tests.chat.conftest import ANSWERS, ask, chat_server, in_thread
+from mea.serving.login import Login
+from tests.chat.conftest import ANSWERS, ask, chat_server, opened
 from tests.chat.held import Held
 from tests.known import agent, loans, photo, photo_folder, redness, reviewer
+from tests.servers import in_thread
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "![x](/a.png) <img src=/b.png> <a href='/c'>debt</a>"
 CHART = ".js-plotly-plot"
@@ -29,7 +33,12 @@ def test_a_newcomers_first_questions(page, tmp_path, small_llm):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     with chat_server(tmp_path, "--demo", "cancer", "--llm", small_llm) as (url, _):
-        page.goto(url)
+        assert httpx.get(url).status_code == 401
+        launcher = opened(tmp_path)
+        assert "token" not in launcher
+        assert Path(launcher.removeprefix("file://")).stat().st_mode & 0o077 == 0
+        page.goto(launcher, wait_until="commit")
+        page.wait_for_url(f"{url}/")
         page.get_by_role("button", name="Why was row").first.click()
         page.locator(CHART).wait_for()
         expect(page.locator(ANSWERS)).to_contain_text("Confirmed")
@@ -38,22 +47,23 @@ def test_a_newcomers_first_questions(page, tmp_path, small_llm):
         page.click("#step-Search")
         expect(page.get_by_role("cell", name="Actor").last).to_be_visible()
         expect(ask(page, "Why row 9999?")).to_contain_text("There is no row 9999")
-    assert all(address.startswith((url, "data:", "blob:")) for address in requested)
+    assert all(address.startswith((url, launcher, "data:", "blob:")) for address in requested)
     assert not list(tmp_path.iterdir())
 
 
 def test_a_chat_survives_a_kill_with_its_chart_and_context(page, tmp_path):
     loans().to_csv(tmp_path / "loans.csv", index=False)
     source = ["--model", "tests.known:risk", "--data", "loans.csv", "--llm", "none"]
-    with chat_server(tmp_path, *source) as (url, process):
+    with chat_server(tmp_path, *source, "--no-token") as (url, process):
         page.goto(url)
         ask(page, "Why row 13?")
         page.locator(CHART).wait_for()
         process.kill()
     page.goto("about:blank")
     again = mea.Agent("tests.known:risk", tmp_path / "loans.csv", llm="none")
-    with in_thread(create_app(again, history=f"{tmp_path}-data/mea/chats.sqlite")) as url:
-        page.goto(url)
+    login = Login("a token that was chosen later")
+    with in_thread(create_app(again, login, history=f"{tmp_path}-data/mea/chats.sqlite")) as url:
+        page.goto(f"{url}/?token={login.token}")
         page.click("#thread-history a")
         expect(page.locator(CHART)).to_contain_text("debt = 14", timeout=60_000)
         expect(page.locator(ANSWERS)).to_have_count(1)  # and no notice of another model
@@ -65,8 +75,8 @@ def test_a_chat_survives_a_kill_with_its_chart_and_context(page, tmp_path):
 
 def test_a_history_of_version_1_resumes_and_owns_up_to_a_new_model(page, tmp_path):
     history = shutil.copy(SAMPLES / "chats-1.sqlite", tmp_path)
-    with in_thread(create_app(agent(threshold=0.4), history=history)) as url:
-        page.goto(url)
+    with in_thread(create_app(agent(threshold=0.4), login := Login(), history=history)) as url:
+        page.goto(f"{url}/?token={login.token}")
         page.click("#thread-history a")
         expect(page.locator(CHART)).to_contain_text("debt = 27", timeout=60_000)
         expect(page.locator(ANSWERS).last).to_contain_text("has changed since")
@@ -136,6 +146,11 @@ def test_an_upload_gets_its_box_is_resumed_and_is_shown_to_nobody_else(new_page,
     with in_thread(app) as url:
         page.goto(f"{url}/explain")
         expect(page.locator("#upload-button")).to_be_enabled(timeout=60_000)
+        (tmp_path / "empty.png").touch()
+        with page.expect_response(lambda response: "/project/file" in response.url) as sent:
+            page.set_input_files("#upload-button-input", tmp_path / "empty.png")
+        assert sent.value.status == 400
+        expect(page.get_by_text("This file is empty")).to_be_visible()
         for name, reply in (("broken.png", "could not be read"), ("mine.png", "Confirmed")):
             with page.expect_response(lambda response: "/project/file" in response.url):
                 page.set_input_files("#upload-button-input", tmp_path / name)
@@ -161,7 +176,7 @@ def test_an_upload_gets_its_box_is_resumed_and_is_shown_to_nobody_else(new_page,
 def test_a_pasted_text_has_its_evidence_highlighted_behind_a_token(new_page):
     token = "a token of some length"
     page = new_page(http_credentials={"username": "", "password": token})
-    with in_thread(create_app(reviewer(), token, history=":memory:")) as url:
+    with in_thread(create_app(reviewer(), Login(token), history=":memory:")) as url:
         page.goto(url)
         answer = ask(page, 'Why is "What an awful night" negative?')
         marked = answer.locator("blockquote .font-bold")

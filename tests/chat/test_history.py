@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 import mea
-from mea.chat.page.history import History
+from mea.chat.history import History
 from tests.known import agent, reviewer
 
 
@@ -27,7 +27,40 @@ def test_chats_are_listed_to_their_own_user_and_model(dataset, tmp_path):
     assert listed(History(file, reviewer().dataset), "ann") == []
     with pytest.raises(mea.MeaError, match="Start a new one"):
         history.touch("a", "bob")
-    assert file.stat().st_mode & 0o077 == 0
+
+
+def test_a_history_that_others_could_read_becomes_private(dataset, tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_: tmp_path)
+    (first := History(None, dataset)).touch("a", "ann")
+    paths = [tmp_path, *tmp_path.iterdir()]
+    assert len(paths) == 4  # with the write-ahead log and its index
+    for path in paths:
+        assert path.stat().st_mode & 0o077 == 0
+        path.chmod(0o755)
+    assert listed(History(None, dataset), "ann") == listed(first, "ann") == ["a"]
+    assert [path for path in paths if path.stat().st_mode & 0o077] == []
+
+
+@pytest.mark.parametrize("damage", ["a page", "some words", "the end"])
+def test_a_damaged_history_is_named_and_left_alone(dataset, tmp_path, damage):
+    history = History(whole := tmp_path / "whole.sqlite", dataset)
+    for chat in "abcdefgh":
+        history.touch(chat, "ann")
+        history.put(chat, "step", "1", {"output": "word " * 2000})
+    history.delete("h")  # which also empties the write-ahead log into the file
+    content = bytearray(whole.read_bytes())
+    middle = len(content) // 8192 * 4096
+    words = content.index(b"word " * 20, middle)
+    if damage == "a page":
+        content[middle : middle + 4096] = b"\xff" * 4096
+    elif damage == "some words":
+        content[words : words + 50] = bytes(50)
+    else:
+        del content[middle:]
+    (file := tmp_path / "chats.sqlite").write_bytes(content)
+    with pytest.raises(mea.MeaError, match=r"chats\.sqlite .*damaged.*--history"):
+        History(file, dataset)
+    assert file.read_bytes() == content
 
 
 def test_pages_of_chats_lose_none(dataset):
@@ -44,6 +77,9 @@ def test_a_deleted_chat_leaves_nothing_on_disk(dataset, tmp_path):
     history.touch("a", "ann")
     history.put("a", "answer", "1", {"output": "a private question"}, b"a private picture")
     history.delete("a")
+    history.touch("a", "ann")  # as an answer does that was on its way
+    history.put("a", "answer", "2", {"output": "a private answer"})
+    assert listed(history, "ann") == []
     assert not any(b"a private" in file.read_bytes() for file in tmp_path.iterdir())
 
 

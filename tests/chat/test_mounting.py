@@ -11,9 +11,13 @@ from fastapi.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
 import mea
-from mea.chat.server import create_app, listen
+from mea.chat.history import History
+from mea.chat.server import create_app, listen, serve
+from mea.serving.login import Login
 from tests.chat.conftest import surroundings
 from tests.known import agent, reviewer
+
+pytestmark = pytest.mark.slow  # Each imports Chainlit.
 
 HERE = "http://127.0.0.1:8000"  # A TestClient opens no socket.
 SOCKET = "/ws/socket.io/?EIO=4&transport="
@@ -83,7 +87,7 @@ assert not logging.root.handlers and logging.root.level == logging.WARNING
 
 @pytest.mark.parametrize("way", ["user", "dependency", "middleware"])
 def test_every_kind_of_login_guards_the_page_the_api_and_the_socket(asked, way):
-    app = FastAPI(dependencies=[Depends(login)] * (way == "dependency"))
+    app = FastAPI(dependencies=[Depends(login)] if way == "dependency" else [])
     if way == "middleware":
 
         @app.middleware("http")
@@ -182,7 +186,7 @@ def test_a_session_is_named_by_a_uuid(asked, session, is_allowed):
 
 
 def test_a_token_guards_all_but_health(asked):
-    client = TestClient(create_app(asked, TOKEN, history=":memory:"), HERE)
+    client = TestClient(create_app(asked, Login(TOKEN), history=":memory:"), HERE)
     assert client.get("/api/health").is_success
     for wrong in ("", "Bearer ", f"Bearer {TOKEN}x", "Basic ???", "Bearer é".encode()):
         for path in ("/", "/v1/models"):
@@ -192,11 +196,56 @@ def test_a_token_guards_all_but_health(asked):
     assert not opens(client, f"{SOCKET}websocket")
 
 
-@pytest.mark.parametrize(
-    ("host", "token", "said"),
-    [("0.0.0.0", None, "needs a token"), ("", None, "needs a token"), ("::", "short", "guessed")],
-)
-def test_any_other_address_needs_a_token(monkeypatch, host, token, said):
+def test_the_token_in_an_address_becomes_a_cookie_for_this_run_and_port(asked):
+    client = TestClient(create_app(asked, Login(TOKEN), history=":memory:"), HERE)
+    assert client.get("/", params={"token": "é, and wrong"}).status_code == 401
+    assert client.get("/v1/models", params={"token": TOKEN}).status_code == 401
+    page = client.get("/", params={"token": TOKEN})
+    assert (page.status_code, page.url) == (200, f"{HERE}/")
+    assert page.headers["referrer-policy"] == "same-origin"
+    cookie = page.history[0].headers["set-cookie"]
+    assert (
+        cookie.startswith("mea_session_8000=") and "HttpOnly" in cookie and "length" not in cookie
+    )
+    restarted = create_app(asked, Login(TOKEN), history=":memory:")
+    assert TestClient(restarted, HERE, cookies=client.cookies).get("/").status_code == 401
+
+
+def test_sharing_a_token_does_not_share_chats_and_the_owner_keeps_all_of_theirs(asked, tmp_path):
+    app = create_app(asked, Login(TOKEN), history=tmp_path / "chats.sqlite")
+    history = History(tmp_path / "chats.sqlite", asked.dataset)
+    owner, colleague = TestClient(app, HERE), TestClient(app, HERE)
+
+    def listed(client):
+        body = {"pagination": {"first": 9}, "filter": {}}
+        return {chat["id"] for chat in client.post("/project/threads", json=body).json()["data"]}
+
+    history.touch("with no token", "user owner")
+    for chat, client in (("by password", owner), ("the colleague's", colleague)):
+        client.auth = ("", TOKEN)
+        client.get("/")
+        history.touch(chat, client.get("/user").json()["identifier"])
+    owner.get("/", params={"token": TOKEN})
+    assert listed(owner) == {"with no token", "by password"}
+    assert listed(colleague) == {"the colleague's"}
+
+
+@pytest.mark.parametrize("chosen", [None, TOKEN.replace(" ", "-")])
+def test_a_new_token_is_printed_and_a_chosen_one_is_not(chosen, monkeypatch, capsys):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    with listen("127.0.0.1", 0, login := Login(chosen)) as listener:
+        serve(FastAPI(), listener, login, open_browser=False)
+    assert (f"/?token={login.token}" in capsys.readouterr().out) == (chosen is None)
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "", "::"])
+def test_any_other_address_needs_a_token(monkeypatch, host):
     monkeypatch.setattr("socket.create_server", lambda *_, **__: pytest.fail("It listened."))
+    with pytest.raises(mea.MeaError, match="needs a token"):
+        listen(host, 0, None)
+
+
+@pytest.mark.parametrize(("token", "said"), [("short", "guessed"), ("é" * 16, "ASCII")])
+def test_a_token_that_would_not_do_is_refused(token, said):
     with pytest.raises(mea.MeaError, match=said):
-        listen(host, 0, token)
+        Login(token)

@@ -2,14 +2,19 @@ import runpy
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
 
 from mea.chat.server import create_app
-from tests.chat.conftest import ANSWERS, ask, in_thread
+from mea.serving.login import Login
+from tests.chat.conftest import ANSWERS, ask
 from tests.conftest import ROOT
 from tests.known import agent
+from tests.servers import in_thread
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = ROOT / "examples"
 
@@ -51,7 +56,7 @@ def test_the_host_keeps_each_users_chats_from_the_others(new_page, tmp_path, mon
 
 
 def test_the_widget_works_from_another_origin_and_calls_no_third(page):
-    site, requested = FastAPI(), []
+    site, requested, login = FastAPI(), [], Login()
     html = (EXAMPLES / "widget.html").read_text()
     site.get("/")(lambda: HTMLResponse(html.replace("http://127.0.0.1:8000", server)))
 
@@ -61,9 +66,10 @@ def test_the_widget_works_from_another_origin_and_calls_no_third(page):
 
     with (
         in_thread(site) as origin,
-        in_thread(create_app(agent(), origins=[origin], history=":memory:")) as server,
+        in_thread(create_app(agent(), login, origins=[origin], history=":memory:")) as server,
     ):
         page.route(lambda address: not address.startswith((origin, server)), refuse)
+        page.request.get(f"{server}/?token={login.token}")
         page.goto(origin)
         page.click("#chainlit-copilot-button")
         expect(ask(page, "Why row 12?")).to_contain_text("Confirmed")

@@ -11,9 +11,12 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 import mea
-from tests.chat.conftest import in_thread
+from mea.operations import OPERATIONS
 from tests.chat.held import Held
-from tests.known import agent, photo, photo_folder, redness, reviewer
+from tests.known import agent, photo, photo_folder, redness, reviewer, risk
+from tests.servers import in_thread, until
+
+pytestmark = pytest.mark.slow
 
 
 def api_of(asked):
@@ -54,8 +57,12 @@ def test_the_routes_and_their_fields_are_pinned(url):
         "/v1/models/{name}": ["get"],
         "/v1/chat/completions": ["post"],
     }
-    fields = {name: {*s["properties"]} for name, s in schema["components"]["schemas"].items()}
-    assert fields["Question"] == {"question", "conversation", "image", "stream"}
+    fields = {
+        name: {*s.get("properties", ())} for name, s in schema["components"]["schemas"].items()
+    }
+    assert fields["Question"] == {"question", "request", "conversation", "image", "stream"}
+    operations = schema["components"]["schemas"]["StrictRequest"]["properties"]["operations"]
+    assert operations["items"]["enum"] == list(OPERATIONS)
     assert fields["Reply"] >= {"text", "request", "findings", "error", "conversation"}
     assert httpx.get(f"{url}/api/health").json() == {"status": "ok"}
 
@@ -67,6 +74,14 @@ def test_an_answer_is_the_agents_own_and_its_conversation_goes_on(url):
         then = post(url, question="What would change that?", conversation=reply["conversation"])
         assert then.json()["request"]["row_ids"] == [row]
         assert then.json()["conversation"] == reply["conversation"]
+
+
+def test_a_request_is_answered_without_being_read(monkeypatch):
+    api = TestClient(api_of(asked := agent()))
+    monkeypatch.setattr(asked.parser, "understand", lambda *_, **__: pytest.fail("It was read."))
+    request = {"operations": ["most_responsible"], "row_ids": [12]}
+    reply = api.post("/api/ask", json={"request": request}).json()
+    assert mea.Answer(**reply).findings == asked.explain("most_responsible", [12]).findings
 
 
 def test_steps_are_streamed_and_then_the_answer(url):
@@ -89,6 +104,10 @@ def test_a_question_with_no_answer_is_no_failure(url):
     ("body", "status", "said"),
     [
         ({}, 422, "question"),
+        ({"question": "Why?", "request": {"operations": ["count"]}}, 422, "either"),
+        ({"request": {"operations": []}}, 422, "operations"),
+        ({"request": {"operations": ["predict"], "row_id": 12}}, 422, "row_id"),
+        ({"request": {"operations": ["predict"], "row_ids": [1] * 9000}}, 413, "limits."),
         ({"question": 12}, 422, "question"),
         ({"question": "Why \ud800?"}, 422, "question"),
         ({"question": "Why?", "model": "other.joblib"}, 422, "model"),
@@ -163,6 +182,28 @@ def test_the_openai_client_lists_asks_streams_and_follows_up(client):
         assert stream.get_final_completion().choices[0].message.content == text
 
 
+def test_the_openai_client_is_told_the_usage(client):
+    asked = {"model": "mea", "messages": [user("Predict row 12")]}
+    said = client.chat.completions.create(**asked)
+    words = len(said.choices[0].message.content.split())
+    assert (said.usage.prompt_tokens, said.usage.total_tokens) == (3, 3 + words)
+    *chunks, last = client.chat.completions.create(
+        **asked, stream=True, stream_options={"include_usage": True}
+    )
+    assert (last.usage, last.choices) == (said.usage, [])
+    assert all(chunk.usage is None for chunk in chunks)
+
+
+def test_the_openai_client_can_point_into_a_list(client):
+    messages = [user(question := "Show the rows with debt over 30")]
+    said = client.chat.completions.create(model="mea", messages=messages).choices[0].message
+    said = client.chat.completions.create(
+        model="mea", messages=[*messages, said, user("Why the second one?")]
+    )
+    second = agent().ask(question).findings[0].table[1]["row"]
+    assert f"row {second} " in said.choices[0].message.content
+
+
 def test_the_openai_client_gets_its_own_kinds_of_error(client):
     with pytest.raises(openai.NotFoundError, match="called 'mea'"):
         client.chat.completions.create(model="other", messages=[user("Why?")])
@@ -220,6 +261,51 @@ def test_a_local_language_model_has_a_shorter_queue(monkeypatch):
             model.release()
     assert refused.status_code == 429 and "limits.waiting_local" in refused.text
     assert first.result().is_success
+
+
+@pytest.mark.parametrize(("at_once", "later"), [(2, 200), (1, 503)])
+def test_a_model_that_hangs_fails_its_question_and_health_until_it_is_back(
+    monkeypatch, at_once, later
+):
+    monkeypatch.setattr("mea.serving.queue.GRACE_SECONDS", 1)
+    model = Held()
+    api = TestClient(api_of(agent(model, limits=mea.Limits(at_once=at_once, model_seconds=2))))
+
+    def send(operation, *rows):
+        return api.post("/api/ask", json={"request": {"operations": [operation], "row_ids": rows}})
+
+    assert send("help").is_success
+    model.hold()
+    with ThreadPoolExecutor() as pool:
+        hung = list(pool.map(lambda row: send("predict", row), range(at_once)))
+    assert all(r.status_code == 504 and "limits.model_seconds" in r.text for r in hung)
+    assert send("help").status_code == later
+    health = api.get("/api/health")
+    assert (health.status_code, health.json()) == (503, {"status": "stuck"})
+    model.release()
+    until(lambda: api.get("/api/health").is_success)
+    assert send("predict", 12).json()["findings"][0]["predicted"] == "declined"
+
+
+def test_what_the_model_raises_is_logged_and_not_sent(caplog):
+    def model(rows):
+        if is_broken:
+            raise ValueError("Ann Lee owes 27")
+        return risk(rows)
+
+    is_broken = False
+    api = TestClient(api_of(asked := agent(model)))
+    is_broken = True
+    chat = {"model": "mea", "messages": [user("Why row 12?")]}
+    for stream in (False, True):
+        for route, body in (
+            ("api/ask", {"question": "Why row 12?"}),
+            ("v1/chat/completions", chat),
+        ):
+            text = api.post(route, json=body | {"stream": stream}).text
+            assert "The model raised" in text and "Ann Lee" not in text
+    assert "Ann Lee" in caplog.text
+    assert "Ann Lee" in asked.ask("Why row 12?").error
 
 
 def test_a_fault_of_ours_is_logged_and_not_sent(monkeypatch, caplog):

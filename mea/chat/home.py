@@ -13,13 +13,15 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
+from starlette.requests import Request
+from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from mea.errors import MeaError
 
 LOGIN_COOKIE = "mea_login"
 
-_CHAT = Path(__file__).parents[1]
+_CHAT = Path(__file__).parent
 # A host's own, which Chainlit's import would take as an order to serve the chat there.
 _BOTS = ("SLACK_BOT_TOKEN", "TEAMS_APP_ID")
 # theme.json names an empty font, since with none the Copilot widget would fetch Google's.
@@ -81,6 +83,14 @@ def _furnish(home: Path) -> None:
     chainlit.server.get_html_template = lambda root_path: _REMOTE_LINK.sub("", page(root_path))
     routes = chainlit.server.app.router.routes  # So would FastAPI's /docs and /redoc.
     routes[:] = [route for route in routes if type(route) is not Route]
+
+    @chainlit.server.app.exception_handler(ValueError)
+    @chainlit.server.app.exception_handler(AssertionError)
+    async def bad_upload(request: Request, error: Exception) -> JSONResponse:
+        """Chainlit raises these for an upload with no content, no name or no type."""
+        if not request.url.path.endswith("/project/file"):
+            raise error
+        return JSONResponse({"detail": "This file is empty, or is not a picture."}, 400)
 
     @chainlit.server.sio.on("connect")
     async def connect(sid: str, environ: dict[str, Any], auth: Any) -> Any:

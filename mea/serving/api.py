@@ -2,13 +2,13 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from mea.serving.api import ask, completions
-from mea.serving.api.replies import Failure, refusal
+from mea.serving import ask, completions
+from mea.serving.replies import Failure, refusal, refused
 from mea.serving.service import Service
 
 PATHS = ("/api/", "/v1/", "/openapi.json")
@@ -21,16 +21,16 @@ def create_api(service: Service) -> FastAPI:
         version=version("mea"),
         docs_url=None,
         redoc_url=None,
+        exception_handlers={HTTPException: refused},
         responses={"4XX": {"model": Failure, "description": "Refused. The message says why."}},
     )
 
-    @api.get("/api/health")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
-    @api.exception_handler(HTTPException)
-    async def refused(_: Request, error: HTTPException) -> JSONResponse:
-        return refusal(error.status_code, error.detail, error.headers)
+    @api.get("/api/health", responses={503: {"description": "The model has stopped replying."}})
+    async def health(response: Response) -> dict[str, str]:
+        if service.queue.is_healthy:
+            return {"status": "ok"}
+        response.status_code = 503
+        return {"status": "stuck"}
 
     @api.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -1,23 +1,24 @@
 """Turning a conversation's stream into a reply, whole or streamed, or into a refusal."""
 
 import asyncio
-import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from fastapi import HTTPException, Request
-from fastapi.responses import JSONResponse, StreamingResponse
-from pydantic import BaseModel
+from fastapi.responses import JSONResponse
+from fastapi.sse import EventSourceResponse
+from pydantic import BaseModel, Field
 
 from mea.progress import Step
 from mea.results import Answer
+from mea.serving.service import refusal_for
 
 T = TypeVar("T")
 Events = AsyncGenerator[Step | Answer, None]
+Text = Annotated[str, Field(min_length=0)]  # With a constraint, half a surrogate pair is refused.
 
-STREAMED: dict[int | str, Any] = {200: {"content": {"text/event-stream": {}}}}
-_log = logging.getLogger("mea")
+STREAMED: dict[int | str, Any] = {200: {"content": {EventSourceResponse.media_type: {}}}}
 
 
 class Reason(BaseModel):
@@ -36,6 +37,11 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
     return JSONResponse(failure.model_dump(), status, headers)
 
 
+async def refused(_: Request, error: HTTPException) -> JSONResponse:
+    """An app's handler for `HTTPException`."""
+    return refusal(error.status_code, error.detail, error.headers)
+
+
 async def whole(request: Request, events: Events) -> Answer:
     async def last() -> Any:
         return [event async for event in events][-1]
@@ -44,24 +50,24 @@ async def whole(request: Request, events: Events) -> Answer:
 
 
 async def streamed(
-    request: Request, events: Events, write: Callable[[Step | Answer | Failure], Iterable[str]]
-) -> StreamingResponse:
+    request: Request, events: Events, write: Callable[[Step | Answer | Failure], bytes]
+) -> EventSourceResponse:
     """The status waits for the first event, so that a refusal can still be one."""
     first = await _while_connected(request, anext(events))
 
-    async def chunks() -> AsyncGenerator[str, None]:
+    async def chunks() -> AsyncGenerator[bytes, None]:
         async with aclosing(events):
-            yield "".join(write(first))
+            yield write(first)
             try:
                 async for event in events:
-                    yield "".join(write(event))
+                    yield write(event)
             except Exception as error:
-                failed = _as_http(error)
+                failed = refusal_for(error)
                 reason = Reason(message=failed.detail, code=failed.status_code)
-                yield "".join(write(Failure(error=reason)))
+                yield write(Failure(error=reason))
 
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingResponse(chunks(), media_type="text/event-stream", headers=headers)
+    return EventSourceResponse(chunks(), headers=headers)
 
 
 async def _while_connected(request: Request, work: Awaitable[T]) -> T:
@@ -74,14 +80,7 @@ async def _while_connected(request: Request, work: Awaitable[T]) -> T:
             raise HTTPException(499, "The client has gone.")
         return task.result()
     except Exception as error:
-        raise _as_http(error) from None
+        raise refusal_for(error) from None
     finally:
         task.cancel()
         gone.cancel()
-
-
-def _as_http(error: Exception) -> HTTPException:
-    if isinstance(error, HTTPException):
-        return error
-    _log.error("A question failed", exc_info=error)
-    return HTTPException(500, "MEA failed on this question. The server's log says why.")

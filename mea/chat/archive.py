@@ -1,18 +1,16 @@
 """The answers of a chat: keeping them, carrying on from them, and handing them out as files."""
 
-from functools import cached_property
-
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from mea.agent import Agent
-from mea.chat.page.history import History
+from mea.chat.history import History
 from mea.conversation import Turn
 from mea.inputs.fingerprint import fingerprints
 from mea.inputs.image.dataset import Images
 from mea.results import Answer
 from mea.saved import written
 from mea.saved.record import SavedAnswer
-from mea.serving.service import USER
+from mea.serving.login import USER
 
 _TYPES = {".html": "text/html", ".json": "application/json"}
 
@@ -20,14 +18,12 @@ _TYPES = {".html": "text/html", ".json": "application/json"}
 class Archive:
     def __init__(self, agent: Agent, history: History) -> None:
         self.agent, self.history = agent, history
+        # Taken now, since it calls the model, and a later call would be outside the queue's watch.
+        self.fingerprints = fingerprints(agent.dataset)
         self.root = ""
         """The path at which browsers reach the page."""
         self.routes = APIRouter()
         self.routes.get("/chats/{chat}/{id}/{name}")(self._download)
-
-    @cached_property
-    def fingerprints(self) -> dict[str, str]:
-        return fingerprints(self.agent.dataset)
 
     def keep(self, chat: str, id: str, question: str, answer: Answer, upload: bytes | None) -> None:
         saved = SavedAnswer.of(self.agent, answer, question, self.fingerprints)
@@ -47,8 +43,8 @@ class Archive:
 
     def is_outdated(self, chat: str) -> bool:
         """Whether its last answer came from another version of the model or the data."""
-        last = [*self.history.items(chat, "answer").values()][-1:]
-        return any(item["saved"]["fingerprints"] != self.fingerprints for item in last)
+        items = list(self.history.items(chat, "answer").values())
+        return bool(items) and items[-1]["saved"]["fingerprints"] != self.fingerprints
 
     def _download(self, chat: str, id: str, name: str, request: Request) -> Response:
         """An element of the chat, or the answer with this id as answer.html or answer.json."""
@@ -59,9 +55,8 @@ class Archive:
                 saved = SavedAnswer(**answers[id]["saved"])
                 dataset = self.agent.dataset
                 if isinstance(dataset, Images):
-                    self._attach(
-                        saved, dataset, chat, [*answers][: [*answers].index(id) + 1], suffix
-                    )
+                    ids = list(answers)
+                    self._attach(saved, dataset, chat, ids[: ids.index(id) + 1], suffix)
                 headers = {"Content-Disposition": f'attachment; filename="answer{suffix}"'}
                 return Response(written(saved, self.agent, suffix), 200, headers, _TYPES[suffix])
             if content := self.history.content(chat, "element", id):

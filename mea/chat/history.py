@@ -6,13 +6,17 @@ import os
 import sqlite3
 import threading
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from mea.errors import MeaError
+from mea.errors import MeaError, cause
 from mea.inputs.dataset import Dataset
+from mea.private import make_private, private_folder
+
+File = str | os.PathLike[str] | None
 
 _VERSION = 1
 _SCHEMA = f"""
@@ -38,12 +42,16 @@ class History:
     Going by fingerprints would hide every chat whenever the model was retrained.
     """
 
-    def __init__(self, file: str | os.PathLike[str] | None, dataset: Dataset) -> None:
+    def __init__(self, file: File, dataset: Dataset) -> None:
         classifier, self._lock = dataset.classifier, threading.Lock()
         subject = classifier.adapter.name, classifier.names, [*map(str, dataset.frame)]
         self._subject = hashlib.sha256(repr(subject).encode()).hexdigest()[:16]
-        path = Path(file or platformdirs.user_data_path("mea", False) / "chats.sqlite").expanduser()
+        self._deleted: set[str] = set()  # An answer that is on its way must not bring one back.
+        folder = platformdirs.user_data_path("mea", False)
+        path = Path(file or folder / "chats.sqlite").expanduser()
         try:
+            if not file:
+                private_folder(folder)
             self._database = _open(path)
         except (OSError, sqlite3.Error) as error:
             raise MeaError(
@@ -53,7 +61,7 @@ class History:
 
     def touch(self, chat: str, user: str) -> None:
         """Start the chat, or bring it to the top. One that is somebody else's is refused."""
-        if not self._run(
+        if chat not in self._deleted and not self._run(
             f"INSERT INTO chats VALUES (?, ?, ?, NULL, {_NOW}) ON CONFLICT DO UPDATE SET used = "
             "excluded.used WHERE user = excluded.user AND subject = excluded.subject RETURNING id",
             *(chat, self._subject, user),
@@ -63,7 +71,12 @@ class History:
     def rename(self, chat: str, name: str) -> None:
         self._run("UPDATE chats SET name = ? WHERE id = ?", name, chat)
 
+    def hand_over(self, user: str, to: str) -> None:
+        query = "UPDATE chats SET user = ? WHERE user = ? AND subject = ?"
+        self._run(query, to, user, self._subject)
+
     def delete(self, chat: str) -> None:
+        self._deleted.add(chat)
         self._run("DELETE FROM chats WHERE id = ?", chat)
         self._run("PRAGMA wal_checkpoint(TRUNCATE)")  # or its words would linger in the log
 
@@ -86,11 +99,11 @@ class History:
     def put(
         self, chat: str, kind: str, id: str, item: Mapping[str, Any], content: bytes | None = None
     ) -> None:
-        """An item that is put again keeps its place."""
+        """An item that is put again keeps its place. One for a deleted chat is dropped."""
         self._run(
-            "INSERT INTO items VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
-            "SET json = excluded.json",
-            *(chat, kind, id, json.dumps(item), content),
+            "INSERT INTO items SELECT id, ?, ?, ?, ? FROM chats WHERE id = ? "
+            "ON CONFLICT DO UPDATE SET json = excluded.json",
+            *(kind, id, json.dumps(item), content, chat),
         )
 
     def items(self, chat: str, kind: str) -> dict[str, Any]:
@@ -104,20 +117,27 @@ class History:
 
     def _run(self, query: str, *values: Any) -> list[sqlite3.Row]:
         with self._lock:
-            return self._database.execute(query, values).fetchall()
+            try:
+                return self._database.execute(query, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                raise MeaError(
+                    "The history of chats cannot be used: its file is damaged or locked, or the "
+                    "disk is full.",
+                    private=cause(error),
+                ) from error
 
 
 def _open(path: Path) -> sqlite3.Connection:
     if str(path) != ":memory:":
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if path.exists():
+            _check(path)
         path.touch(0o600)
+        # SQLite gives the files that it makes beside a database the database's permissions.
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            make_private(f"{path.resolve()}{suffix}")
     database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
     database.row_factory = sqlite3.Row
-    version = database.execute("PRAGMA user_version").fetchone()[0]
-    if version > _VERSION:
-        raise sqlite3.DatabaseError(f"it has version {version}, and this MEA reads {_VERSION}")
-    if not version and database.execute("SELECT 1 FROM sqlite_master").fetchone():
-        raise sqlite3.DatabaseError("it is another program's database")
     for setting in (
         "journal_mode=WAL",
         "synchronous=NORMAL",
@@ -127,3 +147,32 @@ def _open(path: Path) -> sqlite3.Connection:
         database.execute(f"PRAGMA {setting}")
     database.executescript(_SCHEMA)
     return database
+
+
+def _check(path: Path) -> None:
+    """Read the whole file without writing to it, since writing to a damaged one loses more."""
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        database.text_factory = bytes
+        try:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            has_tables = database.execute("SELECT 1 FROM sqlite_master").fetchone()
+            is_damaged = version == _VERSION and not _is_whole(database)
+        except sqlite3.OperationalError:  # It is locked, or may not be read.
+            raise
+        except (sqlite3.DatabaseError, ValueError):
+            is_damaged = True
+    if is_damaged:
+        raise sqlite3.DatabaseError(
+            "it is damaged or is no history, and was left as it is; restore a copy, or save what "
+            "is left with sqlite3's .recover"
+        )
+    if version > _VERSION:
+        raise sqlite3.DatabaseError(f"it has version {version}, and this MEA reads {_VERSION}")
+    if not version and has_tables:
+        raise sqlite3.DatabaseError("it is another program's database")
+
+
+def _is_whole(database: sqlite3.Connection) -> bool:
+    for (item,) in database.execute("SELECT json FROM items"):
+        json.loads(item)  # SQLite checks its pages, and not what they hold.
+    return database.execute("PRAGMA integrity_check(1)").fetchone() == (b"ok",)

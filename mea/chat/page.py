@@ -10,11 +10,12 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from mea.chat.page.archive import Archive
-from mea.chat.page.history import History
-from mea.chat.page.home import LOGIN_COOKIE, make_home
+from mea.chat.archive import Archive
+from mea.chat.history import File, History
+from mea.chat.home import LOGIN_COOKIE, make_home
 from mea.errors import MeaError
-from mea.serving.service import USER, Service
+from mea.serving.login import OWNER, USER
+from mea.serving.service import Service
 
 _BROWSER = "mea_browser"
 _YEAR = 365 * 24 * 3600
@@ -27,15 +28,13 @@ class Page:
     _current: ClassVar["Page | None"] = None
     _host: object
 
-    def __init__(
-        self, service: Service, host: object, history: str | os.PathLike[str] | None
-    ) -> None:
+    def __init__(self, service: Service, host: object, history: File) -> None:
         if Page._current and Page._current._host is host:
             raise MeaError(_ONLY_ONE)
         self._host = host
         self._archive = Archive(service.agent, History(history, service.agent.dataset))
         make_home()
-        from mea.chat.page.handlers import register
+        from mea.chat.handlers import register
 
         register(service, self._archive)
         Page._current = self
@@ -52,7 +51,11 @@ class Page:
         os.environ["CHAINLIT_ROOT_PATH"] = root  # from which it writes the page's links
         known = HTTPConnection(scope).cookies.get(_BROWSER)
         secret, name = known or secrets.token_urlsafe(24), scope[USER]
-        user = f"user {name}" if name else f"browser {hashlib.sha256(secret.encode()).hexdigest()}"
+        browser = f"browser {hashlib.sha256(secret.encode()).hexdigest()}"
+        user = f"user {name}" if name else browser
+        path = scope["path_params"]["mea_path"] if scope["type"] == "http" else None
+        if name == OWNER and known and path == "":  # It may have given the token as a password.
+            self._archive.history.hand_over(browser, user)
 
         # Chainlit's login is made anew for each request and never reaches the browser, where it
         # would outlive the host's.
@@ -66,12 +69,12 @@ class Page:
                 sent = MutableHeaders(scope=message)
                 del sent["set-cookie"]
                 if not (name or known):
-                    secure = "; Secure" * (scope["scheme"] == "https")
+                    secure = "; Secure" if scope["scheme"] == "https" else ""
                     sent["set-cookie"] = (
                         f"{_BROWSER}={secret}; Path={root or '/'}; Max-Age={_YEAR}; HttpOnly; "
                         f"SameSite=Lax{secure}"
                     )
             await send(message)
 
-        is_file = scope["type"] == "http" and scope["path_params"]["mea_path"].startswith("chats/")
+        is_file = path is not None and path.startswith("chats/")
         await (self._archive.routes if is_file else app)(scope, receive, with_our_cookie_only)

@@ -1,7 +1,6 @@
 """What the page does. Import only after `make_home`."""
 
 import asyncio
-import logging
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any
@@ -13,27 +12,26 @@ from chainlit.server import sio
 from chainlit.utils import utc_now
 from fastapi import HTTPException
 
-from mea.chat.page.archive import Archive
-from mea.chat.page.layer import Layer
+from mea.chat.archive import Archive
+from mea.chat.layer import Layer
 from mea.conversation import Conversation
-from mea.errors import cause
 from mea.inputs.image.dataset import Images
 from mea.operations.starters import starters
 from mea.progress import Step
 from mea.rendering.pictures import illustrations
+from mea.request import Choice, Request
 from mea.results import Answer
 from mea.serving.guard import largest_body
-from mea.serving.service import Service
-from mea.words import paragraph
+from mea.serving.service import Service, refusal_for
+from mea.words import escape, paragraph
 
 _OUTDATED = "The model or its data has changed since the answers above. Ask again for today's."
 _DOWNLOADS = {"answer.html": "Save as a report", "answer.json": "Save as JSON"}
-_log = logging.getLogger("mea")
 
 
 def register(service: Service, archive: Archive) -> None:
     dataset, layer = service.agent.dataset, Layer(archive)
-    questions = starters(dataset)
+    openers = _worded(starters(dataset))
     if uploads := config.features.spontaneous_file_upload:
         uploads.enabled = isinstance(dataset, Images)
         uploads.max_size_mb = max(1, dataset.limits.upload_bytes // 10**6)
@@ -45,7 +43,7 @@ def register(service: Service, archive: Archive) -> None:
 
     @cl.set_starters
     async def offer(user: cl.User | None = None) -> list[cl.Starter]:
-        return [cl.Starter(label=question, message=question) for question in questions]
+        return [cl.Starter(label=choice.label, message=choice.label) for choice in openers]
 
     @cl.on_chat_resume
     async def resume(thread: Any) -> None:
@@ -55,72 +53,86 @@ def register(service: Service, archive: Archive) -> None:
             notice = cl.Message(f"*{_OUTDATED}*", created_at=utc_now())
             thread["steps"].append(notice.to_dict())
 
-    async def answer(question: str, file: str | None = None) -> None:
-        # A follow-up means something else after the next answer, so its button goes.
-        for button in cl.user_session.get("buttons") or ():
+    async def answer(label: str, asked: str | Request, file: str | None = None) -> None:
+        asked = label if asked == Request() else asked
+        before: list[cl.Action] = cl.user_session.get("buttons") or []
+        for button in before:
             await button.remove()
         try:
-            cl.user_session.set("buttons", await _answer(service, layer, question, file))
-        except HTTPException as refusal:
-            await cl.Message(paragraph(refusal.detail)).send()
+            message, offered = await _answer(service, layer, label, asked, file)
         except Exception as error:  # Chainlit would show the person nothing
-            _log.exception("A question failed")
-            await cl.Message(paragraph(f"MEA failed on this question ({cause(error)}).")).send()
+            message, offered = cl.Message(paragraph(refusal_for(error).detail)), []
+        # Where an answer offers nothing, as after an error, there is still something to click.
+        offered = offered or [Choice(**button.payload) for button in before] or openers
+        message.actions = [
+            cl.Action("ask", choice.model_dump(mode="json"), choice.label) for choice in offered
+        ]
+        cl.user_session.set("buttons", message.actions)
+        await message.send()
+        cl.chat_context.clear()  # Chainlit's own transcript would hold each chart for an hour.
 
     @cl.on_message
     async def reply(message: cl.Message) -> None:
-        files = (element.path for element in message.elements or () if element.path)
-        await answer(message.content, next(files, None))
+        text = message.content
+        file = next((element.path for element in message.elements or () if element.path), None)
+        # A starter can only send its words, so its request is looked up by them.
+        asked = next((choice.request for choice in openers if choice.label == text), text)
+        await answer(text, asked, file)
 
     @cl.action_callback("ask")
-    async def follow_up(button: cl.Action) -> None:
-        async def as_if_typed(question: str) -> None:
-            await cl.Message(question, type="user_message").send()
+    async def pick(button: cl.Action) -> None:
+        async def ask(choice: Choice) -> None:
+            await cl.Message(choice.label, type="user_message").send()
             await cl.context.emitter.task_start()
             try:
-                await answer(question)
+                await answer(choice.label, choice.request)
             finally:
                 await cl.context.emitter.task_end()
 
         # As the session's task, Stop reaches it.
-        task = asyncio.create_task(as_if_typed(str(button.payload.get("question"))))
-        cl.context.session.current_task = task
+        cl.context.session.current_task = asyncio.create_task(ask(Choice(**button.payload)))
 
 
 async def _answer(
-    service: Service, layer: Layer, question: str, file: str | None
-) -> list[cl.Action]:
-    """Returns the answer's buttons.
+    service: Service, layer: Layer, label: str, asked: str | Request, file: str | None
+) -> tuple[cl.Message, list[Choice]]:
+    """The message that answers, not yet sent, and what it offers to ask next.
 
     The context comes from the history each time, so a resumed chat is no special case.
     """
     chat, archive = layer.own_chat(), layer.archive
+    if not archive.history.chat(chat):
+        raise HTTPException(404, "This chat has been deleted. Start a new one.")
     conversation = service.conversation(await asyncio.to_thread(archive.past, chat))
     upload = await asyncio.to_thread(Path(file).read_bytes) if file else None
-    answer = await _watch(conversation, question, upload)
-    buttons = [cl.Action("ask", {"question": text}, text) for text in answer.suggestions]
-    message = cl.Message(answer.text, actions=buttons)
+    answer = await _watch(conversation, asked, upload)
+    message = cl.Message(answer.text)
+    if conversation.focus:
+        message.content += f"\n\n*{escape(conversation.focus)}*"
 
     def finish() -> list[Any]:
-        drawn = [*map(_element, illustrations(answer, service.agent.dataset, conversation.upload))]
-        archive.keep(chat, message.id, question, answer, upload)
-        return drawn
+        drawn = illustrations(answer, service.agent.dataset, conversation.upload)
+        elements = [_element(each) for each in drawn]
+        archive.keep(chat, message.id, label, answer, upload)
+        return elements
 
     message.elements = elements = await asyncio.to_thread(finish)
     if not answer.error and answer.request.operations != ["help"]:
-        for name, label in _DOWNLOADS.items():
+        for name, title in _DOWNLOADS.items():
             url = _server() + layer.address(chat, message.id, name)
-            elements.append(cl.File(name=label, url=url))
-    await message.send()
-    cl.chat_context.clear()  # Chainlit's own transcript would hold each chart for an hour.
-    return buttons
+            elements.append(cl.File(name=title, url=url))
+    return message, [*answer.choices, *(answer.follow_ups or _worded(answer.suggestions))]
 
 
-async def _watch(conversation: Conversation, question: str, upload: bytes | None) -> Answer:
+def _worded(questions: list[str]) -> list[Choice]:
+    return [Choice(label=question, request=Request()) for question in questions]
+
+
+async def _watch(conversation: Conversation, asked: str | Request, upload: bytes | None) -> Answer:
     """Show each step. Stop cancels this, and closing the stream stops the work."""
     running: dict[str, cl.Step] = {}
     try:
-        async with aclosing(conversation.stream(question, upload)) as events:
+        async with aclosing(conversation.stream(asked, upload)) as events:
             while isinstance(event := await anext(events), Step):
                 if event.done:
                     await _finish(running.pop(event.id), event.output)

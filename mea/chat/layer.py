@@ -14,7 +14,7 @@ from chainlit.data.base import BaseDataLayer
 from chainlit.element import Element
 from chainlit.types import PageInfo, PaginatedResponse, Pagination, ThreadFilter
 
-from mea.chat.page.archive import Archive
+from mea.chat.archive import Archive
 from mea.words import shorten
 
 
