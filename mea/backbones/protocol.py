@@ -71,17 +71,30 @@ def prose(most: int) -> Schema:
     return {"type": "string", "maxLength": most}
 
 
-def parse(text: str | None, schema: Schema) -> dict[str, Any]:
-    """Validate a reply, since many servers ignore some or all of a schema."""
-    import jsonschema
+def nullable(schema: Schema) -> Schema:
+    """Strict services want every field, so one that may be left out is null instead."""
+    return {"anyOf": [schema, {"type": "null"}]}
 
+
+def parse(text: str | None, schema: Schema) -> dict[str, Any]:
+    return validated(decoded(text), schema)
+
+
+def decoded(text: str | None) -> Any:
     if not text or not text.strip():
         raise BackboneFailed("its reply was empty")
     try:
-        reply = json.loads(text.strip().removeprefix("```json").strip("`"))
-        jsonschema.validate(reply, schema)
+        return json.loads(text.strip().removeprefix("```json").strip("`"))
     except (json.JSONDecodeError, RecursionError):
         raise BackboneFailed("its reply was not valid JSON") from None
+
+
+def validated(reply: Any, schema: Schema) -> dict[str, Any]:
+    """Many servers ignore some or all of a schema."""
+    import jsonschema
+
+    try:
+        jsonschema.validate(reply, schema)
     except jsonschema.ValidationError as error:
         # Not the message, which quotes the reply: unchecked words must not reach the person.
         raise BackboneFailed(f"its reply broke the schema's {error.validator!r} rule") from None

@@ -1,18 +1,22 @@
 """A transformers model and its tokenizer, as the chat and the trainer both load and prompt them."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import llguidance.hf
 import torch
+from jinja2 import TemplateError
 from transformers import (
+    PROCESSOR_MAPPING,
     AutoConfig,
     AutoModelForCausalLM,
     AutoModelForImageTextToText,
     AutoProcessor,
     AutoTokenizer,
 )
+from transformers.utils import find_adapter_config_file
 
 from mea.backbones.protocol import BackboneFailed, Prompt
 from mea.errors import MeaError
@@ -20,15 +24,37 @@ from mea.errors import MeaError
 _SLOT = "\ue000"  # stands for the user's text while the chat template is filled
 
 
-def base_and_adapter(source: str) -> tuple[str, Path | None]:
-    """The model that `source` names; or, if it is an adapter's folder, its base and that folder."""
+def base_and_adapter(source: str) -> tuple[str, str | None]:
+    """The model that `source` names; or, if that is an adapter, its base and the adapter.
+
+    Each is a hub name or an absolute path.
+    """
     folder = Path(source).expanduser()
-    if (config := folder / "adapter_config.json").is_file():
-        try:
-            return str(json.loads(config.read_bytes())["base_model_name_or_path"]), folder
-        except (ValueError, KeyError, TypeError):
-            raise MeaError(f"{config} does not name its base_model_name_or_path.") from None
-    return str(folder.resolve()) if folder.is_dir() else source, None
+    name = str(folder.resolve()) if folder.is_dir() else source
+    config = find_adapter_config_file(name)
+    if config is None:
+        return name, None
+    try:
+        base = json.loads(Path(config).read_bytes())["base_model_name_or_path"]
+    except (ValueError, KeyError, TypeError):
+        base = None
+    if not isinstance(base, str) or not base:
+        raise MeaError(f"{config} does not name its base_model_name_or_path.")
+    return base, name
+
+
+def _processor(base: str, config: Any) -> Any:
+    """For text and pictures. One for video would need torchvision, and is never used."""
+    full = PROCESSOR_MAPPING.get(type(config), None)
+    if full is None or "video_processor" not in full.get_attributes():
+        return AutoProcessor.from_pretrained(base)
+
+    class WithoutVideo(full):  # type: ignore[valid-type, misc]
+        @classmethod
+        def get_attributes(cls) -> list[str]:
+            return [name for name in full.get_attributes() if name != "video_processor"]
+
+    return WithoutVideo.from_pretrained(base)
 
 
 class Weights:
@@ -38,12 +64,13 @@ class Weights:
         self.base, self.adapter = base_and_adapter(source)
         # On a CPU, bfloat16 reads a prompt more slowly than float32 does.
         dtype = torch.float32 if device == "cpu" else "auto"
-        sees = hasattr(AutoConfig.from_pretrained(self.base), "vision_config")
+        config = AutoConfig.from_pretrained(self.base)
+        sees = hasattr(config, "vision_config")
         auto = AutoModelForImageTextToText if sees else AutoModelForCausalLM
         self.model = auto.from_pretrained(
             self.base, dtype=dtype, device_map="auto" if spread else device
         ).eval()
-        self.processor = AutoProcessor.from_pretrained(self.base) if sees else None
+        self.processor = _processor(self.base, config) if sees else None
         self.tokenizer = AutoTokenizer.from_pretrained(self.base)
         self.vocabulary = llguidance.hf.from_tokenizer(self.tokenizer)
 
@@ -67,7 +94,7 @@ class Weights:
         except (RuntimeError, ValueError) as error:
             raise misfit from error
         # peft passes over weights for layers that this model lacks.
-        saved = load_peft_weights(str(self.adapter), device="cpu")
+        saved = load_peft_weights(self.adapter, device="cpu")
         if not saved.keys() <= get_peft_model_state_dict(model, save_embedding_layers=True).keys():
             raise misfit
         return model.eval()
@@ -89,18 +116,7 @@ class Weights:
 
     def tokens(self, prompt: Prompt) -> tuple[list[int], list[int], dict[str, torch.Tensor]]:
         """The start of the prompt, which holds no user's text; the rest; and any image."""
-        turns: list[dict[str, Any]] = [
-            {"role": role, "content": text}
-            for role, text in (("system", prompt.system), ("user", _SLOT))
-        ]
-        for turn in turns if self.processor else ():
-            turn["content"] = [{"type": "text", "text": turn["content"]}]
-        if prompt.image is not None:
-            turns[1]["content"].insert(0, {"type": "image"})
-        text, templater = f"{prompt.system}\n\n{_SLOT}\n\n", self.processor or self.tokenizer
-        if templater.chat_template:
-            text = templater.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
-        start, end = text.split(_SLOT)
+        start, end = self._in_template(prompt).split(_SLOT)
         head, tail = (self.tokenizer.encode(t, add_special_tokens=False) for t in (start, end))
         pixels = {}
         if prompt.image is not None and self.processor:
@@ -126,3 +142,29 @@ class Weights:
         if window and len(head) + len(user) + len(tail) > window:
             raise BackboneFailed(f"the prompt is longer than its window of {window} tokens")
         return head, user + tail, {name: value.to(self.device) for name, value in pixels.items()}
+
+    def _in_template(self, prompt: Prompt) -> str:
+        """The prompt in the model's chat template, with `_SLOT` for the user's text."""
+        templaters = (self.processor, self.tokenizer)
+        templater = next((each for each in templaters if each and each.chat_template), None)
+        if templater is None:
+            return f"{prompt.system}\n\n{_SLOT}\n\n"
+
+        def filled(**texts: str) -> str:
+            turns: list[dict[str, Any]] = []
+            for role, text in texts.items():
+                parts = [{"type": "text", "text": text}]
+                if role == "user" and prompt.image is not None:
+                    parts.insert(0, {"type": "image"})
+                turns.append({"role": role, "content": parts if self.processor else text})
+            return templater.apply_chat_template(
+                turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
+
+        text = ""
+        with suppress(TemplateError):  # Gemma's refuses a system turn, and others drop it.
+            text = filled(system=prompt.system, user=_SLOT)
+        if _SLOT not in text or prompt.system.strip() not in text:
+            text = filled(user=f"{prompt.system}\n\n{_SLOT}")
+        # Some open a think block whatever they are told, and the reply must not be inside it.
+        return f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text

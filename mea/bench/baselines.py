@@ -30,7 +30,7 @@ def constant() -> ExplanationPipeline:
             away = ((np.divmod(away, shape[1]) - (shape - 1) / 2) ** 2).sum(0)
         return Attribution("constant", 1e-12 / (1 + away), "probability")
 
-    return _Weighed(None, improve=False, attribute=attribute)
+    return _Weighed(None, improve=False, tool=attribute)
 
 
 def at_random() -> ExplanationPipeline:
@@ -39,7 +39,7 @@ def at_random() -> ExplanationPipeline:
         # An area's weights add up to much the same anywhere, unless a few stand out.
         return Attribution("random", weights ** (64 if isinstance(case, Picture) else 1), "none")
 
-    return _Weighed(None, improve=False, attribute=attribute)
+    return _Weighed(None, improve=False, tool=attribute)
 
 
 def by_tool(name: str) -> ExplanationPipeline:
@@ -50,4 +50,4 @@ def by_tool(name: str) -> ExplanationPipeline:
             raise MeaError(f"{name} does not suit this input, or does not fit its budget.")
         return TOOLS[name].run(case)
 
-    return _Weighed(None, improve=False, attribute=attribute)
+    return _Weighed(None, improve=False, tool=attribute)

@@ -88,7 +88,7 @@ class Run:
         base, adapter = base_and_adapter(self.backbone)
         length = {"steps", "epochs"} if self.settings.schedule == "hybrid" else None
         return {
-            "backbone": str(adapter.resolve()) if adapter else base,
+            "backbone": adapter or base,
             **self.settings.model_dump(exclude=length),
             "data": [[name, fingerprints(dataset)] for name, dataset in self.datasets.items()],
             "kinds": self._trained_kinds,

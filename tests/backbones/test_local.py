@@ -13,6 +13,8 @@ from mea.progress import Progress
 from tests.conftest import SMALL_LLM, downloaded
 from tests.known import agent, named, photo_folder, redness, reviewer, why
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("kind", ["most_responsible", "least_responsible"])
 def test_a_real_model_plans_and_claims(small_llm, kind):

@@ -1,21 +1,7 @@
 import pytest
-import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from tests import known
-from tests.conftest import SMALL_LLM, downloaded
-
-TINY = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 3, "head_dim": 16}
-TINY |= {"num_attention_heads": 2, "num_key_value_heads": 1, "initializer_range": 0.2}
-
-
-def tiny_model(folder, **changes):
-    """A real architecture and tokenizer, with few weights, all random."""
-    config = AutoConfig.from_pretrained(downloaded(SMALL_LLM), **TINY | changes)
-    torch.manual_seed(0)
-    AutoModelForCausalLM.from_config(config, dtype=torch.float32).save_pretrained(folder)
-    AutoTokenizer.from_pretrained(SMALL_LLM).save_pretrained(folder)
-    return str(folder)
+from tests.tiny import tiny_model
 
 
 @pytest.fixture(scope="session")

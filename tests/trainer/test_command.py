@@ -14,7 +14,7 @@ from mea.trainer import learner
 from tests import known
 from tests.conftest import ROOT, SMALL_LLM, downloaded
 from tests.servers import free_port
-from tests.trainer.conftest import tiny_model
+from tests.tiny import tiny_model
 
 SMALL = "--kinds most_responsible --items 4 --questions 2 --rollouts 4 --rank 4 --test-items 0"
 

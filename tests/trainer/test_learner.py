@@ -20,7 +20,7 @@ from mea.trainer.settings import Settings
 from mea.trainer.turn import Context, Turn
 from tests import known
 from tests.conftest import downloaded
-from tests.trainer.conftest import TINY
+from tests.tiny import TINY
 
 SETTINGS = Settings(rank=4, layers=1, rollouts=6, temperature=0.7, learning_rate=0.01)
 
