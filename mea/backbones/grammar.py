@@ -10,6 +10,11 @@ from numpy.typing import NDArray
 
 from mea.backbones.protocol import BackboneFailed, Prompt, Schema
 
+# By default any amount of white space is allowed, and a small model may write it for ever.
+_FIXED_SPACING = {
+    "x-guidance": {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+}
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -86,7 +91,7 @@ def _pieces(schema: Schema, cues: Mapping[str, str]) -> Pieces:
     reply, lead = "", "{" + openings[0]
     for (_, field, left), closing in zip(fields, closings, strict=True):
         if not left:
-            value = f"value: %json {json.dumps(field)}"
+            value = f"value: %json {json.dumps(field | _FIXED_SPACING)}"
             reply += yield Piece(f"start: {_quote(lead)} value {_quote(closing)}\n{value}")
             lead = ""
         for count in range(1, len(left) + 1):

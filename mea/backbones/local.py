@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from mea.backbones.protocol import Backbone, BackboneFailed, Prompt, parse
-from mea.errors import MeaError, cause
+from mea.errors import MeaError, logged
 from mea.progress import Cancelled, Progress, in_background
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Local(Backbone):
         except (BackboneFailed, Cancelled):
             raise
         except Exception as error:  # out of memory, or a template or architecture that misfits
-            raise BackboneFailed(f"it raised {cause(error)}") from error
+            raise BackboneFailed(f"it raised {logged(error)}") from error
         finally:
             self._turn.release()
 
@@ -79,8 +79,8 @@ class Local(Backbone):
         except Exception as error:
             self._failed_at = time.monotonic()
             if isinstance(error, MeaError):
-                raise BackboneFailed(str(error).rstrip(".")) from error
-            why = "" if isinstance(error, OSError) else f" ({cause(error)})"
+                raise BackboneFailed(error.public.rstrip(".")) from error
+            why = "" if isinstance(error, OSError) else f" ({logged(error)})"
             raise BackboneFailed(
                 f"it could not be downloaded or loaded{why}; check the name and the connection, "
                 "or use llm='hf/<folder>' or llm='none'"

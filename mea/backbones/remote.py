@@ -16,7 +16,7 @@ from urllib3.util import Retry
 
 from mea.backbones.protocol import Backbone, BackboneFailed, Prompt, Schema, decoded, validated
 from mea.backbones.schemas import fitted, safe_keys, with_keys
-from mea.errors import cause
+from mea.errors import logged
 from mea.progress import Progress, in_background
 
 _PAUSES = (0.5, 1.5)  # seconds before each retry
@@ -172,7 +172,7 @@ def _explain(error: Exception) -> BackboneFailed:
             "no such model is known; use 'local', 'none', 'hf/<name>' or a LiteLLM name such as "
             "'ollama_chat/<model>'"
         )
-    message = _ADVICE.get(status, f"the request failed with {cause(error)}")
+    message = _ADVICE.get(status, f"the request failed with {logged(error)}")
     if status == 429 or status >= 500:
         return _Transient(message, _retry_after(error))
     litellm = _litellm()

@@ -112,4 +112,5 @@ def test_half_precision_under_a_nested_schema(tiny, dtype):
     decoder.model.to(dtype)
     condition = form(column={"enum": ['size 5"', "a\\b"]}, value=nullable(prose(3)))
     schema = form(filters={"type": "array", "items": condition, "minItems": 1, "maxItems": 2})
-    assert parse(decoder.write(Prompt("", "Which?", schema), lambda: None), schema)["filters"]
+    steps = iter(range(100))  # A reply that does not end runs out of these.
+    assert parse(decoder.write(Prompt("", "Which?", schema), steps.__next__), schema)["filters"]
