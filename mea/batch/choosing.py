@@ -1,16 +1,21 @@
 """Which rows a batch is about."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import NDArray
+from pandas.api.types import is_integer_dtype
 
 from mea.agent import Agent
-from mea.batch.host import Host, ids_of
-from mea.batch.sifting import sift
-from mea.batch.source import Rows
+from mea.batch.bisecting import bisect_failures
+from mea.batch.source import fault_of
 from mea.errors import MeaError
 from mea.explainers.groups.selection import select
+from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.row_ids import RowIds
+from mea.io.tables import Chunk
 from mea.models.budget import Budget
-from mea.request import Request
+from mea.request import Request, RowId
 
 
 def read_where(agent: Agent, words: str) -> Request:
@@ -25,29 +30,37 @@ def read_where(agent: Agent, words: str) -> Request:
             f"--where {words!r} is not a condition on rows. Write one such as 'age over 40', "
             "'predicted declined' or 'rows 3, 8 and 12'."
         )
+    # A condition that cannot be tested fails here, and not once for each row.
+    select(agent.dataset, plain.filters, [0], Budget(agent.dataset.limits), "")
     return plain
 
 
-def chosen(rows: Rows, where: Request, host: Host) -> Rows:
+def chosen(chunk: Chunk, where: Request, dataset: Dataset) -> Chunk:
     """A row with a fault is kept, since nobody can tell that it does not belong."""
     if where.row_ids:
-        named = RowIds(np.array(where.row_ids, dtype=object))
-        rows = rows[np.array([each in named for each in ids_of(host.agent.dataset, rows)])]
-    sound = rows[rows.are_sound]
-    if not where.filters or not len(sound):
-        return rows
-    dataset, held = host.hosting(sound).dataset, host.held.places
-    is_held = np.isin(sound.places, held)
-    positions = np.where(
-        is_held, held.searchsorted(sound.places), len(held) + (~is_held).cumsum() - 1
-    )
+        chunk = chunk[_are_named(dataset.ids_of(chunk.frame), where.row_ids)]
+    if not where.filters:
+        return chunk
+    sound, first = chunk[chunk.are_sound] if chunk.faults else chunk, len(dataset.frame)
 
-    def passing(some: slice) -> np.ndarray:
-        among = positions[some].tolist()
-        return np.isin(
-            among, select(dataset, where.filters, among, Budget(dataset.limits), "").positions
-        )
+    def passing(span: slice) -> Positions:
+        extended = dataset.with_rows(sound.frame.iloc[span])
+        among = range(first, len(extended.frame))
+        found = select(extended, where.filters, among, Budget(dataset.limits), "")
+        return sound.places[span][found.positions - first]
 
-    verdicts = sift(passing, len(sound), dataset.most_rows)
-    rows = rows.with_faults_in(verdicts)
-    return rows[~np.isin(rows.places, sound.places[[not verdict for verdict in verdicts]])]
+    places, faults = [np.array(list(chunk.faults), np.intp)], {}
+    # Given more than `most_rows`, `select` would run the model on a sample of them.
+    for span, result in bisect_failures(passing, len(sound), dataset.most_rows):
+        if isinstance(result, Exception):
+            faults[int(sound.places[span.start])] = fault_of(result)
+            result = sound.places[span]
+        places.append(result)
+    return chunk.with_faults(faults)[np.isin(chunk.places, np.concatenate(places))]
+
+
+def _are_named(ids: RowIds, names: Sequence[RowId]) -> NDArray[np.bool_]:
+    if is_integer_dtype(ids.given) and all(isinstance(name, int) for name in names):
+        return np.isin(ids.given, names)  # many times faster
+    named = RowIds(np.array(names, dtype=object))
+    return np.array([each in named for each in ids.values], dtype=bool)

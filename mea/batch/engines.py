@@ -1,4 +1,4 @@
-"""Spreading lots over processes. Each engine gives back their answers in order."""
+"""Spreading chunks over processes. Each engine gives back their answers in order."""
 
 import os
 import pickle
@@ -8,58 +8,70 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from itertools import chain, islice
 from typing import Any
-from unittest.mock import patch
 
 import joblib
 
-from mea.batch.host import Host
-from mea.batch.source import Rows
+from mea.batch.cluster import cluster_address, packed, portable, start_ray
+from mea.batch.worker import Worker, WorkerConfig
 from mea.errors import MeaError, cause
+from mea.io.tables import Chunk
 from mea.results import Answer
 
 Done = tuple[list[Answer], int]
-"""A lot's answers, and the place of the row after it."""
+"""A chunk's answers, and the place of the row after it."""
 
-_LOTS_A_WORKER = 32  # that Ray is given at a time, which bounds the memory
-_hosts: dict[str, Host] = {}
-"""In a worker, so that its model is loaded once."""
+_FEW = 2  # chunks, which are answered before other processes would have started
+_CHUNKS_A_WORKER = 32  # that Ray is given at a time, which bounds the memory
+_workers: dict[str, Worker] = {}
+"""In each process, so that its model is loaded once."""
 
 
-def on_joblib(host: Host, lots: Iterator[Rows], jobs: int | None) -> Iterator[Done]:
-    first = [*islice(lots, jobs or joblib.cpu_count())]
-    if len(first) < 2:  # Starting a process takes seconds.
-        yield from (_done(host, lot) for lot in chain(first, lots))
+def on_joblib(
+    worker: Worker, config: WorkerConfig, chunks: Iterator[Chunk], jobs: int | None
+) -> Iterator[Done]:
+    jobs = jobs or joblib.cpu_count()
+    first = [] if jobs == 1 else list(islice(chunks, max(jobs, _FEW + 1)))
+    if len(first) <= _FEW:
+        yield from (_done(worker, chunk) for chunk in chain(first, chunks))
         return
     parallel = joblib.Parallel(
-        len(first),
+        min(jobs, len(first)),
         return_as="generator",
         batch_size=1,
         max_nbytes=None,
-        initializer=_move_in,
-        initargs=(pickle.dumps(host), os.getpid()),
+        initializer=_start_process,
+        initargs=(os.getpid(), pickle.dumps(config)),
     )
     try:
-        yield from parallel(joblib.delayed(_by_resident)(lot) for lot in chain(first, lots))
+        yield from parallel(joblib.delayed(_in_joblib)(chunk) for chunk in chain(first, chunks))
     except BrokenExecutor as error:
         raise _stopped(error) from None
 
 
-def on_ray(host: Host, lots: Iterator[Rows], jobs: int | None) -> Iterator[Done]:
-    ray = _started_ray()
+def on_ray(
+    worker: Worker, config: WorkerConfig, chunks: Iterator[Chunk], jobs: int | None
+) -> Iterator[Done]:
+    if cluster_address():
+        parcel = packed(config, worker.agent.dataset)
+        if not config.holds_all:
+            chunks = (portable(chunk, worker.agent.dataset) for chunk in chunks)
+    else:
+        parcel = pickle.dumps(config)
+    ray = start_ray()
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars, context.execution_options.preserve_order = False, True
-    shared, jobs = ray.put(host), jobs or int(ray.cluster_resources()["CPU"])
+    shared, jobs = ray.put(parcel), jobs or max(1, int(ray.cluster_resources().get("CPU", 1)))
 
     def answer(row: dict[str, Any]) -> dict[str, Any]:
-        return {"done": pickle.dumps(_by_visitor(shared, pickle.loads(row["lot"])))}
+        return {"done": pickle.dumps(_in_ray(shared, pickle.loads(row["chunk"])))}
 
     try:
-        while some := [{"lot": pickle.dumps(lot)} for lot in islice(lots, jobs * _LOTS_A_WORKER)]:
+        while some := [{"chunk": pickle.dumps(c)} for c in islice(chunks, jobs * _CHUNKS_A_WORKER)]:
             data = ray.data.from_items(some, override_num_blocks=len(some))
             mapped = data.map(answer, compute=ray.data.TaskPoolStrategy(size=jobs))
             yield from (pickle.loads(row["done"]) for row in mapped.iter_rows())
     except ray.exceptions.RayError as error:
-        raise _stopped(error) from None
+        raise _stopped(getattr(error, "cause", None) or error) from None
     finally:
         ray.shutdown()
 
@@ -67,47 +79,31 @@ def on_ray(host: Host, lots: Iterator[Rows], jobs: int | None) -> Iterator[Done]
 ENGINES = {"joblib": on_joblib, "ray": on_ray}
 
 
-def _started_ray() -> Any:
-    """Joined to $RAY_ADDRESS, or else started here so that it talks to no other machine."""
-    if not (address := os.environ.get("RAY_ADDRESS")):
-        os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    try:
-        import ray.data
-    except ImportError:
-        raise MeaError("--engine ray needs the extra: pip install '.[ray]'.") from None
-    # Even with no dashboard and no statistics, that server asks the clouds' metadata addresses.
-    with patch("ray._private.node.Node.start_api_server"):
-        ray.init(
-            address or "local", include_dashboard=False, log_to_driver=False, logging_level="ERROR"
-        )
-    return ray
+def _done(worker: Worker, chunk: Chunk) -> Done:
+    return worker.answer(chunk), int(chunk.places[-1]) + 1
 
 
-def _done(host: Host, lot: Rows) -> Done:
-    return host.answer(lot), int(lot.places[-1]) + 1
-
-
-def _move_in(host: bytes, parent: int) -> None:
+def _start_process(parent: int, config: bytes) -> None:
     def leave_with_parent() -> None:  # joblib's workers outlive a killed run by five minutes
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
-    _hosts["resident"] = pickle.loads(host)
     if os.getppid() == parent:
         threading.Thread(target=leave_with_parent, daemon=True).start()
+    _workers["joblib"] = pickle.loads(config).start()
 
 
-def _by_resident(lot: Rows) -> Done:
-    return _done(_hosts["resident"], lot)
+def _in_joblib(chunk: Chunk) -> Done:
+    return _done(_workers["joblib"], chunk)
 
 
-def _by_visitor(shared: Any, lot: Rows) -> Done:
+def _in_ray(shared: Any, chunk: Chunk) -> Done:
     import ray
 
-    if shared.hex() not in _hosts:
-        _hosts[shared.hex()] = ray.get(shared)
-    return _done(_hosts[shared.hex()], lot)
+    if shared.hex() not in _workers:
+        _workers[shared.hex()] = pickle.loads(ray.get(shared)).start()
+    return _done(_workers[shared.hex()], chunk)
 
 
 def _stopped(error: Exception) -> MeaError:

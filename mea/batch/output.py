@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,11 @@ from filelock import FileLock, Timeout
 
 from mea.batch import records
 from mea.errors import MeaError
+from mea.private import make_private, open_private, write_private
 from mea.results import Answer
+
+SAMPLED_MODEL = "model on the sample"
+"""Journals of the first release lack this key. Their rows are checked against the model anyway."""
 
 _FORMATS = {".jsonl": records.json_lines, ".csv": records.csv_lines, ".parquet": records.json_lines}
 
@@ -47,7 +52,7 @@ class Output:
     @contextmanager
     def taken_up(self, run: Mapping[str, Any]) -> Iterator[None]:
         """Refuse a file that is in use, or that holds anything but this same run."""
-        lock = FileLock(self._beside("lock"), timeout=0)
+        lock = FileLock(self._beside("lock"), timeout=0, mode=0o600)
         try:
             self.file.parent.mkdir(parents=True, exist_ok=True)
             with lock:
@@ -64,6 +69,12 @@ class Output:
                 f"{error.filename or self.file} cannot be used: {error.strerror or error}. What "
                 "was written is kept, and the same command goes on from there."
             ) from None
+
+    def kept(self) -> Iterator[records.Decision]:
+        """What an earlier run wrote, and this one would keep."""
+        if self.mark.rows:
+            file = self.file if self.mark.is_last else self._lines
+            yield from islice(records.decisions_in(file), self.mark.rows)
 
     def add(self, answers: Sequence[Answer], next_place: int) -> None:
         mark = self.mark
@@ -90,16 +101,18 @@ class Output:
     def _resume(self, run: Mapping[str, Any]) -> None:
         head = json.dumps(run).encode() + b"\n"
         if not any(file.exists() and file.stat().st_size for file in (self.file, self._lines)):
-            self._journal.write_bytes(head)
+            write_private(self._journal, head)
             return
         earlier, marks = self._read_journal()
-        if changed := [
-            name for name, value in json.loads(head).items() if earlier.get(name) != value
-        ]:
+        present = json.loads(head)
+        earlier.setdefault(SAMPLED_MODEL, present.get(SAMPLED_MODEL))
+        if changed := [name for name, value in present.items() if earlier.get(name) != value]:
             raise MeaError(
                 f"{self.file} holds a run that differs in: {', '.join(changed)}. Repeat its "
                 "command to go on with it, or give another --out."
             )
+        for file in self.file, self._lines, self._journal:
+            make_private(file)
         if marks and marks[-1].is_last and self._lines != self.file and self.file.exists():
             self.mark = marks[-1]
             return
@@ -108,7 +121,7 @@ class Output:
         if not self.mark.is_last:
             os.truncate(self._lines, self.mark.size)
             lines = b"".join(json.dumps(asdict(mark)).encode() + b"\n" for mark in marks)
-            (unfinished := self._beside("unfinished")).write_bytes(head + lines)
+            write_private(unfinished := self._beside("unfinished"), head + lines)
             unfinished.replace(self._journal)
 
     def _read_journal(self) -> tuple[dict[str, Any], list[Mark]]:
@@ -144,7 +157,7 @@ class Output:
 
 
 def _append(path: Path, content: bytes) -> None:
-    with path.open("ab") as file:
+    with open_private(path, "ab") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

@@ -4,7 +4,8 @@ import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from markdown_it import MarkdownIt
 
+from mea.private import open_private
 from mea.results import Answer, Finding, Part, Record
 from mea.words import phrase
 
@@ -30,6 +32,16 @@ _FORMULA = re.compile(r"(?![-+]?\d[\d,.]*\Z)(\s*[-=+@＝＋－＠]|[\t\r\n])")  
 _MARKDOWN = MarkdownIt("js-default")
 
 
+@dataclass(frozen=True)
+class Decision:
+    """What a line says that the model did."""
+
+    row_id: str
+    name: str | None = None
+    output: float | None = None
+    has_failed: bool = False
+
+
 def json_lines(answers: Sequence[Answer], is_first: bool) -> bytes:
     lines = (f'{{"version":{VERSION},{each.model_dump_json()[1:]}\n' for each in answers)
     return "".join(lines).encode()
@@ -41,33 +53,61 @@ def csv_lines(answers: Sequence[Answer], is_first: bool) -> bytes:
     if is_first:
         writer.writeheader()
     for record in map(_flat, answers):
-        writer.writerow({name: _inert(value) for name, value in record.items()})
+        writer.writerow({name: inert(value) for name, value in record.items()})
     return text.getvalue().encode("utf-8-sig" if is_first else "utf-8")
 
 
 def to_parquet(lines: Path, file: Path) -> None:
     """From JSON Lines. Each row also holds its whole answer."""
     schema = pa.schema({**COLUMNS, "answer": _TEXT})
-    with lines.open("rb") as source, pq.ParquetWriter(file, schema) as writer:
+    with (
+        lines.open("rb") as source,
+        open_private(file, "wb") as sink,
+        pq.ParquetWriter(sink, schema) as writer,
+    ):
         while answers := [Answer(**json.loads(line)) for line in islice(source, _ROW_GROUP)]:
             rows = [_flat(each) | {"answer": each.model_dump_json()} for each in answers]
             writer.write_table(pa.Table.from_pylist(rows, schema))
 
 
-def _flat(answer: Answer) -> Record:
+def decisions_in(file: Path) -> Iterator[Decision]:
+    """Of a file in any of the formats. From a CSV, names come as `inert` left them."""
+    for record in _records(file):
+        output = None if record.get("output") in (None, "") else float(record["output"])
+        name, has_failed = record.get("decision") or None, bool(record.get("error"))
+        yield Decision(record["row_id"], name, output, has_failed)
+
+
+def _records(file: Path) -> Iterator[Record]:
+    if file.suffix.lower() == ".parquet":
+        with pq.ParquetFile(file) as table:
+            for batch in table.iter_batches(columns=["row_id", "decision", "output", "error"]):
+                yield from batch.to_pylist()
+    elif file.suffix.lower() == ".csv":
+        csv.field_size_limit(2**31 - 1)
+        with file.open(encoding="utf-8-sig", newline="") as text:
+            yield from csv.DictReader(text)
+    else:
+        with file.open("rb") as lines:
+            yield from (_decided(Answer.model_validate_json(line)) for line in lines)
+
+
+def _decided(answer: Answer) -> Record:
     request = answer.request
     record = {"row_id": str(request.row_ids[0]), "kind": request.operations[0], "version": VERSION}
     if answer.error:
         return record | {"error": answer.error}
     finding = answer.findings[0]
-    return {
-        **record,
-        "decision": finding.predicted,
-        "output": finding.outputs.get(finding.predicted or ""),
-        "unit": finding.unit,
-        **_checked(finding),
-        "text": finding.story.text if finding.story else _plain(answer.text),
-    }
+    output = finding.outputs.get(finding.predicted or "")
+    return record | {"decision": finding.predicted, "output": output, "unit": finding.unit}
+
+
+def _flat(answer: Answer) -> Record:
+    if answer.error:
+        return _decided(answer)
+    finding = answer.findings[0]
+    text = finding.story.text if finding.story else _plain(answer.text)
+    return {**_decided(answer), **_checked(finding), "text": text}
 
 
 def _checked(finding: Finding) -> Record:
@@ -101,5 +141,5 @@ def _plain(markdown: str) -> str:
     return "\n".join("".join(piece.content for piece in block) for block in blocks)
 
 
-def _inert(value: object) -> object:
+def inert(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,26 +1,30 @@
 """A whole batch."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from mea.batch.choosing import chosen, read_where
 from mea.batch.engines import ENGINES
-from mea.batch.host import Host, shares_calls
 from mea.batch.output import Output
-from mea.batch.source import Rows, Source
+from mea.batch.resuming import first_difference
+from mea.batch.source import Source
+from mea.batch.worker import Worker, WorkerConfig
 from mea.errors import MeaError
 from mea.inputs.concepts.case import require_concepts
+from mea.io.tables import Chunk
 from mea.limits import Limits
 from mea.operations.reading import read_out
 from mea.request import Request
 from mea.words import count
 
-_SIDE_BY_SIDE, _ONE_BY_ONE = 32, 4  # rows in a lot
+_PREDICTED, _SIDE_BY_SIDE, _ONE_BY_ONE = 256, 32, 4  # rows that a worker is given at a time
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,6 @@ class Batch:
 
     def carry_out(self, tell: Callable[[str], object]) -> None:
         output, source = Output(self.out), Source(self.arguments())
-        host = Host(self.arguments, source.held, self.kind, {"reader": self.reader})
-        host.agent, host.loaded = source.agent, source.arguments
         dataset = source.agent.dataset
         if self.kind == "concept":
             require_concepts(dataset)
@@ -46,30 +48,46 @@ class Batch:
         where = Request() if self.where is None else read_where(source.agent, self.where)
         if self.where is not None:
             tell(f"Read as: {read_out(where, dataset)}.")
-        for row in () if source.is_sampled or len(source.held) < source.size else where.row_ids:
-            dataset.ids.position(row)  # which says what the nearest are
+        if len(source.held) == source.size:
+            for row in where.row_ids:
+                dataset.ids.position(row)  # which says what the nearest are
         if source.is_sampled:
             tell(f"Masks draw on a sample of {len(source.held):,} of the {source.size:,} rows.")
         with output.taken_up(self._identity(source, where)):
+            self._refuse_stale_rows(source, where, output)
             if not output.mark.is_last:
-                self._write(source, host, where, output)
+                self._write(source, where, output)
         mark = output.mark
         failed = f" {mark.failed:,} failed, and say why under 'error'." if mark.failed else ""
         tell(f"{self.out} holds {count(mark.rows, 'row')}.{failed}")
         if mark.failed == mark.rows:
             raise MeaError("Every row failed." if mark.rows else "No row meets that condition.")
 
-    def _write(self, source: Source, host: Host, where: Request, output: Output) -> None:
-        start = output.mark.place
-        size = _SIDE_BY_SIDE if shares_calls(host.agent) else _ONE_BY_ONE
+    def _refuse_stale_rows(self, source: Source, where: Request, output: Output) -> None:
+        """A fingerprint tries the model on a sample, and misses a change that touches few rows."""
+        dataset, mark = source.agent.dataset, output.mark
+        if not (end := source.size if mark.is_last else mark.place):
+            return
+        done = takewhile(lambda chunk: chunk.places[0] < end, source.chunks())
+        now = (chosen(chunk[chunk.places < end], where, dataset) for chunk in done)
+        if difference := first_difference(output.kept(), now, dataset):
+            raise MeaError(
+                f"{self.out} was written with another model: {difference}. Remove it, or give "
+                "another --out."
+            )
 
-        def lots() -> Iterator[Rows]:
-            for piece in source.pieces(start):
-                rows = chosen(piece, where, host)
-                yield from (rows[at : at + size] for at in range(0, len(rows), size))
-
+    def _write(self, source: Source, where: Request, output: Output) -> None:
+        start, holds_all = output.mark.place, not source.is_sampled
+        question = Request.model_validate({"operations": [self.kind], "reader": self.reader})
+        worker = Worker(source.agent, question, holds_all)
+        config = WorkerConfig(self.arguments, source.held.frame, question, holds_all)
+        size = _ONE_BY_ONE
+        if worker.shares_calls:
+            size = _PREDICTED if self.kind == "predict" else _SIDE_BY_SIDE
+        wanted = (chosen(chunk, where, source.agent.dataset) for chunk in source.chunks(start))
+        engine = ENGINES[self.engine]
         with tqdm(total=source.size, initial=start, unit="row", smoothing=0.05) as bar:
-            for answers, place in ENGINES[self.engine](host, lots(), self.jobs):
+            for answers, place in engine(worker, config, _recut(wanted, size), self.jobs):
                 output.add(answers, place)
                 bar.set_postfix(written=output.mark.rows, failed=output.mark.failed, refresh=False)
                 bar.update(place - bar.n)
@@ -92,3 +110,15 @@ class Batch:
             **source.fingerprints(),
             "settings": json.loads(json.dumps(settings, default=plain)),
         }
+
+
+def _recut(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
+    """The same rows, `size` at a time. They are copied, so that none keeps a chunk in memory."""
+    rest = None
+    for chunk in filter(len, chunks):
+        rows = rest + chunk if rest else chunk
+        full = len(rows) - len(rows) % size
+        yield from (rows[positions] for positions in np.arange(full).reshape(-1, size))
+        rest = rows[np.arange(full, len(rows))]
+    if rest:
+        yield rest

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from greenlet import getcurrent, greenlet
 
-from mea.batch.sifting import sift
+from mea.batch.bisecting import bisect_failures
 from mea.inputs.dataset import Dataset
 from mea.models.budget import Budget
 from mea.models.classifier import Classifier
@@ -30,10 +30,9 @@ class _Call:
     budget: Budget
 
 
-def together(dataset: Dataset, tasks: Sequence[Callable[[], T]]) -> list[T]:
+def together(dataset: Dataset, tasks: Sequence[Callable[[Dataset], T]]) -> list[T]:
     """The tasks' results, which are those that each would have alone."""
     classifier, hub = dataset.classifier, getcurrent()
-    dataset.survey(Budget(dataset.limits))  # or each row that needs it would make it at once
 
     def pause(inputs: Any, budget: Budget) -> Floats:
         with budget.spending(len(inputs)):
@@ -42,21 +41,19 @@ def together(dataset: Dataset, tasks: Sequence[Callable[[], T]]) -> list[T]:
             raise outputs
         return outputs
 
-    runners = [greenlet(task) for task in tasks]
-    classifier.predict = pause  # type: ignore[method-assign]
-    try:
-        states = [runner.switch() for runner in runners]
-        while waiting := [at for at, runner in enumerate(runners) if not runner.dead]:
-            outputs = _serve(classifier, [states[at] for at in waiting])
-            for at, each in zip(waiting, outputs, strict=True):
-                states[at] = runners[at].switch(each)
-        return states
-    finally:
-        del classifier.predict
+    pausing, runners = dataset.with_predictor(pause), [greenlet(task) for task in tasks]
+    states = [runner.switch(pausing) for runner in runners]
+    while waiting := [at for at, runner in enumerate(runners) if not runner.dead]:
+        groups = _mergeable([states[at] for at in waiting])
+        outputs = [each for calls in groups for each in _serve(classifier, calls)]
+        for at, each in zip(waiting, outputs, strict=True):
+            states[at] = runners[at].switch(each)
+    return states
 
 
 def _serve(classifier: Classifier, calls: Sequence[_Call]) -> list[Floats | Exception]:
-    def attempt(some: Sequence[_Call]) -> list[Floats]:
+    def attempt(span: slice) -> list[Floats]:
+        some = calls[span]
         batches, start = [call.inputs for call in some], time.perf_counter()
         is_frame = isinstance(batches[0], pd.DataFrame)
         merged = pd.concat(batches, ignore_index=True) if is_frame else np.concatenate(batches)
@@ -65,11 +62,10 @@ def _serve(classifier: Classifier, calls: Sequence[_Call]) -> list[Floats | Exce
             call.budget.seconds += (time.perf_counter() - start) * len(call.inputs) / len(merged)
         return np.split(outputs, np.cumsum([*map(len, batches)])[:-1])
 
-    return [
-        outputs
-        for some in _mergeable(calls)
-        for outputs in sift(lambda at, some=some: attempt(some[at]), len(some), len(some))  # type: ignore[misc]
-    ]
+    served: list[Floats | Exception] = []
+    for _, result in bisect_failures(attempt, len(calls), len(calls)):
+        served += [result] if isinstance(result, Exception) else result
+    return served
 
 
 def _mergeable(calls: Sequence[_Call]) -> Iterator[list[_Call]]:
@@ -80,10 +76,12 @@ def _mergeable(calls: Sequence[_Call]) -> Iterator[list[_Call]]:
         return [*inputs.dtypes] if isinstance(inputs, pd.DataFrame) else [inputs.dtype]
 
     some: list[_Call] = []
+    cells, shared = 0, types(calls[0])
     for call in calls:
-        cells = sum(each.inputs.size for each in (*some, call))
-        if some and (cells > _MOST_CELLS or types(call) != types(some[0])):
+        own = types(call)
+        if some and (cells + call.inputs.size > _MOST_CELLS or own != shared):
             yield some
-            some = []
+            some, cells, shared = [], 0, own
         some.append(call)
+        cells += call.inputs.size
     yield some

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ import mea
 from mea.batch import source
 from mea.batch.sharing import together
 from mea.cli.main import main
+from mea.operations.answering import answer
+from mea.progress import Progress
 from tests import known
 from tests.conftest import ROOT
 
@@ -64,12 +67,17 @@ def test_each_line_is_what_explain_gives(data, kind):
     assert found == [alone.explain(kind, [row]) for row in older]
 
 
+def asked(agent, kind, row, dataset, **details):
+    request = mea.Request(operations=[kind], row_ids=[row], **details)
+    return answer(request, dataset, agent.pipeline, Progress())
+
+
 def test_rows_share_the_models_calls():
     calls = []
     agent = known.agent(lambda rows: calls.append(len(rows)) or known.risk(rows))
-    tasks = [lambda row=row: known.why(agent, row) for row in range(16)]
+    tasks = [partial(asked, agent, "most_responsible", row) for row in range(16)]
     calls.clear()
-    alone, apart = [task() for task in tasks], len(calls)
+    alone, apart = [task(agent.dataset) for task in tasks], len(calls)
     calls.clear()
     assert together(agent.dataset, tasks) == alone
     assert len(calls) < apart / 5
@@ -81,15 +89,15 @@ def test_a_call_that_fails_for_one_row_spares_the_others():
             raise ValueError("not this mix")
         return known.risk(rows)
 
-    def attempt(row):
+    def attempt(row, dataset):
         try:
-            return agent.explain("predict", [row], changes=[change]).findings[0].predicted
+            return asked(agent, "predict", row, dataset, changes=[change]).findings[0].predicted
         except mea.MeaError as error:
             return str(error)
 
     change = {"feature": "income", "action": "set", "value": 10}
     agent = known.agent(model)
-    first, failed, last = together(agent.dataset, [lambda r=r: attempt(r) for r in (11, 12, 13)])
+    first, failed, last = together(agent.dataset, [partial(attempt, r) for r in (11, 12, 13)])
     assert first == last == "declined" and "not this mix" in failed
 
 

@@ -18,9 +18,11 @@ from mea.io.tables.spellings import (
     SPELLINGS,
     Spelling,
 )
+from mea.io.text import is_garbled
 from mea.models.schema import plain_name, respelt
 
 _LONGEST_WORD = 60  # Anything longer is prose, whose spaces are its own.
+_CODE = "0[0-9]+|[0-9]{19,}"  # such as 00123, which is no number
 _NOT_WITH_A_COMMA = r"\.(?:[0-9]{0,2}$|[0-9]{4})|^-?0?\.|[0-9]{4}\.|e"
 
 
@@ -35,24 +37,24 @@ class Column:
         self.two_ways: dict[str, tuple[int, str]] = {}
         """For a key of `PAIRS`, the place and text of a cell on which its spellings disagree."""
         self._misfits = Counter(dict.fromkeys(self._possible(expected.file_format), 0))
-        self._words = self._padded = self._longest = 0
+        self._has_unpadded, self._longest = False, 0
 
     def see(self, cells: pd.Series) -> None:
         cells = cells.dropna()
         if cells.empty or self._saw_plain_numbers(cells):
             return
         written, stored = _split(cells)
+        written = written.drop_duplicates()
         texts = written.str.strip()
         self.is_blank &= stored.empty and (texts == "").all()
-        self._words += (texts != "").sum()
-        self._padded += ((texts != written) & (texts != "")).sum()
+        self._has_unpadded |= ((texts == written) & (texts != "")).any()
         self._longest = max(self._longest, texts.str.len().max() if len(texts) else 0)
         if not self._misfits:
             return
         texts = texts[~_like_missing(texts)].drop_duplicates()
         fits = {name: _fits(SPELLINGS[name], texts, stored) for name in self._misfits}
-        if not self.use.is_read and texts.str.fullmatch("0[0-9]+|[0-9]{19,}").any():
-            fits = {name: fit & False for name, fit in fits.items()}  # codes, such as 00123
+        if not self.use.is_read and texts.str.fullmatch(_CODE).any():
+            fits = {name: fit & False for name, fit in fits.items()}
         for name, fit in fits.items():
             self._misfits[name] += (~fit).sum()
             if self._misfits[name] and not (self.use.is_number and name in PAIRS["decimal"]):
@@ -64,7 +66,7 @@ class Column:
                 for place, text in both[(one != other) & one.notna()].head(1).items():
                     self.two_ways[key] = place, text
 
-    @cached_property
+    @property
     def candidates(self) -> list[str]:
         """The spellings that fit it best."""
         least = min(self._misfits.values(), default=0)
@@ -102,10 +104,24 @@ class Column:
         unread = fits.index[~fits].union(values.index[values.isna()])
         return values.reindex(cells.index), cells[unread]
 
+    def garbled(self, values: pd.Series) -> pd.Series:
+        """Those that look like the model's own categories, read in the wrong encoding."""
+        if not (known := [str(each) for each in self.use.levels if not str(each).isascii()]):
+            return values.iloc[:0]
+        strangers = values[~values.isin(self.use.levels)].dropna().drop_duplicates()
+        return strangers[[is_garbled(str(each), known) for each in strangers]]
+
     def _as_text(self, cells: pd.Series) -> pd.Series:
         written = cells.astype("str")
         if self.use.is_prose:
             return written.mask(written == "")
+        distinct = pd.Series(written.unique())
+        tidied = self._tidied(distinct)
+        if tidied.equals(distinct):
+            return written
+        return tidied.iloc[pd.factorize(written, use_na_sentinel=False)[0]].set_axis(cells.index)
+
+    def _tidied(self, written: pd.Series) -> pd.Series:
         texts = written.str.strip()
         if self._knows_words:
             known = {plain_name(level) for level in self.use.levels if isinstance(level, str)}
@@ -113,25 +129,27 @@ class Column:
             absent = [text for text in alike if plain_name(text) not in known]
             return respelt(texts.mask(texts.isin(absent)), self.use.levels)
         # A space before every value is how the data is, and so how the model knows it.
-        is_stray = self._padded < self._words and self._longest <= _LONGEST_WORD
+        is_stray = self._has_unpadded and self._longest <= _LONGEST_WORD
         return (texts if is_stray else written).mask(texts.isin(MISSING))
 
     def _saw_plain_numbers(self, cells: pd.Series) -> bool:
         """The same as the rest of `see`, many times faster, for what most columns hold."""
-        if "." not in self._misfits or not self.use.is_read:
+        if "." not in self._misfits or (numbers := _plain_numbers(cells)) is None:
             return False
-        if (numbers := _plain_numbers(cells)) is None:
+        if not self.use.is_read and cells.str.fullmatch(_CODE).any():
             return False
         fitting = {".", ","}
         if numbers.type != pa.int64():
-            if not cells.str.contains(_NOT_WITH_A_COMMA).any():
+            if not any(
+                each.str.contains(_NOT_WITH_A_COMMA).any() for each in (cells.head(99), cells)
+            ):
                 return False
             fitting = {"."}
         for name in self._misfits.keys() - fitting:
             self._misfits[name] += len(cells)
             if not (self.use.is_number and name == ","):
                 del self._misfits[name]
-        self.is_blank, self._words = False, self._words + len(cells)
+        self.is_blank, self._has_unpadded = False, True
         return True
 
     @cached_property
@@ -177,6 +195,6 @@ def _plain_numbers(cells: pd.Series) -> pa.Array | None:
     texts = pa.array(cells)
     for kind in (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):
-            texts[:16].cast(kind)  # A cast that fails is slow in proportion to its length.
+            texts[:256].cast(kind)  # A cast that fails is slow in proportion to its length.
             return texts.cast(kind)
     return None

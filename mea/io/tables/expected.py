@@ -46,14 +46,14 @@ class Expected:
         if len(self.file_format.get("separator", ",")) != 1:
             raise MeaError("In file_format, separator should be one character.")
         try:
-            codecs.lookup(self.encoding)
+            codecs.lookup(self.encoding or "utf-8")
         except LookupError:
             raise unknown("encoding", self.encoding, ("utf-8", "utf-16", "cp1252")) from None
 
     @property
-    def encoding(self) -> str:
-        named = self.file_format.get("encoding", "utf-8")
-        return "utf-8-sig" if named.lower() in ("utf-8", "utf8") else named
+    def encoding(self) -> str | None:
+        named = self.file_format.get("encoding")
+        return "utf-8-sig" if named and named.lower() in ("utf-8", "utf8") else named
 
     def use(self, name: object) -> Use:
         """Of a column, give or take case, spaces and underscores."""

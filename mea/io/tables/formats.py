@@ -3,28 +3,26 @@
 A piece is indexed by where its rows stand in the file, counted from 1 as an editor shows them.
 """
 
-import csv
-import gzip
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-import duckdb
 import pandas as pd
 import pyarrow.parquet as pq
 
 from mea.errors import MeaError, unknown
-from mea.io.tables.expected import Expected, settled_by
+from mea.io.tables.expected import Expected
 from mea.io.tables.layout import HEAD, Header, choose_sheet, find_header, require_names
-from mea.words import count
+from mea.io.tables.separated import Dialect
+from mea.io.text import encoding_of, open_text
 
 _NARROWEST = 20  # A table of few columns may hold long texts.
-_SNIFF = "SELECT Delimiter FROM sniff_csv(?, ignore_errors = true)"
+_OBJECT = 8  # times the memory that a cell takes in Arrow
+_CELL = 4  # characters in a short cell, with its separator
 
 
 class Format(ABC):
@@ -37,59 +35,31 @@ class Format(ABC):
     def __init__(self, file: Path, expected: Expected) -> None:
         self.file, self.expected = file, expected
 
+    @cached_property
+    def encoding(self) -> str | None:
+        return None
+
     @abstractmethod
     def pieces(self, cells: int) -> Iterator[pd.DataFrame]:
         """Each of at most about so many cells."""
 
-    def _text(self) -> IO[str]:
-        opener: Any = gzip.open if self.file.suffix.lower() == ".gz" else open
-        return opener(self.file, "rt", encoding=self.expected.encoding)
 
-
-class Separated(Format):
-    def pieces(self, cells: int) -> Iterator[pd.DataFrame]:
-        header = self._header(is_spaced=False)
-        is_spaced = {cell[:1] for cell in header.cells[1:]} == {" "}
-        header = self._header(is_spaced) if is_spaced else header
-        names = header.names(self.expected)
-        named = max(at for at, cell in enumerate(header.cells, 1) if cell.strip())
-        body = islice(self._lines(is_spaced), header.line + 1, None)
-        while piece := dict(islice(body, _rows(cells, len(names)))):
-            for place, values in piece.items():
-                if len(values) != len(names):
-                    piece[place] = _fitted(values, place, named, len(names))
-            frame = pd.DataFrame(list(piece.values()), list(piece), names, dtype="str")
-            yield frame.mask(frame == "")
-
-    def _header(self, is_spaced: bool) -> Header:
-        head = [values for _, values in islice(self._lines(is_spaced), HEAD)]
-        return require_names(find_header(head, self.expected))
-
-    def _lines(self, is_spaced: bool) -> Iterator[tuple[int, list[str]]]:
-        """Not pandas' parser, which fills out a line that was cut short and says nothing."""
-        csv.field_size_limit(2**31 - 1)
-        separator, place = self._separator, 1
-        with self._text() as text:
-            lines = csv.reader(text, delimiter=separator, skipinitialspace=is_spaced, strict=True)
-            try:
-                for values in lines:
-                    yield place, values
-                    place = lines.line_num + 1
-            except csv.Error:
-                raise MeaError(
-                    f"Line {place} has a quote that does not close at the end of its value. Put "
-                    "quotes round the whole value, and write each one inside it twice."
-                ) from None
-
+class Text(Format):
     @cached_property
-    def _separator(self) -> str:
+    def encoding(self) -> str:
+        return self.expected.encoding or encoding_of(self.file)
+
+    def _text(self) -> IO[str]:
+        return open_text(self.file, self.encoding)
+
+
+class Separated(Text):
+    def pieces(self, cells: int) -> Iterator[pd.DataFrame]:
         with self._text() as text:
-            head = "".join(islice(text, HEAD))
-        if "\0" in head[:4]:
-            raise UnicodeError
-        separator = self.expected.file_format.get("separator") or _sniff(head)
-        self.plain_decimal = "." if separator == "," else None
-        return separator
+            dialect = Dialect.of(text, self.expected)
+        self.plain_decimal = "." if dialect.separator == "," else None
+        with self._text() as text:
+            yield from dialect.pieces(text, cells * _CELL)
 
 
 class Workbook(Format):
@@ -117,12 +87,12 @@ class Workbook(Format):
         return rows.set_axis(rows.index + 1)
 
 
-class JsonLines(Format):
+class JsonLines(Text):
     def pieces(self, cells: int) -> Iterator[pd.DataFrame]:
         with self._text() as text:
             records = ((at, _record(line, at)) for at, line in enumerate(text, 1) if line.strip())
             for first in records:
-                piece = dict([first, *islice(records, _rows(cells, len(first[1])) - 1)])
+                piece = dict([first, *islice(records, _rows(cells // _OBJECT, len(first[1])) - 1)])
                 frame = pd.DataFrame(list(piece.values()), list(piece), dtype=object)
                 yield _renamed(frame, self.expected)
 
@@ -158,29 +128,6 @@ def format_of(file: Path, expected: Expected) -> Format:
 
 def _rows(cells: int, width: int) -> int:
     return max(1, cells // max(width, _NARROWEST))
-
-
-def _sniff(head: str) -> str:
-    with TemporaryDirectory() as folder, duckdb.connect() as engine:  # It takes only a path.
-        (file := Path(folder, "head.csv")).write_text(head, "utf-8")
-        return engine.execute(_SNIFF, [str(file)]).fetchall()[0][0]
-
-
-def _fitted(values: list[str], place: int, named: int, width: int) -> list[str]:
-    """A line may be empty, or differ from the header by empty cells past the `named` ones."""
-    is_short = len(values) < named and "".join(values).strip()
-    if is_short or "".join(values[width:]).strip():
-        advice = (
-            "Complete it, or remove it if it is a note"
-            if is_short
-            else "Put quotes round any value that holds the separator"
-        )
-        raise MeaError(
-            f"Line {place} has {count(len(values), 'value')}, and the header has {named}. "
-            f"{advice}. If the separator was mistaken, name it, as in "
-            f"{settled_by('separator', ';')}."
-        )
-    return (values + [""] * width)[:width]
 
 
 def _record(line: str, place: int) -> dict[str, Any]:

@@ -1,72 +1,93 @@
 """A table on disk, read whole or in pieces with the same result."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mea.errors import MeaError, cause, some
+from mea.io.tables.chunk import Chunk
 from mea.io.tables.column import Column
 from mea.io.tables.expected import Expected, settled_by
 from mea.io.tables.formats import format_of
 from mea.io.tables.spellings import DASHES, PAIRS
+from mea.io.text import WINDOWS, is_garbled
 from mea.words import shorten
 
-_PIECE, _WHOLE = 100_000, 2_000_000  # cells at a time
-
-
-@dataclass(frozen=True)
-class Piece:
-    rows: pd.DataFrame
-    faults: dict[int, str]
-    """By position in `rows`, why a cell of that row could not be read. It is left missing."""
+_PIECE = 2_000_000  # cells at a time
+_NAME_IT = f"Save it as UTF-8, or name its encoding, as in {settled_by('encoding', 'cp1250')}."
 
 
 class TableFile:
     """What a cell means can depend on any other, so the file is gone through once beforehand."""
 
     def __init__(self, file: Path, expected: Expected) -> None:
-        self.file, self.expected, self._format = file, expected, format_of(file, expected)
+        self.file, self.expected = file, expected
         self._columns: dict[str, Column] = {}
+        self._format = format_of(file, expected)
 
     def whole(self) -> pd.DataFrame:
         with self._explaining():
-            cells = list(self._cells(_WHOLE))
-            self._look_over(cells)
-            pieces = list(self._read(cells))
-            for piece in pieces:
-                if piece.faults:
-                    raise MeaError(piece.faults[min(piece.faults)])
-            return pd.concat(piece.rows for piece in pieces)
+            cells = list(self._seen())
+            chunks = list(self._read(cells))
+            for chunk in chunks:
+                if chunk.faults:
+                    raise MeaError(chunk.faults[min(chunk.faults)])
+            return pd.concat(chunk.frame for chunk in chunks)
 
-    def count(self) -> int:
-        """How many rows it has. Call this before `pieces`."""
+    def scan(self, most_bytes: int) -> tuple[int, Chunk]:
+        """How many rows it has, and a seeded sample of about `most_bytes`. Call it before `chunks`.
+
+        Each row draws a number, and the sample is the rows with the lowest.
+        """
+        random, rows, most, bar = np.random.default_rng(0), 0, 0, 1.0
+        kept, draws, places = [], np.empty(0), np.empty(0, np.intp)
         with self._explaining():
-            return self._look_over(self._cells(_PIECE))
+            for cells in self._seen():
+                most = most or max(1, int(most_bytes / self._bytes_a_row(cells)))
+                drawn = random.random(len(cells))
+                low = np.flatnonzero(drawn < bar)
+                kept.append(cells.iloc[low])
+                draws, places = np.append(draws, drawn[low]), np.append(places, rows + low)
+                rows += len(cells)
+                if len(draws) > most:
+                    bar = np.partition(draws, most)[most]
+                if len(draws) > 2 * most:
+                    stay = draws < bar
+                    kept, draws, places = [pd.concat(kept)[stay]], draws[stay], places[stay]
+            sample = self._values(pd.concat(kept)[draws < bar], places[draws < bar])
+            if len(sample) == rows:
+                self._refuse_totals(sample, cells, _sums(sample))
+            elif self._stands_out(cells.tail(1), sample[sample.places < rows - 1]):
+                deque(self._read(self._cells()), 0)  # to refuse a row of totals before any work
+            return rows, sample
 
-    def pieces(self) -> Iterator[Piece]:
+    def chunks(self) -> Iterator[Chunk]:
         with self._explaining():
-            yield from self._read(self._cells(_PIECE))
+            yield from self._read(self._cells())
 
-    def _cells(self, size: int) -> Iterator[pd.DataFrame]:
-        for cells in self._format.pieces(size):
-            if not self._format.is_typed:
-                cells = cells.drop(index=_empty_rows(cells))
+    def _cells(self) -> Iterator[pd.DataFrame]:
+        for cells in self._format.pieces(_PIECE):
+            if not self._format.is_typed and len(empty := _empty_rows(cells)):
+                cells = cells.drop(index=empty)
             if len(cells):
                 yield cells
 
-    def _look_over(self, pieces: Iterable[pd.DataFrame]) -> int:
-        rows, columns = 0, {}
-        for cells in pieces:
-            rows += len(cells)
-            for name, column in () if self._format.is_typed else cells.items():
-                if name not in columns:
-                    columns[name] = Column(name, self.expected)
-                columns[name].see(column)
-        if not rows:
+    def _seen(self) -> Iterator[pd.DataFrame]:
+        """The cells. Once they have all gone by, it is known how to read them."""
+        cells, columns = None, self._columns
+        for cells in self._cells():
+            if not self._format.is_typed:
+                for name, column in cells.items():
+                    if name not in columns:
+                        columns[name] = Column(name, self.expected)
+                    columns[name].see(column)
+            yield cells
+        if cells is None:
             raise MeaError("It is empty. It needs a header and at least one row.")
         if not self._format.is_typed:
             self._refuse_a_footer(cells.iloc[-1])
@@ -75,8 +96,16 @@ class TableFile:
             for name, column in columns.items()
             if column.use.name or not (column.is_blank and name.startswith("Unnamed: "))
         }
+        self._refuse_garbled_names()
         self._settle()
-        return rows
+
+    def _bytes_a_row(self, cells: pd.DataFrame) -> float:
+        """Once it is read, when a number or a date takes eight and a truth value one."""
+        sizes = cells.memory_usage(index=False, deep=True) / len(cells)
+        for name, column in self._columns.items():
+            if column.candidates:
+                sizes[name] = 1 if column.candidates == ["flag"] else 8
+        return float(sizes.sum())
 
     def _settle(self) -> None:
         """A column that could be read in two ways is read as the file's other columns are."""
@@ -100,28 +129,54 @@ class TableFile:
                     f"{settled_by(key, PAIRS[key][key == 'decimal'])}."
                 )
 
-    def _read(self, pieces: Iterable[pd.DataFrame]) -> Iterator[Piece]:
+    def _read(self, pieces: Iterable[pd.DataFrame]) -> Iterator[Chunk]:
         done, sums = 0, pd.Series(dtype=float)
         for cells in pieces:
-            piece = Piece(cells, {}) if self._format.is_typed else self._values(cells, done)
-            sums = sums.add(piece.rows.select_dtypes("number").astype(float).sum(), fill_value=0)
+            chunk = self._values(cells, done + np.arange(len(cells)))
+            sums = sums.add(_sums(chunk), fill_value=0)
             done += len(cells)
-            yield piece
-        if not self._format.is_typed and _is_total(piece.rows.iloc[-1], cells.iloc[-1], sums, done):
-            raise MeaError("Its last row holds the totals of the others. Remove it.")
+            yield chunk
+        self._refuse_totals(chunk, cells, sums)
 
-    def _values(self, cells: pd.DataFrame, done: int) -> Piece:
+    def _values(self, cells: pd.DataFrame, places: NDArray[np.intp]) -> Chunk:
+        if self._format.is_typed:
+            return Chunk(cells, places)
         values, faults = {}, {}
         for name, written in cells.reindex(columns=list(self._columns)).items():
             column = self._columns[name]
             values[name], unread = column.read(written if name in cells else written.astype(object))
-            for place, cell in unread.items() if column.use.is_read else ():
+            if self._is_guessed and len(garbled := column.garbled(values[name])):
+                raise _misread(self._at(garbled.index[0], column, garbled.iloc[0]))
+            if column.use.is_read:
                 wanted = "number" if column.use.is_number else "date"
-                faults[cells.index.get_loc(place)] = (
-                    f"{self._at(place, column, cell)}, which is not a {wanted}. Correct it, or "
-                    "leave it empty."
-                )
-        return Piece(pd.DataFrame(values).set_axis(range(done, done + len(cells))), faults)
+                for line, cell in unread.items():
+                    faults[int(places[cells.index.get_loc(line)])] = (
+                        f"{self._at(line, column, cell)}, which is not a {wanted}. Correct it, or "
+                        "leave it empty."
+                    )
+        return Chunk(pd.DataFrame(values).set_axis(places), places, faults)
+
+    @property
+    def _is_guessed(self) -> bool:
+        """Any bytes pass for cp1252, so only what the model knows can show that it is wrong."""
+        return self._format.encoding == WINDOWS and not self.expected.encoding
+
+    def _refuse_garbled_names(self) -> None:
+        absent = [str(name) for name in self.expected.uses if name not in self._columns]
+        for name, column in self._columns.items():
+            if self._is_guessed and not column.use.name and is_garbled(name, absent):
+                raise _misread(f"It has a column {name!r}")
+
+    def _stands_out(self, last: pd.DataFrame, sample: Chunk) -> bool:
+        """Whether a row has a number far beyond the sample's, as a total of many rows would."""
+        numbers = self._values(last, np.arange(1)).frame.select_dtypes("number").astype(float)
+        largest = sample.frame.select_dtypes("number").astype(float).abs().max()
+        return bool(numbers.iloc[0].abs().gt(3 * largest).any())
+
+    def _refuse_totals(self, last: Chunk, cells: pd.DataFrame, sums: pd.Series) -> None:
+        rows = last.places[-1] + 1
+        if not self._format.is_typed and _is_total(last.frame.iloc[-1], cells.iloc[-1], sums, rows):
+            raise MeaError("Its last row holds the totals of the others. Remove it.")
 
     def _refuse_a_footer(self, last: pd.Series) -> None:
         first, *others = last.fillna("").astype(str).str.strip()
@@ -143,15 +198,24 @@ class TableFile:
             raise MeaError(f"{self.file}: {error}") from None
         except UnicodeError:
             raise MeaError(
-                f"{self.file} is not text in {self.expected.file_format.get('encoding', 'UTF-8')}. "
-                f"Save it as UTF-8, or name its encoding, as in {settled_by('encoding', 'cp1252')}"
-                ". Excel saves a Western CSV in cp1252, and Unicode text in utf-16."
+                f"{self.file} is not text in {self._format.encoding}. {_NAME_IT}"
             ) from None
         except Exception as error:
             raise MeaError(
                 f"{self.file} could not be read ({cause(error)}). It should be CSV, TSV, Excel, "
                 "Parquet or JSON Lines, with a name that ends accordingly."
             ) from error
+
+
+def _misread(found: str) -> MeaError:
+    return MeaError(
+        f"{found}, which the model does not know. The file was read as {WINDOWS}, and seems to be "
+        f"in another encoding. {_NAME_IT}"
+    )
+
+
+def _sums(chunk: Chunk) -> pd.Series:
+    return chunk.frame.select_dtypes("number").astype(float).sum()
 
 
 def _empty_rows(cells: pd.DataFrame) -> pd.Index:
