@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import parse_qs
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
@@ -15,7 +15,7 @@ from mea.chat.page import Page
 from mea.errors import MeaError
 from mea.serving.api import PATHS, create_api
 from mea.serving.guard import Guard
-from mea.serving.login import USER
+from mea.serving.login import OWNER, USER
 from mea.serving.service import Service
 
 _METHODS = ["GET", "HEAD", "POST", "PUT", "DELETE"]
@@ -51,8 +51,11 @@ def mount(
 class Site:
     """The page and the API, behind the guard and a login.
 
-    `login` is a dependency that returns a name, or None where each browser is a user. `everyone`
-    is the name of whoever asks, on a site that lets in all.
+    `login` is a dependency that returns a name, or None where each browser is a user.
+
+    A login written for HTTP never sees a WebSocket, which would stay open after signing out. So
+    `websockets` are by default "refused", and the page polls. With "upgrade", one may take over a
+    session, named by its secret id, that was opened over HTTP. With "open", anyone may open one.
     """
 
     def __init__(
@@ -63,10 +66,10 @@ class Site:
         origins: Sequence[str],
         chat: bool,
         history: File,
-        everyone: str | None = None,
+        websockets: Literal["refused", "upgrade", "open"] = "refused",
     ) -> None:
         service = Service(agent)
-        self._api, self._everyone = create_api(service), everyone
+        self._api, self._websockets = create_api(service), websockets
         self._guard = Guard(self._admit, agent.dataset, origins)
 
         # FastAPI runs no dependencies for a mount, so every request is taken through a route.
@@ -78,7 +81,8 @@ class Site:
         async def admit(name: Annotated[str | None, Depends(login)]) -> Response:
             return _Onward(self._route, name)
 
-        self._page = Page(service, host, history) if chat else None  # last: it cannot be undone
+        # Last, since it cannot be undone.
+        self._page = Page(service, host, history, websockets != "refused") if chat else None
         # After Chainlit's imports, which these would otherwise race.
         agent.parser.prepare()
         if agent.pipeline.backbone:
@@ -90,10 +94,10 @@ class Site:
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             await self._login(scope, receive, send)
-        # A login written for HTTP never sees a WebSocket. So one may only take over a session,
-        # named by its secret id, that the page opened over HTTP.
-        elif self._page and (self._everyone or b"sid" in parse_qs(scope["query_string"])):
-            await self._page({**scope, USER: self._everyone}, receive, send)
+        elif self._page and self._websockets == "open":
+            await self._page({**scope, USER: OWNER}, receive, send)
+        elif self._page and self._websockets == "upgrade" and _names_a_session(scope):
+            await self._page({**scope, USER: None}, receive, send)
         else:
             await WebSocketClose(1008)(scope, receive, send)
 
@@ -111,6 +115,10 @@ class _Onward(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._app({**scope, USER: self._user}, receive, send)
+
+
+def _names_a_session(scope: Scope) -> bool:
+    return b"sid" in parse_qs(scope["query_string"])
 
 
 def _naming(user: Callable[..., Any]) -> Callable[..., Any]:

@@ -28,13 +28,17 @@ class Page:
     _current: ClassVar["Page | None"] = None
     _host: object
 
-    def __init__(self, service: Service, host: object, history: File) -> None:
+    def __init__(self, service: Service, host: object, history: File, upgrades: bool) -> None:
         if Page._current and Page._current._host is host:
             raise MeaError(_ONLY_ONE)
         self._host = host
         self._archive = Archive(service.agent, History(history, service.agent.dataset))
         make_home()
+        from chainlit.server import sio
+
         from mea.chat.handlers import register
+
+        sio.eio.allow_upgrades = upgrades  # from polling to a WebSocket
 
         register(service, self._archive)
         Page._current = self
@@ -42,17 +46,22 @@ class Page:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         from chainlit import User
         from chainlit.auth import create_jwt
-        from chainlit.server import app
+        from chainlit.server import app, sio
 
         if Page._current is not self:
             await PlainTextResponse(_ONLY_ONE, 503)(scope, receive, send)
             return
         self._archive.root = root = scope["root_path"]
         os.environ["CHAINLIT_ROOT_PATH"] = root  # from which it writes the page's links
-        known = HTTPConnection(scope).cookies.get(_BROWSER)
+        connection = HTTPConnection(scope)
+        known = connection.cookies.get(_BROWSER)
         secret, name = known or secrets.token_urlsafe(24), scope[USER]
         browser = f"browser {hashlib.sha256(secret.encode()).hexdigest()}"
         user = f"user {name}" if name else browser
+        session = sio.environ.get(connection.query_params.get("sid"))
+        if name and session and session["asgi.scope"][USER] != user and scope["type"] == "http":
+            await PlainTextResponse("Somebody else has logged in since.", 403)(scope, receive, send)
+            return
         path = scope["path_params"]["mea_path"] if scope["type"] == "http" else None
         if name == OWNER and known and path == "":  # It may have given the token as a password.
             self._archive.history.hand_over(browser, user)

@@ -48,8 +48,10 @@ def create_app(
     app = FastAPI(openapi_url=None, exception_handlers={HTTPException: refused})
     if login:
         app.add_middleware(_TokenInAddress, login=login)
-    everyone = None if login else OWNER
-    app.mount("", Site(app, agent, login or _owner, origins, True, history, everyone))
+        site = Site(app, agent, login, origins, True, history, websockets="upgrade")
+    else:
+        site = Site(app, agent, _owner, origins, True, history, websockets="open")
+    app.mount("", site)
     return app
 
 

@@ -9,6 +9,7 @@ class Held:
     def __init__(self, rename=None):
         self._rename, self._is_free = rename or {}, threading.Event()
         self.entered, self.calls = threading.Event(), 0
+        self.error = None
         self.release()
 
     def hold(self):
@@ -23,4 +24,6 @@ class Held:
         self.calls += 1
         self.entered.set()
         self._is_free.wait(60)
+        if self.error:
+            raise self.error
         return risk(rows.rename(columns=self._rename))

@@ -128,13 +128,19 @@ def test_stop_stops_the_work_and_the_server_answers_meanwhile(page, slow_chat):
     assert not page.locator("#step-Search").count()
 
 
-def test_buttons_ask_the_next_question_and_a_story_comes_with_its_chart(page, slow_chat):
-    page.goto(slow_chat[0])
+def test_buttons_send_their_request_and_outlast_an_error(page, slow_chat, caplog):
+    url, model = slow_chat
+    page.goto(url)
     ask(page, "Why row 12?")
-    page.get_by_role("button", name="Tell me the story").click()
-    expect(page.locator(ANSWERS).nth(1)).to_contain_text("Faithful", timeout=60_000)
-    expect(page.locator(CHART)).to_have_count(2)
     expect(ask(page, "why " * 3000)).to_contain_text("limits.question_characters")
+    model.error = ValueError("Ann Lee owes 27")
+    expect(ask(page, "Why row 13?")).to_contain_text("The model raised")
+    assert "Ann Lee" in caplog.text and "Ann Lee" not in page.content()
+    model.error = None
+    page.get_by_role("button", name="Tell me the story").click()
+    expect(page.locator(ANSWERS).nth(3)).to_contain_text("Faithful", timeout=60_000)
+    expect(page.locator("[data-step-type=user_message]").last).to_contain_text("Tell me the story")
+    expect(page.locator(CHART)).to_have_count(2)
 
 
 def test_an_upload_gets_its_box_is_resumed_and_is_shown_to_nobody_else(new_page, tmp_path):

@@ -103,6 +103,19 @@ def test_every_kind_of_login_guards_the_page_the_api_and_the_socket(asked, way):
         assert not opens(host, f"/x{SOCKET}websocket")
 
 
+def test_an_open_page_is_refused_once_its_user_has_signed_out(asked):
+    mea.mount(app := FastAPI(), asked, "/x", user=login, history=":memory:")
+    with TestClient(app, HERE) as host:
+        session = json.loads(host.get(f"/x{SOCKET}polling", headers={"x-user": "ann"}).text[1:])
+        assert session["upgrades"] == []
+        assert not opens(host, f"/x{SOCKET}websocket&sid={session['sid']}")
+        address, pong = f"/x{SOCKET}polling&sid={session['sid']}", "3"
+        replies = [
+            host.post(address, content=pong, headers={"x-user": u}) for u in ("", "bob", "ann")
+        ]
+        assert [reply.status_code for reply in replies] == [401, 403, 200]
+
+
 def test_a_conversation_belongs_to_its_user_and_its_model(asked):
     app = FastAPI()
     mea.mount(app, asked, "/loans", user=login, chat=False)
