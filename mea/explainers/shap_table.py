@@ -7,12 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from mea.explainers.trees import final_estimator, preprocessed
 from mea.inputs.case import Baseline
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
-from mea.models.adapters import final_step, is_a
 from mea.models.decision import Floats
 from mea.request import Value
 
@@ -93,8 +92,7 @@ def _sampled(row: Row, draws: range, calls: int) -> Floats:
 
 def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
     """TreeSHAP, if the model ends in trees and the result reproduces its outputs."""
-    model = getattr(row.classifier.adapter.call, "__self__", None)
-    trees = final_step(model)
+    trees = final_estimator(row.classifier)
     is_of_trees = {*type(trees).__module__.split(".")} & {"tree", "ensemble", "xgboost", "lightgbm"}
     if row.classifier.rule.unit != "probability" or not is_of_trees:
         return None
@@ -102,7 +100,7 @@ def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            own, background, owners = _as_trees_see(row, model, draws)
+            own, background, owners = _as_trees_see(row, draws)
             explainer = shap.TreeExplainer(
                 trees, background, model_output="probability", feature_perturbation="interventional"
             )
@@ -129,19 +127,12 @@ def _round_down(thresholds: Floats) -> None:
     thresholds[:] = np.where(nearest > thresholds, np.nextafter(nearest, -np.inf), nearest)
 
 
-def _as_trees_see(row: Row, model: Any, draws: range) -> tuple[Floats, Floats, np.ndarray]:
+def _as_trees_see(row: Row, draws: range) -> tuple[Floats, Floats, np.ndarray]:
     """The row and the background after preprocessing, and which part made each of their columns."""
 
     def transformed(masks: np.ndarray) -> Floats:
         inputs = row.render(np.repeat(masks, len(draws), 0), np.tile(draws, len(masks)))
-        step = model
-        while step is not final_step(step):
-            if is_a(step, "sklearn.pipeline", "Pipeline"):
-                inputs, step = step[:-1].transform(inputs) if step[:-1] else inputs, step[-1]
-            else:
-                step = step.best_estimator_
-        cells = np.asarray(inputs.toarray() if sparse.issparse(inputs) else inputs, np.float32)
-        return cells.astype(float).reshape(len(masks), len(draws), -1)
+        return preprocessed(row.classifier, inputs).reshape(len(masks), len(draws), -1)
 
     parts = len(row.parts)
     own, background = transformed(np.array([[False] * parts, [True] * parts]))
@@ -173,7 +164,7 @@ def _describe(row: Row, part: int, shap_value: float) -> dict[str, Value]:
 
 
 def _mean(row: Row, name: Any) -> float | None:
-    rows = row.background.donors if row.background.others_only else row.table.features
+    rows = row.background.donors if row.background.others_only else row.table.base.features
     cells = rows[name].to_numpy(float, na_value=np.nan)
     return float(cells[np.isfinite(cells)].mean()) if np.isfinite(cells).any() else None
 

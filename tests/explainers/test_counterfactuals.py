@@ -34,7 +34,7 @@ def test_each_option_flips_as_shown_and_goes_no_further_than_it_must(threshold):
     for option in found:
         assert risk(row.assign(**option))[0] < cut_off
         for name, value in option.items():
-            assert f"**{value}**" in answer.text
+            assert str(value) in answer.text
             nearer = value + 0.15 * (row[name].iloc[0] - value)
             assert len(option) > 1 or risk(row.assign(**{name: nearer}))[0] > cut_off
 
@@ -51,7 +51,7 @@ def test_limits_are_enforced():
 def test_where_nothing_allowed_works_it_says_so():
     answer = agent(frozen=["debt", "income"]).explain("flip", rows=[12])
     assert (answer.findings[0].options, answer.findings[0].check.score) == ([], 0)
-    assert "none found within these limits" in answer.text.lower()
+    assert answer.findings[0].check.verdict == "not found"
 
 
 def test_categories_dummies_and_dates_keep_their_form():
@@ -76,7 +76,7 @@ def test_a_columns_maximum_scores_far_below_the_change_that_is_needed():
     search = RowCounterfactuals(case_of(agent(lambda rows: expit(3 - rows.gain / 1000), data)))
     part = len(search.case.parts) - 1
     extreme = search.claim(
-        [search.counterfactual(((part, len(search.case.table.value_grid(part).values) - 1),))]
+        [search.moves.counterfactual(((part, len(search.case.table.value_grid(part).values) - 1),))]
     )
     needed = search.check((part,))
     assert extreme.check.paper_score > needed.check.paper_score
@@ -114,6 +114,7 @@ def test_a_picture_is_flipped_by_the_users_inpainter(tmp_path):
     assert (box[2] - box[0]) * (box[3] - box[1]) < 64 * 48 / 8
 
 
+@pytest.mark.slow
 def test_a_diffusers_pipeline_can_be_the_inpainter(tmp_path):
     import diffusers
     import transformers

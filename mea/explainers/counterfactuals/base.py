@@ -45,6 +45,21 @@ class Counterfactual:
     allowed: bool = True
 
 
+@dataclass(frozen=True)
+class Tried:
+    """How far a search looked, which is all that "none found" says."""
+
+    columns: list[str]
+    """The labels of a table's columns that were free to change."""
+    most_changes: int
+    inputs: int
+    """How many the model was run on."""
+    real_rows: int = 0
+    """How many real rows that reach the goal were started from."""
+    complete_to: int = 0
+    """Every set of up to so many columns was tried: on every category, and on several numbers."""
+
+
 class CounterfactualSearch(Search):
     """The agents name the parts to change. Code finds the values, so as to keep them small."""
 
@@ -56,6 +71,10 @@ class CounterfactualSearch(Search):
     @abstractmethod
     def realise(self, parts: Parts) -> Counterfactual:
         """The best that can be done by changing these parts alone."""
+
+    @property
+    def tried(self) -> Tried:
+        return Tried([], self.case.claims.most, self.case.budget.calls)
 
     def check(self, parts: Parts, detailed: bool = True) -> Claim:
         return self.claim(
