@@ -54,6 +54,7 @@ class ExplanationPipeline:
         source, parts, claim = own.source, own.parts, own.claim
         if self.improve:
             source, parts, claim = self._improved(search, own)
+        search.settle(parts)
         try:
             with case.budget.up_to(1):
                 ties = search.ties(parts)

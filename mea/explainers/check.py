@@ -6,14 +6,17 @@ from itertools import compress
 import numpy as np
 
 from mea.explainers.kinds import Kind
+from mea.explainers.usage import usage
 from mea.inputs.case import Baseline, Case, Masks, Parts
 from mea.metrics import faithfulness
+from mea.models.budget import BudgetSpent
 from mea.models.decision import Floats
 from mea.results import Check, Claim, Verdict
 
 _RANDOM_CLAIMS = 16
 _RANDOM_DRAWS = 24
 _ABOVE_RANDOM = 1.1  # any claim is a hair above the random ones half of the time
+_OFTEN = 0.05  # a column that flips the row for this share of its values is not idle at all
 _TIE = 0.1  # effects within this share of each other are not ranked
 
 
@@ -23,7 +26,8 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     alone = _tried_alone(case, kind, parts, pieces if detailed else [])
     masks = case.masks([parts, *alone])
     by_chance = _random_claims(case, parts) if kind.seeks_effect else None
-    case.fetch((masks, baselines), *[by_chance] if by_chance else [])
+    if by_chance:
+        case.fetch((masks, baselines), by_chance)
     runs = case.run(masks, baselines)
     # A mask that leaves the input as it was is no evidence, for or against.
     altered = np.array([case.alters(masks, baseline) for baseline in baselines])
@@ -45,11 +49,12 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
         score, verdict = 0.0, "not found"
     else:
         score = float(faithfulness.strict(scores.min(1), counts))
-        verdict = _judge_stillness(case, changes[counts].max(), flips.any())
+        verdict = _judge_stillness(case, parts, changes[counts].max(), flips.any())
 
     effects = _effects(case, kind, runs, altered)
     measured = dict(zip([parts, *alone], effects.tolist(), strict=True))
-    measured |= {pieces[0]: float(effects[0])} if len(pieces) == 1 else {}
+    if len(pieces) == 1:
+        measured[pieces[0]] = float(effects[0])
     named = [case.describe(p).model_copy(update={"effect": measured.get(p)}) for p in pieces]
     after = [float(watched.value(run[0]).mean()) for run in runs]
     names = [baseline.mask for baseline in baselines]
@@ -131,7 +136,15 @@ def judge_effect(case: Case, changes: Floats, chance: Floats, flips: np.ndarray)
     return "weak" if real.any() else "not found"
 
 
-def _judge_stillness(case: Case, swing: Floats, flips: np.bool_) -> Verdict:
-    if not case.target.is_real(swing) and not flips:
-        return "confirmed"
-    return "not found" if case.target.is_real(swing / 3) else "weak"
+def _judge_stillness(case: Case, parts: Parts, swing: Floats, flips: np.bool_) -> Verdict:
+    if case.target.is_real(swing / 3):
+        return "not found"
+    try:
+        with case.budget.up_to(1):
+            uses = usage(case, parts)
+    except BudgetSpent:
+        return "weak"
+    if any(each.flips >= _OFTEN for each in uses):
+        return "not found"
+    matters = case.target.is_real(swing) or flips or any(each.matters for each in uses)
+    return "weak" if matters else "confirmed"

@@ -18,6 +18,14 @@ def mask_effect(case: Case, parts: Parts) -> Finding:
     )
 
 
+def mask_named(case: Case, request: Request) -> Finding:
+    """`mask_effect` for what a question names. Words in a table's cell are a `change_effect`."""
+    hiding = case.hiding(request)
+    if hiding is None:
+        return change_effect(case, altered(case, request))
+    return mask_effect(hiding, named_parts(hiding, request))
+
+
 def change_effect(original: Case, changed: Case) -> Finding:
     """The decision after a change. The check's figures are those of the decision before it."""
     target, after = original.target, changed.before

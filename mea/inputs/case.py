@@ -71,6 +71,16 @@ class Preview:
     image: "Image | None" = None
 
 
+@dataclass(frozen=True)
+class Variations:
+    """The model's outputs as one part is changed."""
+
+    here: Floats
+    """For this input, with the part at other values."""
+    elsewhere: list[tuple[Floats, Floats]]
+    """For sets of other inputs, before and after the part is changed in them."""
+
+
 class Case(ABC):
     """One input under study. Not thread-safe: each finding makes its own."""
 
@@ -252,9 +262,17 @@ class Case(ABC):
         """The parts that a question points to, if it points to any."""
         return ()
 
+    def hiding(self, request: Request) -> "Case | None":
+        """This input with masks that hide just what a question names, if masks can."""
+        return self
+
     def altered(self, request: Request, parts: Callable[[], Parts]) -> "Case":
         """The input with the request's changes or, if it gives no new value, without `parts`."""
         raise MeaError("That change can only be made to a single row, text or picture.")
+
+    def variations(self, parts: Parts) -> dict[int, Variations]:
+        """For each part, if parts mean the same in other inputs."""
+        return {}
 
     def against_others(self) -> "Case | None":
         """This input with baselines only from inputs that got another decision, if it can be."""

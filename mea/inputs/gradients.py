@@ -42,7 +42,8 @@ class Gradients(torch.nn.Module):
         self.run, self.to_parts, self.spread = run, to_parts, spread
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self.target.differentiable(self.run(inputs).reshape(len(inputs), -1))
+        raw = self.run(inputs.to(self.inputs.dtype))  # SmoothGrad's noise is always float32
+        return self.target.differentiable(raw.reshape(len(inputs), -1))
 
     @contextmanager
     def running(self, calls: int) -> Iterator[None]:

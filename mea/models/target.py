@@ -68,8 +68,8 @@ class Target(ABC):
         """`additive`, from a network's own outputs: a tensor of inputs by outputs."""
 
     @abstractmethod
-    def is_real(self, fall: Floats) -> Bools:
-        """Whether a `fall` is large enough to tell a person about."""
+    def is_large(self, change: Floats) -> Bools:
+        """Whether a change in `bounded`, for any input, is large enough to tell a person about."""
 
     @abstractmethod
     def is_changed(self, outputs: Floats) -> Bools:
@@ -110,6 +110,10 @@ class Target(ABC):
     def fall(self, outputs: Floats) -> Floats:
         """How far `bounded` is below what it was."""
         return self.bounded(self.before) - self.bounded(outputs)
+
+    def is_real(self, fall: Floats) -> Bools:
+        """Whether a `fall` is large enough to tell a person about."""
+        return self.is_large(fall)
 
     def effect(self, outputs: Floats) -> Floats:
         """The same for a person to read, in `effect_unit`."""
@@ -198,13 +202,16 @@ class ClassTarget(Target):
         others = [c for c in range(raw.shape[1]) if c != self.decided]
         return logits[:, self.decided] - logits[:, others].logsumexp(1)
 
-    def is_real(self, fall: Floats) -> Bools:
+    def is_large(self, change: Floats) -> Bools:
         least = _REAL_CHANGE
         if self.rule.is_custom:  # Three points can be the whole way from a low cut-off to zero.
             least = min(least, self._cut_off / 4, (1 - self._cut_off) / 4)
+        return change >= least
+
+    def is_real(self, fall: Floats) -> Bools:
         before = self.bounded(self.before)
         in_odds = log_odds(before) - log_odds(before - fall)
-        return (fall >= least) | (self.is_saturated & (in_odds >= _REAL_LOG_ODDS))
+        return self.is_large(fall) | (self.is_saturated & (in_odds >= _REAL_LOG_ODDS))
 
     def is_changed(self, outputs: Floats) -> Bools:
         return self.rule.decide(outputs) != self.decided

@@ -4,6 +4,7 @@ from scipy.special import expit
 
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
+from mea.explainers.usage import usage
 from tests.known import agent, case_of, loans, named, positions, risk, why
 
 
@@ -69,9 +70,42 @@ def test_the_commonest_category_can_be_the_reason():
     finding = answer.findings[0]
     assert (named(finding), finding.check.rests_on) == (["city"], ["second"])
     assert (finding.check.paper_score, finding.check.verdict) == (0, "confirmed")
-    assert "with typical values" not in answer.text
+    assert finding.check.after == finding.check.before
 
 
 def test_a_model_that_reads_nothing_gets_no_reason():
     finding = why(agent(lambda rows: np.full(len(rows), 0.7)))
     assert finding.check.verdict == "not found"
+
+
+def two_rules(rows):
+    """Row 12 fails both, so no change to one column moves it."""
+    return np.where((rows.debt < 22) & (rows.income > 45), 0.0, 1.0)
+
+
+def test_a_column_hidden_by_a_second_failing_rule_is_not_confirmed_idle():
+    case = case_of(agent(two_rules))
+    result = checked(case, "least_responsible", "income", "n1")
+    assert (result.effect, result.verdict) == (0, "weak")
+    income, n1 = usage(case, positions(case, "income", "n1"))
+    assert (income.flips, income.is_used_elsewhere, income.is_unused) == (0, True, False)
+    assert n1.is_unused
+
+
+def test_the_search_prefers_columns_that_are_never_used():
+    finding = why(agent(two_rules), kind="least_responsible")
+    assert finding.check.verdict == "confirmed"
+    assert not {"debt", "income"} & {*named(finding)}
+
+
+def test_a_column_that_barely_moves_the_output_but_flips_the_row_is_not_confirmed_idle():
+    data = loans()
+    data.loc[12, "n1"] = 0.5
+    case = case_of(agent(lambda rows: 0.5 + 0.004 * rows.n1, data))
+    assert checked(case, "least_responsible", "n1", "n2").verdict == "not found"
+
+
+def test_a_rare_flag_that_decides_is_not_confirmed_idle():
+    data = loans(3000).assign(n1=np.arange(3000) == 7)
+    case = case_of(agent(lambda rows: np.where(rows.n1, 0.01, risk(rows)), data))
+    assert checked(case, "least_responsible", "n1", "n2").verdict != "confirmed"

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+import mea
 from mea.explainers.tools import TOOLS, usable_tools
 from mea.explainers.tools.sampling import output
 from tests.known import agent, case_of
@@ -49,3 +50,18 @@ def test_only_tools_that_apply_are_offered():
     assert offered() == TABULAR[:3]
     assert offered(network(nn.GELU()), DATA) == TABULAR[:5]
     assert offered(network(nn.ReLU()), DATA) == TABULAR
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("tool", ["smoothgrad", "integrated_gradients", "guided_backprop"])
+def test_gradients_in_half_precision(tool, dtype):
+    import torch
+
+    network = torch.nn.Sequential(torch.nn.Linear(3, 1), torch.nn.ReLU(), torch.nn.Linear(1, 2))
+    weights = {"0.weight": [[2, 0, 0]], "0.bias": [1], "2.weight": [[0], [1]], "2.bias": [0, -1]}
+    network.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=[*"abc"])
+    asked = mea.Agent(network.to(getattr(torch, dtype)), rows, llm="none")
+    found = TOOLS[tool].run(case_of(asked, rows.a.idxmax())).weights
+    assert found[0] > 0 and not found[1:].any()

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from mea.explainers.check import check
 from mea.explainers.kinds import Kind
+from mea.explainers.usage import Usage, usage
 from mea.inputs.case import Baseline, Case, Parts
+from mea.models.budget import BudgetSpent
 from mea.models.decision import Floats
 from mea.results import Claim
 
@@ -29,6 +31,18 @@ class Search(ABC):
     def check(self, parts: Parts, detailed: bool = True) -> Claim:
         """`detailed` also measures each piece alone, which only a claim that is shown needs."""
         return check(self.case, self.kind, parts, detailed)
+
+    @property
+    def usage(self) -> list[Usage]:
+        """How the model uses each part of `best`, as far as the budget allows."""
+        try:
+            return usage(self.case, self.best)
+        except BudgetSpent:
+            return []
+
+    def settle(self, parts: Parts) -> None:
+        """End on this claim, whoever made it."""
+        self.best = parts
 
     def preference(self, weights: Floats) -> Floats:
         """How strongly a tool's weights put each part forward. Minus infinity bars a part."""

@@ -15,6 +15,7 @@ import numpy as np
 from mea.explainers.check import find_ties
 from mea.explainers.kinds import KINDS, Kind
 from mea.explainers.search.base import NOTHING, Search
+from mea.explainers.usage import usage
 from mea.inputs.case import Baseline, Case, Masks, Parts, best_first
 from mea.models.budget import BudgetSpent
 from mea.models.decision import Floats
@@ -26,6 +27,7 @@ _FINALISTS = 6
 _FEW = 4
 _SETS_A_PART, _COMPANY_SHARE, _COMPANY_DRAWS = 6, 0.4, 3
 _SWAPS = 3
+_IDLE = 1e-3
 _LOOKING_SHARE = 0.2  # of the budget
 
 
@@ -64,10 +66,12 @@ class ColumnSearch(Search):
         self._choose()
         if self.kind.seeks_effect:
             self.best = self._pruned(self.best)
+        else:
+            self._prefer_unused(ranking)
 
     def accepts(self, parts: Parts) -> bool:
         if not self.kind.seeks_effect:
-            return super().accepts(parts)
+            return super().accepts(parts) and len(self._used(parts)) <= len(self._used(self.best))
         return {*self.anchor} <= {*parts} and len(self._pruned(parts)) == len(parts)
 
     def ties(self, parts: Parts) -> list[list[str]]:
@@ -169,6 +173,25 @@ class ColumnSearch(Search):
         seeds = [seed for seed in self.seeds if tuple(sorted(seed)) in self.tried]
         finalists = [*leaders, *seeds]
         self.best = finalists[self._merit(finalists, self.case.baselines.finalists).argmax()]
+
+    def _used(self, parts: Parts) -> Parts:
+        """Those that the model is seen to use, here or in other rows."""
+        uses = zip(parts, usage(self.case, parts), strict=False)
+        return tuple(part for part, each in uses if not each.is_unused)
+
+    def _prefer_unused(self, ranking: Parts) -> None:
+        """Where a model is flat, columns that do nothing here tie with those that it never uses."""
+        singles = self.kind.merit(self.case, self.case.singles, self.case.baselines.search)
+        idle = [part for part in ranking if singles[part] >= -_IDLE and part not in self.best]
+        if not idle or not self._used(self.best):
+            return
+        field = (*self.best, *idle[: 3 * self.size + _SPARE])
+        uses = usage(self.case, field)
+        order = sorted(range(len(field)), key=lambda at: (uses[at].matters, not uses[at].is_unused))
+        other = tuple(field[at] for at in order[: self.size])
+        now, then = self._merit([self.best, other], self.case.baselines.finalists)
+        if then >= now - _IDLE:
+            self.best = other
 
     def _pruned(self, parts: Parts) -> Parts:
         """Order the parts by what each adds to the rest, and cut the tail that adds nothing."""

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mea.inputs.case import Baseline, Baselines, Case, Masks, Parts
+from mea.errors import MeaError, unknown
+from mea.inputs.case import Baseline, Baselines, Case, Masks, Parts, Variations
 from mea.inputs.tabular.background import Background, is_quantity
 from mea.inputs.tabular.groups import Group
 from mea.inputs.tabular.masker import Masker
+from mea.inputs.text.edits import core, joined, places, rewritten, without_overlaps
+from mea.inputs.text.spans import bare, find_words
 from mea.models.budget import Budget
 from mea.models.decision import Floats
-from mea.request import Request
+from mea.request import Change, Request
 from mea.results import Edit, Part
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 # Real rows for each stage. The search needs only enough to find candidates.
 _SEARCH, _FINALISTS, _CHECK = 24, 160, 200
 MOST_DONORS = _FINALISTS + _CHECK
+_ELSEWHERE = 100  # other rows in which a column is changed: of any decision, and of another
 
 
 class Columns(Case):
@@ -71,15 +75,29 @@ class Row(Columns):
     def named(self, request: Request) -> Parts:
         return tuple(dict.fromkeys(map(self.table.part_named, request.features)))
 
+    def hiding(self, request: Request) -> "Row | None":
+        return None if request.words else self  # A mask takes a whole cell.
+
     def altered(self, request: Request, parts: Callable[[], Parts]) -> "Row":
-        if request.changes:
-            new = self.table.case(self.position, self.budget, request.changes)
+        in_cells, word_edits = self._reworded(request)
+        if changes := [*request.changes, *in_cells]:
+            new = self.table.case(self.position, self.budget, changes)
         else:
             typical = self.rows(self.masks([parts()]), np.zeros(1, dtype=np.intp))
             new = Row(self.table, typical, self.background, self.budget, self.position)
-        pairs = zip(self.parts, new.parts, strict=True)
-        new.edits = [Edit(part=was, to=now.value) for was, now in pairs if was.value != now.value]
+        reworded = {change.feature for change in in_cells}
+        new.edits = word_edits + [
+            Edit(part=was, to=now.value)
+            for was, now in zip(self.parts, new.parts, strict=True)
+            if was.value != now.value and was.feature not in reworded
+        ]
         return new
+
+    def variations(self, parts: Parts) -> dict[int, Variations]:
+        for part in parts:
+            if ("variations", part) not in self.memo:
+                self.memo["variations", part] = self._variations(part)
+        return {part: self.memo["variations", part] for part in parts}
 
     def against_others(self) -> "Row | None":
         if self.background.others_only:
@@ -151,6 +169,69 @@ class Row(Columns):
             run=lambda scaled: network(scaled * network.tensor(scale)),
             to_parts=lambda cells: np.bincount(parts, cells.ravel()).astype(float),
         )
+
+    def _reworded(self, request: Request) -> tuple[list[Change], list[Edit]]:
+        """The request's words, replaced or deleted wherever they stand in a cell of free text."""
+        if not request.words:
+            return [], []
+        named = {self.table.groups[part].columns[0] for part in self.named(request)}
+        columns = [name for name in self.table.text_columns if name in named]
+        if not (columns := columns or self.table.text_columns):
+            raise MeaError("The model reads no column of free text, so it has no words to change.")
+        texts = [str(plain_value(self.row[name].iloc[0]) or "") for name in columns]
+        words, spans = find_words(texts), []
+        for phrase in request.words:
+            if not (pieces := places(texts, phrase)):
+                known = dict.fromkeys(map(bare, " ".join(texts).split()))
+                raise unknown("word in this row like", phrase, known)
+            spans += [core(texts, joined(words, piece)) for piece in pieces]
+        rewrite = dict.fromkeys(without_overlaps(spans), request.replacement or "")
+        changes = [
+            Change(feature=str(name), action="set", value=new)
+            for name, old, new in zip(columns, texts, rewritten(texts, rewrite), strict=True)
+            if new != old
+        ]
+        edits = []
+        for field, start, end in rewrite:
+            text = texts[field][start:end]
+            part = Part(label=text, feature=str(columns[field]), text=text, start=start, end=end)
+            edits.append(Edit(part=part, to=request.replacement or None))
+        return changes, edits
+
+    def _variations(self, part: int) -> Variations:
+        """Here, the part takes real rows' values and every category. Elsewhere, rows swap theirs.
+
+        Rows that got another decision also take this row's value. They pass every rule that it
+        fails, so they show a failing rule that a second one hides.
+        """
+        masker, before, others = self._other_rows
+        grid, single = self.table.value_grid(part), self.singles[[part]]
+        values = grid.values if grid.numbers is None else grid.values.iloc[list(grid.landmarks)]
+        values = values.head(4 * len(before))
+        own = np.full(len(values), -1)
+        rows = np.arange(len(before))
+        sources = np.append(np.roll(rows, 1), np.full(len(others), -1))
+        batch = [
+            masker.rows(own, {name: values[name].array for name in values}),
+            masker.mixed(single.repeat(len(sources), 0), np.append(rows, others), sources),
+        ]
+        outputs = self.table.run(pd.concat(batch, ignore_index=True), self.budget)
+        on_grid, swapped, carried = np.split(outputs, [len(values), len(values) + len(rows)])
+        with_real_values = self.run(single, self.baselines.check[-1:])[0][0]
+        elsewhere = [(before, swapped)]
+        if len(others):
+            elsewhere.append((before[others], carried))
+        return Variations(np.vstack([with_real_values, on_grid]), elsewhere)
+
+    @cached_property
+    def _other_rows(self) -> tuple[Masker, Floats, NDArray[np.intp]]:
+        """Real rows and then this one; their outputs; and which of them got another decision."""
+        count = int(np.clip(self.affordable // (24 * len(self.parts)), 2, _ELSEWHERE))
+        positions, outputs = self.table.survey(self.budget)
+        differs = self.target.is_changed(outputs)
+        chosen = np.union1d(np.arange(len(positions))[:count], np.flatnonzero(differs)[:count])
+        masker = Masker([self.table.inputs(positions[chosen]), self.row], self.table.groups)
+        return masker, outputs[chosen], np.flatnonzero(differs[chosen])
 
     def _plan(self, donors: int) -> Baselines:
         """Share out the real rows, taking fewer where the budget or the table's width demands."""

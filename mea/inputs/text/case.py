@@ -1,6 +1,5 @@
 """One text, or one pair, as a `Case` whose parts are its words."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, cached_property
@@ -21,7 +20,8 @@ from mea.inputs.case import (
     nearest_other,
     refuse_columns,
 )
-from mea.inputs.text.spans import bare, find_words, passages
+from mea.inputs.text.edits import Rewrite, core, joined, places, rewritten, without_overlaps
+from mea.inputs.text.spans import Word, bare, find_words, passages
 from mea.inputs.text.window import fix_window
 from mea.models.budget import Budget
 from mea.models.decision import Floats
@@ -43,6 +43,8 @@ class Text(Case):
     input_kind = "text"
     noun = "word"
     dataset: "Texts"
+    keeps_punctuation = False
+    """Whether a mask hides a word alone. The paper's also hides the punctuation round it."""
 
     def __init__(
         self, dataset: "Texts", texts: tuple[str, ...], budget: Budget, position: int | None
@@ -67,41 +69,42 @@ class Text(Case):
             )
 
     def render(self, masks: Masks, draws: NDArray[np.intp]) -> Any:
-        baselines = ["", self._mask_token or ""]
-        edits = (
-            dict.fromkeys(np.flatnonzero(m), baselines[d])
-            for m, d in zip(masks, draws, strict=True)
-        )
-        return self.dataset.for_model([self.edited(each) for each in edits])
+        stand_ins = ["", self._mask_token or ""]
+        hidden = (tuple(np.flatnonzero(mask).tolist()) for mask in masks)
+        pairs = zip(hidden, draws, strict=True)
+        return self.dataset.for_model([self.masked(each, stand_ins[d]) for each, d in pairs])
 
-    def edited(self, edits: Mapping[int, str], whole: bool = False) -> tuple[str, ...]:
-        """With these words replaced or, for "", deleted. `whole` keeps the unread tail."""
-        texts = self.texts if whole else self.read
-        kept: list[list[str]] = [[] for _ in texts]
-        at = [0] * len(texts)
-        for part in sorted(edits):
+    def masked(self, parts: Parts, stand_in: str = "") -> tuple[str, ...]:
+        """What the model reads, with these words deleted or each replaced by `stand_in`."""
+        if self.keeps_punctuation:
+            pieces = [(part,) for part in parts] if stand_in else self.pieces(parts)
+            return rewritten(self.read, dict.fromkeys(map(self.core, pieces), stand_in))
+        kept: list[list[str]] = [[] for _ in self.read]
+        at = [0] * len(self.read)
+        for part in sorted(parts):
             field, start, end = self.spans[part]
-            kept[field] += [texts[field][at[field] : start], edits[part]]
-            at[field] = end + (not edits[part] and texts[field][end : end + 1] == " ")
-        return tuple("".join(k) + text[a:] for k, text, a in zip(kept, texts, at, strict=True))
+            kept[field] += [self.read[field][at[field] : start], stand_in]
+            is_spare = not stand_in and self.read[field][end : end + 1] == " "
+            at[field] = end + 1 if is_spare else end
+        return tuple("".join(k) + t[a:] for k, t, a in zip(kept, self.read, at, strict=True))
 
-    def in_place_of(self, piece: Parts, words: str) -> str:
-        """`words`, with the punctuation that stands round the piece."""
-        old = " ".join(self.words[part] for part in piece)
-        return re.sub(r"\w(.*\w)?|^\W+$", lambda _: words, old, count=1)
+    def core(self, piece: Parts) -> Word:
+        """The characters that a person means by these neighbouring words."""
+        return core(self.texts, joined(self.spans, piece))
+
+    def as_edits(self, rewrite: Rewrite) -> list[Edit]:
+        return [Edit(part=self._part(span), to=new or None) for span, new in rewrite.items()]
 
     def locate(self, phrases: Sequence[str]) -> list[Parts]:
         """Every place where one of these words or phrases stands."""
-        words, places = [bare(word) for word in self.words], []
+        found = []
         for phrase in phrases:
-            wanted = [bare(phrase[start:end]) for _, start, end in find_words([phrase])]
-            starts = [at for at in range(len(words)) if words[at : at + len(wanted)] == wanted]
-            if not starts and phrase.casefold() in self.texts[-1][len(self.read[-1]) :].casefold():
+            found += (pieces := places(self.read, phrase))
+            if not pieces and places(self.texts, phrase):
                 raise MeaError(f"{phrase!r} is in the part of the text that the model never reads.")
-            if not starts or not wanted:
-                raise unknown("word in this text like", phrase, dict.fromkeys(words))
-            places += [tuple(range(at, at + len(wanted))) for at in starts]
-        return places
+            if not pieces:
+                raise unknown("word in this text like", phrase, dict.fromkeys(self.keys))
+        return found
 
     def pieces(self, parts: Parts) -> list[Parts]:
         """Words that stand together are one span. The span of the first part comes first."""
@@ -112,8 +115,10 @@ class Text(Case):
         return sorted(spans, key=lambda span: min(order[part] for part in span))
 
     def describe(self, piece: Parts) -> Part:
-        field, start, _ = self.spans[piece[0]]
-        end = self.spans[piece[-1]].end
+        return self._part(joined(self.spans, piece))
+
+    def _part(self, span: Word) -> Part:
+        field, start, end = span
         text = self.texts[field][start:end]
         feature = str(self.dataset.input_columns[field]) if len(self.texts) > 1 else None
         label = shorten(" ".join(text.split()), 80)
@@ -122,14 +127,22 @@ class Text(Case):
     def named(self, request: Request) -> Parts:
         return tuple(dict.fromkeys(part for place in self.locate(request.words) for part in place))
 
+    def hiding(self, request: Request) -> "Text":
+        text = self.dataset.pasted(self.texts, self.budget, self.position)
+        text.keeps_punctuation = True
+        text.notes, text.edits, text.original = self.notes, self.edits, self.original
+        return text
+
     def altered(self, request: Request, parts: Callable[[], Parts]) -> "Text":
         refuse_columns(request)
-        pieces = self.locate(request.words) or [parts()]
-        edits = dict.fromkeys((part for piece in pieces for part in piece), "")
-        if request.replacement:
-            edits |= {piece[0]: self.in_place_of(piece, request.replacement) for piece in pieces}
-        new = self.dataset.pasted(self.edited(edits, whole=True), self.budget, self.position)
-        new.edits = [Edit(part=self.describe(p), to=edits[p[0]] or None) for p in pieces]
+        # A person who changes a word changes it in the unread tail too.
+        words = find_words(self.texts)
+        self.locate(request.words)  # refuses one that the model never reads
+        named = (piece for phrase in request.words for piece in places(self.texts, phrase))
+        spans = [core(self.texts, joined(words, piece)) for piece in named] or [self.core(parts())]
+        rewrite = dict.fromkeys(without_overlaps(spans), request.replacement or "")
+        new = self.dataset.pasted(rewritten(self.texts, rewrite), self.budget, self.position)
+        new.edits = self.as_edits(rewrite)
         return new
 
     @property
