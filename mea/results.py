@@ -1,8 +1,8 @@
 """What was found. Everything here round-trips through JSON."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from mea.request import Choice, Metric, Request, RowId
 from mea.story import Story
@@ -132,6 +132,8 @@ class Finding(BaseModel):
     """Where several rows are studied together, what was found for each."""
     truth: str | None = None
     """The true class, for the kinds that are about mistakes."""
+    truth_name: str | None = None
+    """What that class is called as an outcome: "defaulted", where the decision is "declined"."""
     texts: list[Passage] = []
     size: tuple[int, int] | None = None
     """Of an image, in pixels."""
@@ -150,8 +152,14 @@ class Finding(BaseModel):
     """Rows of figures. For a narrative: feature, shap_value, value and average, largest first."""
     figures: dict[str, float] = {}
     """Those that belong to no line of `table`."""
+    details: dict[str, Any] = {}
+    """What else the wording and the chart are made from. Its keys may change between versions."""
     rows: int | None = None
     """For a finding about a group, its size."""
+    group: str | None = None
+    """Which rows those are, in words that follow "the rows": "where age is over 40"."""
+    supposed: str | None = None
+    """For a what-if on a group, the changes: "debt goes up by 3"."""
     sampled: int | None = None
     """On how many of them the model was run, if not on all."""
     metric: Metric | None = None
@@ -165,10 +173,46 @@ class Finding(BaseModel):
     """Why the language model was not used, if it failed."""
     notes: list[str] = []
 
-    @property
-    def is_computed(self) -> bool:
-        """Whether it is figures about a group, and not a claim that was checked."""
-        return self.rows is not None and self.check is None
+
+class Line(BaseModel):
+    """A typed line of `Finding.table`. Keys there have spaces, so `class_` is "class"."""
+
+    model_config = ConfigDict(
+        alias_generator=lambda name: name.replace("_", " ").strip(), populate_by_name=True
+    )
+
+    group: str | None = None
+    """The group's conditions, where several groups are set side by side."""
+
+
+class Result(Finding):
+    """A finding with an operation's own typed fields, which its wording and its chart read.
+
+    People get a plain `Finding`, with `lines` in `table`, the fields named by `in_figures` in
+    `figures`, and the rest in `details`. A field that is added later needs a default, so that
+    saved answers still open.
+    """
+
+    in_figures: ClassVar[tuple[str, ...]] = ()
+
+    estimated: bool = False
+    """The model was too slow to find every row of the group, so sizes are scaled from a sample."""
+
+    @classmethod
+    def of(cls, finding: Finding, **own: Any) -> Self:
+        stored = {"lines": finding.table, **finding.figures, **finding.details}
+        return cls.model_validate(dict(finding) | stored | own)
+
+    def plain(self) -> Finding:
+        own = self.model_dump(exclude={*Finding.model_fields, "lines"}, mode="json")
+        figures = {name: own.pop(name) for name in ("estimated", *self.in_figures)}
+        lines: list[Line] = getattr(self, "lines", [])
+        stored = {
+            "table": [line.model_dump(by_alias=True, exclude_unset=True) for line in lines],
+            "figures": {k: v for k, v in figures.items() if v is not None and v is not False},
+            "details": own,
+        }
+        return Finding.model_validate(dict(self) | stored)
 
 
 class Answer(BaseModel):

@@ -88,3 +88,17 @@ def listing(items: Sequence[str], last: str = "and") -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def first_few(items: Sequence[str], most: int) -> list[str]:
+    """The first `most` items, and then how many more there are."""
+    return [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentences(*parts: str | None) -> str:
+    """Those that are not empty, as one paragraph."""
+    return " ".join(part for part in parts if part)

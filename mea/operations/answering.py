@@ -1,23 +1,53 @@
 """From a request to its answer. The chat, the API and batch all come through here."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError, unknown
+from mea.explainers.groups.columns import class_position
 from mea.inputs.dataset import Dataset
-from mea.operations import OPERATIONS
+from mea.inputs.image.dataset import Images
+from mea.operations.definition import GROUPS, WHAT_IF, Method
 from mea.operations.job import Job
-from mea.operations.reading import conditions, read_out
-from mea.operations.suggestions import suggestions
+from mea.operations.reading import read_out
+from mea.operations.registry import OPERATIONS
 from mea.progress import Progress
-from mea.rendering import word
-from mea.request import Request
-from mea.results import Answer
+from mea.rendering import decisions, figures, pictures
+from mea.rendering.charts import Figure
+from mea.request import Choice, Request
+from mea.results import Answer, Finding
+from mea.words import escape
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+_MOST_OFFERED = 3
+_NOT_CAUSAL = "This shows what the model does, not what causes the outcome in the world."
+_SUBJECT = GROUPS | {"texts", "new_case"}
+"""These say what a question is about, so each of its operations must take them."""
+_REFUSED = {
+    "row_ids": "for named rows",
+    "filters": "for rows that are chosen by a condition",
+    "changes": "under a what-if",
+    **dict.fromkeys(("new_case", "texts"), "about a new input"),
+    **dict.fromkeys(("by", "versus"), "for several groups at once, only for one group at a time"),
+    "bands": "in bands",
+    "share": "as a share of a group",
+    "features": "for named columns",
+    **dict.fromkeys(("words", "replacement"), "for particular words"),
+    "box": "for an area of a picture",
+    **dict.fromkeys(("assumed", "against"), "for one class"),
+    **dict.fromkeys(("side", "towards"), "for one side of the reasons"),
+    **dict.fromkeys(("frozen", "bounds"), "with limits on what may change"),
+    "directions": "with a column moving one way only",
+    "top": "as a list of a set length",
+    "order": "in an order",
+    "cut_off": "at another cut-off",
+    "costs": "with costs for its mistakes",
+    "significance": "with a test of whether it could be chance",
+    "reader": "for a particular reader",
+}
 
 
 def answer(
@@ -31,26 +61,141 @@ def answer(
     story: Mapping[str, Any] | None = None,
 ) -> Answer:
     """Raises `MeaError` if it cannot be answered."""
-    if request.unclear:
-        raise MeaError(request.unclear)
+    refuse(request, dataset)
+    request = _with_class_names(request, dataset)
     findings = []
     for name in request.operations:
-        if name not in OPERATIONS:
-            raise unknown("kind of question", name, OPERATIONS)
-        about = (
-            dataset,
-            pipeline,
-            progress,
-            upload,
-            partial(conditions, dataset=dataset),
-            story or {},
-        )
-        findings += OPERATIONS[name](Job(name, request, *about))
+        own = _only(request, OPERATIONS[name].require(request, dataset).takes)
+        job = Job(name, own, dataset, pipeline, progress, upload, story or {})
+        findings += OPERATIONS[name](job)
     reading = read_out(request, dataset) if was_typed else None
+    offered = follow_ups(findings[-1], request, dataset)
     return Answer(
         text=word(findings, request, reading),
         request=request,
         findings=findings,
         reading=reading,
-        suggestions=suggestions(findings[-1], request, dataset),
+        suggestions=[choice.label for choice in offered],
+        follow_ups=offered,
+    )
+
+
+def refuse(request: Request, dataset: Dataset) -> None:
+    """Raises `MeaError` for a field that is not taken: to ignore it answers another question."""
+    if request.unclear:
+        raise MeaError(request.unclear)
+    if not request.operations:
+        raise MeaError("That asks for nothing. Ask 'what can I ask?' for examples.")
+    taken = []
+    for name in request.operations:
+        if name not in OPERATIONS:
+            raise unknown("kind of question", name, OPERATIONS)
+        taken.append(OPERATIONS[name].require(request, dataset).fields_for(dataset.input_kind))
+    for field in _given(request):
+        if not (all if field in _SUBJECT else any)(field in fields for fields in taken):
+            how = _REFUSED.get(field, f"with a {field.replace('_', ' ')}")
+            raise MeaError(f"I cannot answer that {how}. Ask without it.")
+    if request.bands and not request.by:
+        raise MeaError("I cannot make bands without a column. Name the one to cut.")
+    if request.top is not None and request.top < 1:
+        raise MeaError(f"I cannot list {request.top}. Ask for one or more.")
+    if (request.texts or request.new_case) and request.filters:
+        raise MeaError("I cannot answer for a new input and a group at once. Ask about each.")
+
+
+def word(findings: list[Finding], request: Request, reading: str | None) -> str:
+    """The answer in Markdown. It is made from these alone, so a saved answer gives it again."""
+    texts = ["\n\n".join(filter(None, _paragraphs(finding, request))) for finding in findings]
+    paragraphs = ["\n\n---\n\n".join(texts)]
+    if any(finding.check or OPERATIONS[finding.kind].explains for finding in findings):
+        paragraphs.append(f"*{_NOT_CAUSAL}*")
+    if reading:
+        paragraphs.append(f"*Read as: {escape(reading)}.*")
+    return "\n\n".join(paragraphs)
+
+
+def charts(answer: Answer) -> list[Figure]:
+    return [figure for each in answer.findings if (figure := _chart(each, answer.request))]
+
+
+def illustrations(
+    answer: Answer, dataset: Dataset, upload: "Image | None"
+) -> Iterator["bytes | Figure"]:
+    """The charts of an answer and, where it is about pictures, the PNGs that show them."""
+    for finding in answer.findings:
+        for each in finding.members or [finding]:
+            if each.size and isinstance(dataset, Images):
+                yield pictures.panels(each, dataset, upload)
+        if figure := _chart(finding, answer.request):
+            yield figure
+
+
+def follow_ups(finding: Finding, request: Request, dataset: Dataset) -> list[Choice]:
+    """The operation's own, and then what other operations offer about the same subject."""
+    method = _method(finding, request)
+    offered = method.follow_ups(method.typed(finding), request)
+    subject, name = _subject(finding, request)
+    about = "input" if subject.row_ids or subject.texts or subject.new_case else "group"
+    for operation in OPERATIONS.values():
+        other = operation.method(subject, dataset.input_kind)
+        if not other or not other.offer or other.about != about or not operation.suits(dataset):
+            continue
+        is_taken = {*_given(subject)} <= other.fields_for(dataset.input_kind)
+        if is_taken and operation.name not in request.operations:
+            asked = subject.model_copy(update={"operations": [operation.name]}, deep=True)
+            offered.append(Choice(label=other.offer.format(subject=name), request=asked))
+    return offered[:_MOST_OFFERED]
+
+
+def _subject(finding: Finding, request: Request) -> tuple[Request, str]:
+    """What a finding is about, with its what-if; and the words for that in an offer."""
+    what_if = WHAT_IF if finding.edits else {"changes"}
+    if finding.kind == "mask_effect":  # Its words or area were only hidden for the test.
+        what_if = {"changes"}
+    if finding.row_id is not None:
+        subject = _only(request, what_if).model_copy(update={"row_ids": [finding.row_id]})
+        return subject, figures.subject(finding)
+    if request.texts or request.new_case:
+        return _only(request, {*what_if, "texts", "new_case"}), figures.subject(finding)
+    if request.filters and not request.versus and not request.row_ids:
+        return _only(request, {"filters", "changes"}), "for them"
+    return _only(request, {"changes"}), "overall"
+
+
+def _paragraphs(finding: Finding, request: Request) -> list[str]:
+    method = _method(finding, request)
+    lead, *rest = method.word(method.typed(finding), request)
+    correction = decisions.correction(finding, request) if method.has_premise else ""
+    return [correction + decisions.supposing(finding) + lead, *rest, decisions.caveats(finding)]
+
+
+def _chart(finding: Finding, request: Request) -> "Figure | None":
+    method = _method(finding, request)
+    return method.chart(method.typed(finding))
+
+
+def _method(finding: Finding, request: Request) -> Method[Any]:
+    operation = OPERATIONS.get(finding.kind)
+    if method := operation and operation.method(request, finding.input_kind):
+        return method
+    raise MeaError(f"This version of MEA has no {finding.kind!r} finding for such a question.")
+
+
+def _given(request: Request) -> list[str]:
+    fields = Request.model_fields.items()
+    given = (name for name, field in fields if getattr(request, name) != field.default)
+    return [name for name in given if name not in ("operations", "unclear")]
+
+
+def _only(request: Request, fields: Iterable[str]) -> Request:
+    kept = {name: getattr(request, name) for name in fields}
+    return Request(operations=request.operations, **kept)
+
+
+def _with_class_names(request: Request, dataset: Dataset) -> Request:
+    """A class may be given by its label, or by its name as an outcome."""
+    given = {field: name for field in ("assumed", "against") if (name := getattr(request, field))}
+    names = dataset.classifier.names
+    return request.model_copy(
+        update={field: names[class_position(dataset, name)] for field, name in given.items()}
     )

@@ -1,10 +1,11 @@
 """Wording a checked claim about one input: the reasons, the verdict and its figures, the parts."""
 
+from collections.abc import Callable
+
 from mea.rendering import figures, inputs
-from mea.rendering.decisions import decision
 from mea.rendering.figures import class_name
 from mea.results import Check, Finding, Part
-from mea.words import count, escape, listing, paragraph
+from mea.words import count, escape, listing
 
 _MOST_LEADING = 3
 _MOST_LISTED, _MOST_MARKED = 12, 8
@@ -18,71 +19,22 @@ def leading(finding: Finding) -> list[Part]:
     return strong[:_MOST_LEADING]
 
 
-def most_responsible(finding: Finding) -> list[str]:
-    lead = paragraph(finding.sentence) if finding.sentence else reasons(finding, decision(finding))
-    return [lead, *evidence(finding)]
+def state(part: Part) -> str:
+    """A column's value in one row."""
+    typical = "as is typical" if part.value == part.typical else f"typical: {part.typical}"
+    return f"**{escape(part.label)}** is {escape(str(part.value))} ({escape(typical)})"
 
 
-def distinctive(finding: Finding) -> list[str]:
-    opening = f"{decision(finding)} and not **{class_name(finding.rival)}**"
-    return [reasons(finding, opening), *evidence(finding)]
-
-
-def misleading(finding: Finding) -> list[str]:
-    opening = f"{decision(finding)}, but the true class is **{class_name(finding.truth)}**"
-    return [reasons(finding, opening, ". It goes wrong"), *evidence(finding)]
-
-
-def concept(finding: Finding) -> list[str]:
-    verdict, (part,) = check_of(finding).verdict, finding.parts
-    found = f"{inputs.name(part)}, which it sees as {part.value}"
-    lead = {
-        "confirmed": f"The concept that it leans on most is {found}.",
-        "weak": f"It leans clearly on none of the concepts; the strongest is {found}.",
-        "not found": f"It leans on none of the labelled concepts. The best try was {found}.",
-    }
-    return [
-        f"{decision(finding)}. {lead[verdict]}",
-        outcome(finding),
-        "A concept that goes with a class in the data can simply stand in for that class.",
-    ]
-
-
-def least_responsible(finding: Finding) -> list[str]:
-    check, names, noun = check_of(finding), inputs.names(finding.parts), inputs.terms(finding).noun
-    if check.verdict == "confirmed":
-        use = "does not use" if check.effect == 0 else "makes almost no use of"
-        lead = f"In reaching it, the model {use} {names}."
-    elif check.verdict == "weak":
-        lead = f"It relies least on {names}, though even there a change moves it a little."
-    else:
-        lead = f"No quarter of the input was found that it ignores. The best try was {names}."
-    return [
-        f"{decision(finding)}. {lead}",
-        outcome(finding),
-        parts_shown(finding),
-        "A column that the model does not use may still bear on the outcome, and others may "
-        "carry the same information." * (noun == "column"),
-    ]
-
-
-def mask_effect(finding: Finding) -> list[str]:
-    check, names = check_of(finding), inputs.names(finding.parts)
-    does = "changes" if check.flips else "does not change"
-    lead = f"Hiding {names} {does} that."
-    if check.verdict == "weak":
-        lead = f"Whether hiding {names} changes that depends on how it is hidden."
-    return [f"{decision(finding)}. {lead}", outcome(finding), inputs.quotation(finding)]
-
-
-def reasons(finding: Finding, opening: str, link: str = ",") -> str:
-    verdict, strong = check_of(finding).verdict, leading(finding)
+def reasons(
+    finding: Finding, opening: str, link: str = ",", state: Callable[[Part], str] = state
+) -> str:
+    """The first sentence: `opening`, which gives the decision, and what it rests on."""
+    verdict, strong, terms = check_of(finding).verdict, leading(finding), inputs.terms(finding)
     if verdict == "not found":
-        small = {"table": "set of columns", "text": "set of words", "image": "area"}
-        return f"{opening}. No small {small[finding.input_kind]} was found that decides this."
+        return f"{opening}. No small {terms.claim} was found that decides this."
     parts = strong or finding.parts[:_MOST_LEADING]
-    if finding.input_kind == "table":
-        of, that, what = "", "that ", listing([_state(part, finding) for part in parts])
+    if terms.has_columns:
+        of, that, what = "", "that ", listing([state(part) for part in parts])
     else:
         where = f" {inputs.box(parts[0])}" if parts[0].box else ""
         of, that, what = "of ", "", inputs.names(parts) + where
@@ -99,11 +51,11 @@ def evidence(finding: Finding) -> list[str]:
     ties = [listing([escape(label) for label in tie]) for tie in finding.ties]
     tied = " ".join(f"In their effect, {tie} are a near tie." for tie in ties)
     parts, these = finding.parts, None
-    if finding.input_kind == "text" and len(parts) > _MOST_MARKED:  # Or half of it would be bold.
+    if finding.texts and len(parts) > _MOST_MARKED:  # Or half of it would be bold.
         hidden = count(sum(len(str(part.text).split()) for part in parts), "word")
         these = f"{hidden}, of which the strongest are marked below,"
         return [outcome(finding, these), inputs.quotation(finding, parts[:_MOST_MARKED]), tied]
-    if finding.input_kind == "table" and len(parts) > 1:
+    if inputs.terms(finding).has_columns and len(parts) > 1:
         these = f"the {len(parts)} columns below"
     return [outcome(finding, these), parts_shown(finding), tied]
 
@@ -112,30 +64,34 @@ def outcome(finding: Finding, these: str | None = None) -> str:
     """The verdict, and the model's output under each mask that it rests on."""
     check, terms = check_of(finding), inputs.terms(finding)
     watched = finding.rival if finding.kind == "misleading" else finding.predicted
-    mean = "mean " * (finding.rows is not None)
-    now = (
-        f"The {mean}{figures.measure(finding, watched)} is {figures.output(finding, check.before)}."
-    )
+    now = f"{figures.measure(finding, watched)} is {figures.output(finding, check.before)}."
+    if finding.rows is None:
+        now = f"The {now}"
+    else:
+        now = f"Over those classed as {class_name(finding.predicted)}, the mean {now}"
     if not check.rests_on:
         return f"{verdict(check)} {now} Every row has the same values there, so nothing changes."
     afters = {"paper": check.after, "second": check.after_second or 0}
     lines = [
         f"**{figures.output(finding, afters[mask])}** {terms.masks[mask]}"
-        + _flip(finding) * (mask in check.flips and finding.rows is None)
+        + (_flip(finding) if mask in check.flips and finding.rows is None else "")
         for mask in check.rests_on
     ]
     if check.random is not None and finding.kind != "mask_effect":
         lines.append(f"{figures.output(finding, check.random)} {terms.chance}, for comparison")
     text = f"{verdict(check)} {now} With {these or inputs.these(finding)} {terms.hide}, it is:\n\n"
     text += "\n".join(f"- {line}" for line in lines)
+    moved = figures.effect(finding, check.effect)
     if finding.effect_unit == "log-odds" and abs(check.before - check.after) < _VISIBLE:
-        moved = figures.effect(finding, check.effect)
         text += f"\n\nSo near certainty, changes show best in log-odds. This one is {moved}."
+    elif len(finding.parts) > 1 and check.verdict != "not found":
+        both = ", on average over the two ways," if len(check.rests_on) > 1 else ""
+        text += f"\n\nTheir effect together{both} is {moved} {figures.effect_scale(finding)[1]}."
     return text
 
 
 def parts_shown(finding: Finding) -> str:
-    if finding.input_kind != "table":
+    if not inputs.terms(finding).has_columns:
         return inputs.quotation(finding)
     _, unit = figures.effect_scale(finding)
     rows = [
@@ -155,15 +111,6 @@ def verdict(check: Check) -> str:
 def check_of(finding: Finding) -> Check:
     assert finding.check is not None
     return finding.check
-
-
-def _state(part: Part, finding: Finding) -> str:
-    if finding.rows is not None:
-        theirs, overall = escape(str(part.value)), escape(str(part.typical))
-        beside = "as it is overall" if theirs == overall else f"overall: {overall}"
-        return f"their **{escape(part.label)}** is typically {theirs} ({beside})"
-    typical = "as is typical" if part.value == part.typical else f"typical: {part.typical}"
-    return f"**{escape(part.label)}** is {escape(str(part.value))} ({escape(typical)})"
 
 
 def _flip(finding: Finding) -> str:

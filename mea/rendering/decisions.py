@@ -2,8 +2,9 @@
 
 from mea.rendering import figures, inputs
 from mea.rendering.figures import class_name
+from mea.request import Request
 from mea.results import Finding
-from mea.words import escape, listing, percent
+from mea.words import escape, listing, sentences
 
 _CLOSE = 0.05  # a lead in probability
 _MOST_RIVALS = 3
@@ -11,6 +12,8 @@ _MOST_RIVALS = 3
 
 def supposing(finding: Finding) -> str:
     """The what-if that the rest of an answer is about."""
+    if finding.supposed:
+        return f"Suppose that {escape(finding.supposed)}. "
     if finding.original and not finding.edits:
         return "That is how it is already, so nothing changes. "
     return f"Suppose that we {inputs.edits(finding.edits)}. " if finding.edits else ""
@@ -19,31 +22,49 @@ def supposing(finding: Finding) -> str:
 def decision(finding: Finding) -> str:
     """Without its full stop, so that reasons can follow."""
     subject, verb = escape(figures.subject(finding)), "is then" if finding.edits else "is"
-    if (share := finding.figures.get("share")) is not None:
-        subject = f"{'all' if share == 1 else percent(share)} of {subject}"
     return f"The model's decision for {subject} {verb} **{class_name(finding.predicted)}**"
 
 
-def prediction(finding: Finding) -> list[str]:
+def correction(finding: Finding, request: Request) -> str:
+    """A question that has the decision wrong must hear so first."""
+    decided = {each.predicted for each in finding.members or [finding]}
+    about = escape(figures.subject(finding))
+    if finding.members:
+        about = "any of these rows"
+    elif finding.row_id is None and (finding.rows or 0) > 1:
+        about = f"any of {about}"
+    if request.assumed not in (None, *decided):
+        return f"In fact, the model does not class {about} as {class_name(request.assumed)}. "
+    if {request.against} == decided:
+        about = about.replace("any of", "all of", 1)
+        return f"In fact, the model does class {about} as {class_name(request.against)}. "
+    return ""
+
+
+def prediction(finding: Finding, request: Request) -> list[str]:
     predicted, was = str(finding.predicted), finding.original
+    has_figures = finding.unit != "label"
     text = f"{decision(finding)}."
-    if finding.unit != "label":
+    if has_figures:
         own = figures.output(finding, finding.outputs[predicted])
         text = f"{decision(finding)}, with a {finding.unit} of {own}."
+    for asked in dict.fromkeys([request.assumed, request.against]):
+        if has_figures and asked in finding.outputs and asked != predicted:
+            figure = figures.output(finding, finding.outputs[str(asked)])
+            text += f" The {figures.measure(finding, asked)} is {figure}."
     if was and finding.edits:
-        figure = f" ({figures.output(finding, was.outputs[was.predicted])})"
-        also = "also " * (was.predicted == predicted)
-        text += f" As things stand it is {also}{class_name(was.predicted)}"
-        text += f"{figure * (finding.unit != 'label')}."
+        figure = f" ({figures.output(finding, was.outputs[was.predicted])})" if has_figures else ""
+        also = "also " if was.predicted == predicted else ""
+        text += f" As things stand it is {also}{class_name(was.predicted)}{figure}."
     others = [name for name in finding.outputs if name != predicted]
-    if len(others) > 1 and finding.unit != "label":
+    if len(others) > 1 and has_figures:
         others = sorted(others, key=finding.outputs.__getitem__, reverse=True)[:_MOST_RIVALS]
         shown = [f"{class_name(n)} ({figures.output(finding, finding.outputs[n])})" for n in others]
         text += f" The next likeliest are {listing(shown)}."
     return [text, inputs.quotation(finding, [])]
 
 
-def caveats(finding: Finding) -> list[str]:
+def caveats(finding: Finding) -> str:
     notes, is_one = [], not finding.members and finding.rows is None
     if finding.threshold and is_one:
         name, cut_off = finding.threshold
@@ -51,9 +72,9 @@ def caveats(finding: Finding) -> list[str]:
         notes.append(
             f"The model decides {class_name(name)} once its {finding.unit} reaches "
             f"{figures.output(finding, cut_off)}."
-            + f" Here it is {figures.output(finding, finding.outputs[name])}."
-            * (not is_told)
         )
+        if not is_told:
+            notes.append(f"Here it is {figures.output(finding, finding.outputs[name])}.")
     elif finding.unit == "probability" and finding.predicted and finding.rival and is_one:
         rival = finding.outputs[finding.rival]
         if finding.outputs[finding.predicted] - rival < _CLOSE:
@@ -67,4 +88,4 @@ def caveats(finding: Finding) -> list[str]:
         notes.append(
             "This is a rough estimate: the budget of model calls or of time cut the work short."
         )
-    return notes + [escape(note) for note in (*finding.notes, finding.fallback) if note]
+    return sentences(*notes, *map(escape, finding.notes), escape(finding.fallback or ""))

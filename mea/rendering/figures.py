@@ -2,16 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 
+from mea.rendering.inputs import TERMS
 from mea.results import Finding
 from mea.words import escape, number, percent
 
 
 def subject(finding: Finding) -> str:
     """Plain text."""
-    if finding.row_id is None and finding.rows is not None and finding.rows != 1:
+    if finding.row_id is not None:
+        return f"row {finding.row_id}"
+    if finding.rows is None or (finding.rows == 1 and not finding.group):
+        return TERMS[finding.input_kind].new_input
+    if not finding.group:
         return f"these {finding.rows:,} rows"
-    new = {"table": "this case", "text": "this text", "image": "this picture"}
-    return new[finding.input_kind] if finding.row_id is None else f"row {finding.row_id}"
+    size = "one row" if finding.rows == 1 else f"{finding.rows:,} rows"
+    return f"the {size} {finding.group}"
 
 
 def class_name(name: str | None) -> str:
@@ -50,3 +55,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Cells are Markdown already."""
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def share(value: float | None) -> str | None:
+    """For a cell of a table, which may be empty."""
+    return None if value is None else percent(value)

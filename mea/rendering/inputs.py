@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from mea.results import Edit, Finding, Part, Passage
-from mea.words import count, escape, listing, paragraph, phrase, unbroken
+from mea.words import count, escape, first_few, listing, paragraph, phrase, unbroken
 
 _WHOLE = 900  # characters; a longer text is quoted only round its evidence
 _CONTEXT = 70
@@ -19,26 +19,43 @@ class Terms:
     masks: dict[str, str]
     """How each mask is put, after a figure."""
     chance: str
+    claim: str = ""
+    """What a claim names."""
+    new_input: str = ""
+    """An input that is not in the data."""
+    flip_limits: str = ""
+    has_columns: bool = False
+    """Whether parts are columns, with values, and mean the same in every input."""
 
 
-_TERMS = {
+TERMS = {
     "table": Terms(
         "column",
         "replaced",
         {"paper": "with typical values", "second": "with other rows' values"},
         "with as many random columns replaced",
+        claim="set of columns",
+        new_input="this case",
+        flip_limits="at most five columns, none frozen, each kept to its range and direction",
+        has_columns=True,
     ),
     "text": Terms(
         "word",
         "hidden",
         {"paper": "when deleted", "second": "when blanked out"},
         "with as many random words hidden",
+        claim="set of words",
+        new_input="this text",
+        flip_limits="deleting at most a quarter of the words, or replacing one",
     ),
     "image": Terms(
         "area",
         "hidden",
         {"paper": "when greyed out", "second": "when blurred"},
         "with a random area of that size hidden",
+        claim="area",
+        new_input="this picture",
+        flip_limits="painting over one box of at most a quarter of the picture",
     ),
     "concept": Terms(
         "concept",
@@ -50,7 +67,7 @@ _TERMS = {
 
 
 def terms(finding: Finding) -> Terms:
-    return _TERMS["concept" if finding.kind == "concept" else finding.input_kind]
+    return TERMS["concept" if finding.kind == "concept" else finding.input_kind]
 
 
 def name(part: Part) -> str:
@@ -58,14 +75,13 @@ def name(part: Part) -> str:
 
 
 def names(parts: Sequence[Part], most: int = 5) -> str:
-    shown = list(dict.fromkeys(map(name, parts)))
-    return listing(shown[:most] + [f"{len(shown) - most} more"] * (len(shown) > most))
+    return listing(first_few(list(dict.fromkeys(map(name, parts))), most))
 
 
 def these(finding: Finding) -> str:
     """The claim's parts, as a later sentence refers to them."""
     noun = terms(finding).noun
-    if finding.input_kind == "text" and noun == "word":
+    if noun == "word":
         one = len(finding.parts) == 1 and len(str(finding.parts[0].text).split()) == 1
         return "the marked word" if one else "the marked words"
     return f"that {noun}" if len(finding.parts) == 1 else f"these {count(len(finding.parts), noun)}"
@@ -84,10 +100,9 @@ def edit(change: Edit) -> str:
 
 def edits(changes: Sequence[Edit], most: int = 20) -> str:
     times = Counter(map(edit, changes))
-    phrases = [text + f" ({n} times)" * (n > 1) for text, n in times.items()][:most]
-    rest = [f"{len(times) - most} more"] * (len(times) > most)
-    verb = phrases[0].split()[0] + " "
-    return listing([phrases[0], *(text.removeprefix(verb) for text in phrases[1:]), *rest])
+    first, *rest = (text if n == 1 else f"{text} ({n} times)" for text, n in times.items())
+    verb = first.split()[0] + " "
+    return listing(first_few([first, *(text.removeprefix(verb) for text in rest)], most))
 
 
 def box(part: Part) -> str:
@@ -105,9 +120,27 @@ def quotation(finding: Finding, parts: Sequence[Part] | None = None) -> str:
             if p.feature in (None, passage.name)
         ]
         heading = f"*{escape(passage.name)}:* " if len(finding.texts) > 1 else ""
-        unread = " *[… the model reads no further]*" * (passage.read < len(passage.text.rstrip()))
+        is_cut = passage.read < len(passage.text.rstrip())
+        unread = " *[… the model reads no further]*" if is_cut else ""
         quotes.append(f"> {heading}{_marked(passage, own)}{unread}")
     return "\n>\n".join(quotes)
+
+
+def edited(before: str, after: str) -> str:
+    """A text as it is after an edit. Of a long one, the stretch that holds every change."""
+    if len(after) > _WHOLE:
+        start = max(_alike(before, after) - _CONTEXT, 0)
+        tail = max(_alike(before[::-1], after[::-1]) - _CONTEXT, 0)
+        after = f"{'…' if start else ''}{after[start : len(after) - tail]}{'…' if tail else ''}"
+    return paragraph(unbroken(after)) or "*(nothing is left)*"
+
+
+def _alike(one: str, other: str) -> int:
+    """For how many characters two texts start alike."""
+    differences = (
+        at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]
+    )
+    return next(differences, min(len(one), len(other)))
 
 
 def _marked(passage: Passage, parts: Sequence[Part]) -> str:

@@ -1,36 +1,28 @@
 """Drawing a finding on its picture: the tool's heat map, the box, and what the model was shown."""
 
 import io
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from plotly.graph_objects import Figure
 
-from mea.inputs.dataset import Dataset
 from mea.inputs.image.case import GREY, PAINT, Picture
 from mea.inputs.image.dataset import Images
 from mea.models.budget import Budget
-from mea.rendering.charts import chart
-from mea.results import Answer, Finding, Part
+from mea.results import Finding, Part
 
 _SIDE, _GAP, _CAPTION = 320, 10, 30
 _BOX, _HEAT = (255, 214, 0), (255, 60, 0)
 
 
-def illustrations(
-    answer: Answer, dataset: Dataset, upload: Image.Image | None
-) -> Iterator[bytes | Figure]:
-    """The PNGs and the charts that go with an answer."""
-    for finding in answer.findings:
-        for each in finding.members or [finding]:
-            if each.size and isinstance(dataset, Images):
-                yield _panels(each, dataset, upload)
-        if figure := chart(finding):
-            yield figure
+def illustrations(*arguments: Any) -> Any:
+    from mea.operations.answering import illustrations
+
+    return illustrations(*arguments)
 
 
-def _panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> bytes:
+def panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> bytes:
+    """One PNG."""
     named = finding.row_id is not None
     photo = dataset.photo(dataset.ids.position(finding.row_id)) if named else upload
     assert photo is not None

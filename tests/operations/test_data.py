@@ -37,7 +37,9 @@ def test_a_count(condition, query):
 def test_a_share_of_a_group_is_not_only_a_share_of_all_rows():
     women = DATA.query("sex == 'female'")
     text = ask("What share of women are between 30 and 40?").text
-    assert f"{women['age'].between(30, 40).mean():.1%} of the rows where sex is female" in text
+    inside = women["age"].between(30, 40)
+    assert text.startswith(f"Of the {len(women)} rows where sex is female, ")
+    assert f"**{inside.sum()}** ({inside.mean():.1%})" in text
 
 
 @pytest.mark.parametrize("by", ["city", "housing", "age", "savings", "opened"])

@@ -9,12 +9,12 @@ from torch import nn
 
 import mea
 from mea.explainers.check import check
-from mea.explainers.counterfactuals import flip_search
+from mea.explainers.counterfactuals import counterfactual_search
 from mea.explainers.kinds import KINDS, Swap
 from mea.explainers.search.shared import SharedSearch
 from mea.explainers.together import together
 from mea.metrics import faithfulness
-from mea.rendering.charts import chart
+from mea.operations.answering import charts
 from tests.known import (
     agent,
     case_of,
@@ -63,7 +63,7 @@ def test_each_kind_can_be_asked_in_plain_words_of_each_input(kind, pictures):
         answer = asked.ask(QUESTIONS[kind].format(part=part))
         assert [finding.kind for finding in answer.findings] == [kind], answer.text
         assert mea.Answer.model_validate_json(answer.model_dump_json()) == answer
-        assert (figure := chart(answer.findings[0])) is None or figure.data
+        assert all(figure.data for figure in charts(answer))
 
 
 def test_contrast_names_what_closes_the_gap():
@@ -164,9 +164,9 @@ def test_hiding_or_rewriting_everything_earns_nothing(pictures):
         everything = tuple(range(len(case.parts)))
         for kind in ("most_responsible", "distinctive", "misleading"):
             assert check(case, KINDS[kind], everything).check.score == 0
-    assert flip_search(case).check(everything).check.score == 0
-    search = flip_search(case_of(TEXT, 0))
-    rewritten = search.claim([search.way(dict.fromkeys(range(10), "great"))]).check
+    assert counterfactual_search(case).check(everything).check.score == 0
+    search = counterfactual_search(case_of(TEXT, 0))
+    rewritten = search.claim([search.counterfactual(dict.fromkeys(range(10), "great"))]).check
     assert (rewritten.paper_score > 0.9, rewritten.score) == (True, 0)
 
 
@@ -195,7 +195,7 @@ def test_the_concept_that_a_network_leans_on():
     ("asked", "question", "message"),
     [
         (agent(), "What misled the model?", "true labels"),
-        (TABLE, "What misled the model on row 4 if its debt were 3?", "as they are"),
+        (TABLE, "What misled the model on row 4 if its debt were 3?", "under a what-if"),
         (TEXT, "What misled the model on row 0?", "is right about row 0"),
         (TABLE, "Which concept does the model rely on for row 12?", "hidden layer"),
         (TEXT, "Would hiding 'awesome' change the decision for row 0?", "no word"),

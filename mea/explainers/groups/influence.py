@@ -5,29 +5,49 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 from scipy.special import softmax
 
 from mea.errors import MeaError
 from mea.explainers.groups.selection import Rows, whole_words
 from mea.inputs.case import best_first
-from mea.inputs.tabular.case import plain_value
 from mea.inputs.tabular.cohort import Cohort
 from mea.inputs.tabular.dataset import Table
 from mea.inputs.text.dataset import Texts
 from mea.inputs.text.spans import bare
-from mea.models.budget import Budget
 from mea.models.decision import Floats
-from mea.results import Record
+from mea.results import Line, Part
 from mea.words import count
 
-_PAIRED_COLUMNS = 6
-_SWEEP_POINTS, _SWEEP_ROWS = 30, 300
+PAIRED_COLUMNS = 6
 _WORDS, _TEXTS_A_WORD, _TEXTS_A_NAMED_WORD = 16, 6, 50
 _TINY = 1e-15
 
 
-def importance(cohort: Cohort, watched: int | None) -> list[Record]:
+class ColumnEffect(Line):
+    rank: int
+    column: str
+    effect: float
+    error: float
+    lean: float
+    changed: float
+    """The share of decisions that change."""
+
+
+class PairEffect(Line):
+    column: str
+    with_: str
+    effect: float
+
+
+class WordEffect(Line):
+    word: str
+    class_: str
+    rows: int
+    """How many texts it was deleted from."""
+    effect: float
+
+
+def importance(cohort: Cohort, watched: int | None) -> list[ColumnEffect]:
     """Each column, by how far a class moves when it takes other rows' values.
 
     The class is `watched` or, without one, each row's own. `lean` keeps the sign: it is positive
@@ -35,24 +55,24 @@ def importance(cohort: Cohort, watched: int | None) -> list[Record]:
     """
     before, after = cohort.with_real_values(cohort.singles)
     decided = cohort.rule.decide(before)
-    falls = _own(before - after, decided if watched is None else decided * 0 + watched)
+    falls = _own(before - after, decided if watched is None else np.full_like(decided, watched))
     moved = np.abs(falls)
     changed = (cohort.rule.decide(after) != decided).mean(1)
     means, errors = moved.mean(1), moved.std(1) / np.sqrt(moved.shape[1])
     return [
-        {
-            "rank": int((means > means[at]).sum()) + 1,
-            "column": cohort.parts[at].feature,
-            "effect": means[at],
-            "error": errors[at],
-            "lean": falls[at].mean(),
-            "changed": changed[at],
-        }
+        ColumnEffect(
+            rank=(means > means[at]).sum() + 1,
+            column=str(cohort.parts[at].feature),
+            effect=means[at],
+            error=errors[at],
+            lean=falls[at].mean(),
+            changed=changed[at],
+        )
         for at in best_first(means)
     ]
 
 
-def interactions(cohort: Cohort, named: Sequence[int]) -> list[Record]:
+def interactions(cohort: Cohort, named: Sequence[int]) -> list[PairEffect]:
     """Pairs, by how far changing both departs from the sum of changing each.
 
     The sum is taken in probability and in log-odds, and the closer counts. Otherwise the curve of
@@ -65,60 +85,26 @@ def interactions(cohort: Cohort, named: Sequence[int]) -> list[Record]:
         )
     base, alone = cohort.with_real_values(cohort.singles)
     decided = cohort.rule.decide(base)
-    leading = best_first(np.abs(_own(alone - base, decided)).mean(1))[:_PAIRED_COLUMNS]
+    leading = best_first(np.abs(_own(alone - base, decided)).mean(1))[:PAIRED_COLUMNS]
     pairs = list(combinations(named if len(named) > 1 else leading, 2))
     if len(named) == 1:
         pairs = [(named[0], other) for other in leading if other != named[0]]
     if not pairs:
         raise MeaError("The model reads only one column, so there is nothing to interact.")
     both = cohort.with_real_values(cohort.masks(pairs))[1]
-    records: list[Record] = []
+    lines = []
     for (a, b), found in zip(pairs, both, strict=True):
         sums = [alone[a] + alone[b] - base]
         if cohort.rule.unit == "probability":
             logs = np.log(np.clip([alone[a], alone[b], base], _TINY, 1))
             sums.append(softmax(logs[0] + logs[1] - logs[2], axis=-1))
         effect = min(float(np.abs(_own(found - each, decided)).mean()) for each in sums)
-        records.append(
-            {"column": cohort.parts[a].feature, "with": cohort.parts[b].feature, "effect": effect}
-        )
-    return sorted(records, key=lambda record: -record["effect"])
+        one, other = (str(cohort.parts[at].feature) for at in (a, b))
+        lines.append(PairEffect(column=one, with_=other, effect=effect))
+    return sorted(lines, key=lambda line: -line.effect)
 
 
-def sweep(
-    table: Table, rows: pd.DataFrame, part: int, watched: int, budget: Budget
-) -> list[Record]:
-    """The mean output for one class as a column takes each value, all else staying as it is."""
-    value_grid, group = table.value_grid(part), table.groups[part]
-    rungs = np.arange(len(value_grid.rungs))[:_SWEEP_POINTS]
-    if value_grid.heights is not None and len(value_grid.heights) > _SWEEP_POINTS:
-        even = np.linspace(0, len(value_grid.heights) - 1, _SWEEP_POINTS).round().astype(int)
-        rungs = np.union1d(even, value_grid.landmarks)
-    rows = rows.head(max(1, min(_SWEEP_ROWS, table.most_rows // len(rungs))))
-    inputs = rows.iloc[np.tile(np.arange(len(rows)), len(rungs))].reset_index(drop=True)
-    for name in group.columns:
-        inputs[name] = (
-            value_grid.rungs[name].iloc[np.repeat(rungs, len(rows))].reset_index(drop=True)
-        )
-    outputs = table.run(inputs, budget).reshape(len(rungs), len(rows), -1)
-    decided = table.classifier.rule.decide(outputs) == watched
-    records: list[Record] = []
-    for rung, run, got in zip(rungs, outputs, decided, strict=True):
-        values = [plain_value(value_grid.rungs[name].iloc[rung]) for name in group.columns]
-        is_number = value_grid.heights is not None and isinstance(values[0], int | float)
-        value = values[0] if is_number else group.show(values)
-        records.append(
-            {
-                "value": value,
-                "output": run[:, watched].mean(),
-                "share": got.mean(),
-                "rows": len(rows),
-            }
-        )
-    return records
-
-
-def telling_words(rows: Rows, watched: int | None) -> list[Record]:
+def telling_words(rows: Rows, watched: int | None) -> list[WordEffect]:
     """Words that go with a decision in the group, each tested by deleting it where it stands."""
     dataset, decisions = rows.dataset, rows.decisions
     assert isinstance(dataset, Texts)
@@ -132,15 +118,15 @@ def telling_words(rows: Rows, watched: int | None) -> list[Record]:
         if watched in (None, d)
     }
     most = max(2, min(_TEXTS_A_WORD, dataset.most_rows // (2 * _WORDS)))
-    records: list[Record] = []
+    lines = []
     for word, decided in sorted(leaning, key=leaning.__getitem__, reverse=True)[:_WORDS]:
         alike = np.flatnonzero(decisions == decided).tolist()
         holding = [at for at in alike if word in bags[at]][:most]
-        records.append(_deleting(word, rows, holding, decided))
-    return sorted(records, key=lambda record: -record["effect"])
+        lines.append(_deleting(word, rows, holding, decided))
+    return sorted(lines, key=lambda line: -line.effect)
 
 
-def named_word(rows: Rows, word: str, watched: int | None) -> Record:
+def named_word(rows: Rows, word: str, watched: int | None) -> WordEffect:
     """What deleting a word does where it stands: to `watched`, or to the class that falls most."""
     search, most = whole_words(word).search, min(_TEXTS_A_NAMED_WORD, len(rows.sample))
     holding = [at for at, texts in enumerate(rows.inputs) if any(map(search, texts))]
@@ -149,13 +135,43 @@ def named_word(rows: Rows, word: str, watched: int | None) -> Record:
     return _deleting(word, rows, holding[:most], watched)
 
 
-def _deleting(word: str, rows: Rows, holding: list[int], watched: int | None) -> Record:
+def _deleting(word: str, rows: Rows, holding: list[int], watched: int | None) -> WordEffect:
     dataset, positions, delete = rows.dataset, rows.sample[holding], whole_words(word).sub
     cut = [tuple(delete("", text) for text in texts) for texts in dataset.inputs(positions)]
     falls = (dataset.outputs(positions, rows.budget) - dataset.run(cut, rows.budget)).mean(0)
     at = int(falls.argmax()) if watched is None else watched
     name = dataset.classifier.names[at]
-    return {"word": word, "class": name, "rows": len(holding), "effect": float(falls[at])}
+    return WordEffect(word=word, class_=name, rows=len(holding), effect=falls[at])
+
+
+def corrected(wrong: Rows, parts: Sequence[Part]) -> int | None:
+    """How many of these mistakes come right under the paper's mask on the same columns or words.
+
+    None for pictures, whose parts mean nothing to each other.
+    """
+    dataset = wrong.dataset
+    if isinstance(dataset, Table):
+        hidden = wrong.inputs.copy()
+        names = [
+            c for p in parts for c in dataset.groups[dataset.part_named(str(p.feature))].columns
+        ]
+        for decided in np.unique(wrong.decisions).tolist():
+            is_custom = dataset.classifier.rule.is_custom
+            against = dataset.against(decided, wrong.budget) if is_custom else None
+            for name in names:
+                typical = (against or dataset.background).typical[name].iloc[0]
+                hidden.loc[wrong.decisions == decided, name] = typical
+    elif isinstance(dataset, Texts):
+        words = {bare(word) for part in parts for word in str(part.text).split()}
+        hidden = [tuple(_without(words, text) for text in texts) for texts in wrong.inputs]
+    else:
+        return None
+    after = dataset.classifier.rule.decide(dataset.run(hidden, wrong.budget))
+    return int((after == wrong.truth).sum())
+
+
+def _without(words: set[str], text: str) -> str:
+    return " ".join(word for word in text.split() if bare(word) not in words)
 
 
 def _own(outputs: Floats, decided: np.ndarray) -> Floats:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mea.explainers.groups.columns import column_names, has_order
 from mea.explainers.groups.selection import Rows
-from mea.explainers.groups.summaries import column_names, has_order
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import plain_value
 from mea.inputs.text.spans import bare
-from mea.results import Record
+from mea.results import Line
 from mea.words import cell, number
 
 _MOST_ROWS = 20_000
@@ -31,30 +31,36 @@ class _Condition:
     covers: Covered
 
 
-def patterns(rows: Rows) -> list[Record]:
+class Pattern(Line):
+    rule: str
+    rows: int
+    wrong: float
+    wrong_elsewhere: float
+
+
+def patterns(rows: Rows) -> list[Pattern]:
     """Only rules that hold on the held-out half, with that half's figures.
 
     Each is tested on the rows that those before it leave, or an overlap would pass for a rule.
     """
     from scipy.stats import fisher_exact
 
-    wrong = (rows.dataset.truth[rows.sample] != rows.decisions)[:_MOST_ROWS]
+    wrong = (rows.truth != rows.decisions)[:_MOST_ROWS]
     held = np.arange(len(wrong)) % 2 == 1
-    records: list[Record] = []
+    found = []
     for rule in _rules(_conditions(rows), wrong, ~held):
         covered = np.logical_and.reduce([condition.covers for condition in rule])
         inside, outside = wrong[held & covered], wrong[held & ~covered]
         counts = [[side.sum(), (~side).sum()] for side in (inside, outside)]
         if fisher_exact(counts, "greater").pvalue < _SIGNIFICANCE / _RULES:
             text = " and ".join(condition.text for condition in rule)
-            figures = {
-                "rows": len(inside),
-                "wrong": inside.mean(),
-                "wrong elsewhere": outside.mean(),
-            }
-            records.append({"rule": text, **figures})
+            found.append(
+                Pattern(
+                    rule=text, rows=len(inside), wrong=inside.mean(), wrong_elsewhere=outside.mean()
+                )
+            )
             held = held & ~covered
-    return records
+    return found
 
 
 def _rules(conditions: list[_Condition], wrong: Covered, usable: Covered) -> list[list[_Condition]]:
@@ -88,9 +94,11 @@ def _conditions(rows: Rows) -> list[_Condition]:
     conditions: list[_Condition] = []
     for name in column_names(dataset)[:_MOST_COLUMNS]:
         values = rows.column(name).iloc[: min(len(rows.sample), _MOST_ROWS)]
-        if name in dataset.input_columns:
-            conditions += _words(name, values) if dataset.input_kind == "text" else []
-        elif name == dataset.target and dataset.input_kind == "table":
+        if name in dataset.text_columns:
+            conditions += _words(name, values)
+        elif name in dataset.input_columns:
+            continue  # A picture's path says nothing of it.
+        elif name == dataset.target and not dataset.input_columns:
             continue  # True, but nobody can tell it of a new row.
         elif is_quantity(values) and values.nunique() > 2 and has_order(dataset, name):
             conditions += _cuts(name, values)

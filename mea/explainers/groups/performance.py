@@ -1,16 +1,16 @@
 """What the model decides for a group, and how often it is right."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
+from mea.errors import MeaError
 from mea.explainers.groups.selection import Rows
-from mea.results import Record
-from mea.words import cell, unbroken
+from mea.models.decision import Floats
 
 MOST_CLASSES = 10
+
+Flags = np.ndarray
 
 
 def leading(classes: np.ndarray, total: int, first: int | None, most: int | None) -> list[int]:
@@ -21,65 +21,74 @@ def leading(classes: np.ndarray, total: int, first: int | None, most: int | None
     return listed[: most or MOST_CLASSES]
 
 
-def predictions(rows: Rows, classes: Sequence[int]) -> list[Record]:
-    """For each class: how many get it, and its mean output; with changes, also as things stand."""
-    before, records = replace(rows, changes=()), []
-    for at in classes:
-        got = rows.decisions == at
-        record: Record = {"class": rows.dataset.classifier.names[at], "rows": got.sum()}
-        record |= {"share": got.mean(), "output": rows.outputs[:, at].mean()}
-        if rows.changes:
-            record["share before"] = (before.decisions == at).mean()
-            record["output before"] = before.outputs[:, at].mean()
-        records.append(record)
-    return records
+def measure(rows: Rows, metric: str, positive: int | None) -> float | None:
+    """A metric of `positive` against the other classes or, without one, its mean over them.
+
+    None where the rows cannot give it, as with recall among rows that lack the class.
+    """
+    truth, decisions, unit = rows.truth, rows.decisions, rows.dataset.classifier.rule.unit
+    if metric in ("accuracy", "error_rate"):
+        return float(((truth == decisions) == (metric == "accuracy")).mean())
+    if metric in ("brier", "log_loss") and unit != "probability":
+        raise MeaError("That needs probabilities, which this model does not give.")
+    if metric == "log_loss" and positive is None:
+        return float(-np.log(rows.outputs[np.arange(len(truth)), truth].clip(1e-15)).mean())
+    if metric == "balanced_accuracy" and positive is None:
+        metric = "recall"
+    classes = np.unique(truth).tolist() if positive is None else [positive]
+    if metric in _OF_DECISIONS:
+        if metric in ("precision", "f1") and len(np.unique(truth)) == 1:
+            return None  # Among cats alone, whatever is called a cat is one.
+        values = [_OF_DECISIONS[metric](truth == at, decisions == at) for at in classes]
+    else:
+        usable = [at for at in classes if unit != "label"]
+        if metric not in ("brier", "log_loss"):
+            usable = [at for at in usable if 0 < (truth == at).sum() < len(truth)]
+        values = [_of_outputs(metric, truth == at, rows.outputs[:, at]) for at in usable]
+    known = [value for value in values if not np.isnan(value)]
+    return float(np.mean(known)) if known else None
 
 
-def scores(rows: Rows, positive: int | None) -> list[Record]:
-    """Precision, recall and F1 are those of `positive` or, without one, means over the classes."""
+def _rate(events: Flags, among: Flags) -> float:
+    return float(events[among].mean()) if among.any() else np.nan
+
+
+def _f1(real: Flags, called: Flags) -> float:
+    both = real.sum() + called.sum()
+    return 2 * (real & called).sum() / both if both else np.nan
+
+
+_OF_DECISIONS: dict[str, Callable[[Flags, Flags], float]] = {
+    "precision": lambda real, called: _rate(real, called),
+    "recall": lambda real, called: _rate(called, real),
+    "specificity": lambda real, called: _rate(~called, ~real),
+    "false_positive_rate": lambda real, called: _rate(called, ~real),
+    "false_negative_rate": lambda real, called: _rate(~called, real),
+    "balanced_accuracy": lambda real, called: (_rate(called, real) + _rate(~called, ~real)) / 2,
+    "f1": _f1,
+}
+
+
+def _of_outputs(metric: str, real: Flags, outputs: Floats) -> float:
     from sklearn import metrics
 
-    truth, decisions = rows.dataset.truth[rows.sample], rows.decisions
-    classes = np.unique(truth).tolist() if positive is None else [positive]
-    *figures, _ = metrics.precision_recall_fscore_support(
-        truth, decisions, labels=classes, average="macro", zero_division=np.nan
-    )
-    areas = [
-        metrics.roc_auc_score(truth == at, rows.outputs[:, at])
-        for at in classes
-        if 0 < (truth == at).sum() < len(truth) and rows.dataset.classifier.rule.unit != "label"
-    ]
-    if len(np.unique(truth)) == 1:  # Among cats alone, whatever is called a cat is one.
-        figures[0] = figures[2] = np.nan
-    named = zip(("precision", "recall", "f1"), figures, strict=True)
-    return [
-        {"rows": len(truth), "accuracy": (truth == decisions).mean()}
-        | {name: None if np.isnan(value) else value for name, value in named}
-        | {"auc": float(np.mean(areas)) if areas else None}
-    ]
-
-
-def confusion(rows: Rows) -> list[Record]:
-    """Every cell for a few classes; for many, the fullest."""
-    names = rows.dataset.classifier.names
-    cells = Counter(
-        zip(rows.dataset.truth[rows.sample].tolist(), rows.decisions.tolist(), strict=True)
-    )
-    pairs = [pair for pair, _ in cells.most_common(2 * MOST_CLASSES)]
-    if len(names) <= MOST_CLASSES:
-        pairs = [(a, b) for a in range(len(names)) for b in range(len(names))]
-    return [{"truth": names[a], "predicted": names[b], "rows": cells[a, b]} for a, b in pairs]
+    if metric == "brier":
+        return float(((outputs - real) ** 2).mean())
+    if metric == "log_loss":
+        return metrics.log_loss(real, outputs, labels=[False, True])
+    if metric == "average_precision":
+        return metrics.average_precision_score(real, outputs)
+    if metric == "ks":
+        false, true, _ = metrics.roc_curve(real, outputs)
+        return float(np.abs(true - false).max())
+    area = metrics.roc_auc_score(real, outputs)
+    return 2 * area - 1 if metric == "gini" else area
 
 
 def surest_mistakes(rows: Rows) -> np.ndarray:
     """Where in the sample the mistakes are, the surest first."""
-    truth = rows.dataset.truth[rows.sample]
-    wrong = np.flatnonzero(truth != rows.decisions)
-    return wrong[np.argsort(rows.outputs[wrong, truth[wrong]], kind="stable")]
-
-
-def wrong_rows(rows: Rows) -> list[Record]:
-    return decided(rows, surest_mistakes(rows))
+    wrong = np.flatnonzero(rows.truth != rows.decisions)
+    return wrong[np.argsort(rows.outputs[wrong, rows.truth[wrong]], kind="stable")]
 
 
 def sureness(rows: Rows) -> np.ndarray:
@@ -88,19 +97,3 @@ def sureness(rows: Rows) -> np.ndarray:
     if rule.threshold is not None:
         return np.abs(rows.outputs[:, rule.positive] - rule.threshold)
     return np.diff(np.sort(rows.outputs)[:, -2:])[:, 0]
-
-
-def decided(rows: Rows, places: np.ndarray, watched: int | None = None) -> list[Record]:
-    """These rows of the sample, each with its output for `watched` or else for its decision."""
-    dataset, decisions, records = rows.dataset, rows.decisions, []
-    names = dataset.classifier.names
-    texts = dataset.input_columns if dataset.input_kind == "text" else []
-    for at in places:
-        position = rows.sample[at]
-        record: Record = {"row": dataset.ids.values[position]}
-        record |= {f"{n} ": cell(unbroken(str(dataset.frame[n].iat[position]))) for n in texts}
-        if dataset.has_truth:
-            record["truth"] = [*names, None][dataset.truth[position]]
-        output = rows.outputs[at, decisions[at] if watched is None else watched]
-        records.append(record | {"predicted": names[decisions[at]], "output": output})
-    return records

@@ -6,19 +6,26 @@ from statistics import mode
 
 import numpy as np
 
-from mea.explainers.counterfactuals.rows import RowFlips
+from mea.explainers.counterfactuals.rows import RowCounterfactuals
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
-from mea.results import Record
+from mea.results import Line
 from mea.words import number
 
 
-def common_flips(cases: Sequence[Row]) -> tuple[list[Record], int]:
+class CommonFlip(Line):
+    column: str
+    class_: str
+    rows: int
+    usual_change: str
+
+
+def common_flips(cases: Sequence[Row]) -> tuple[list[CommonFlip], int]:
     """Also how many of the rows could be flipped at all."""
     changes: dict[tuple[str, str], list[float | str]] = defaultdict(list)
     flipped = 0
     for case in cases:
-        search = RowFlips(case)
+        search = RowCounterfactuals(case)
         way = search.realise(tuple(range(len(case.parts))))
         if search.score(way):
             flipped += 1
@@ -27,12 +34,12 @@ def common_flips(cases: Sequence[Row]) -> tuple[list[Record], int]:
                 new, own = way.option.get(name), case.row.get(name)
                 moves = own is not None and is_quantity(own) and own.notna().all()
                 change = new - own.iloc[0] if moves else str(edit.to)
-                changes[edit.part.label, case.classifier.names[case.rival]].append(change)
-    records: list[Record] = [
-        {"column": label, "class": name, "rows": len(each), "usual change": _usual(each)}
+                changes[edit.part.label, case.target.rival_name].append(change)
+    lines = [
+        CommonFlip(column=label, class_=name, rows=len(each), usual_change=_usual(each))
         for (label, name), each in changes.items()
     ]
-    return sorted(records, key=lambda record: -record["rows"]), flipped
+    return sorted(lines, key=lambda line: -line.rows), flipped
 
 
 def _usual(changes: list[float | str]) -> str:

@@ -5,14 +5,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api import types
 
-from mea.errors import MeaError, some, unknown
+from mea.errors import MeaError
+from mea.explainers.groups import columns
+from mea.explainers.groups.columns import class_position, column_of, is_date
 from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.changes import changed
@@ -20,11 +22,13 @@ from mea.inputs.tabular.dataset import Table
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.schema import find_column
-from mea.request import Change, Filter
-from mea.words import MISSING, cell
+from mea.request import DECISION, OUTCOME, Bracket, Change, Condition, Filter, leaves
+from mea.words import MISSING, cell, exact
 
 _OPS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
-_MOST_SPLITS = 12
+_MOST_SPLITS, _MOST_BANDS = 12, 50
+
+Held = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -57,36 +61,94 @@ class Rows:
     @cached_property
     def outputs(self) -> Floats:
         """For `sample`."""
+        if not len(self.sample):
+            return np.empty((0, len(self.dataset.classifier.names)))
         if self.changes:
             return self.dataset.run(self.inputs, self.budget)
         return self.dataset.outputs(self.sample, self.budget)
 
     @property
     def decisions(self) -> Positions:
+        """For `sample`."""
         return self.dataset.classifier.rule.decide(self.outputs)
 
+    @property
+    def truth(self) -> Positions:
+        """For `sample`."""
+        return self.dataset.truth[self.sample]
+
+    def having(self, names: Sequence[str]) -> "Rows":
+        """The rows whose values of these columns can be had: `sample`, if that takes the model."""
+        takes_model = any(columns.is_from_model(self.dataset, name) for name in names)
+        if not takes_model or len(self.sample) == len(self.positions):
+            return self
+        scale = self.scale * len(self.positions) / len(self.sample)
+        return replace(self, positions=self.sample, scale=scale)
+
     def column(self, name: str) -> pd.Series:
-        if not self.changes:
-            return column_of(self.dataset, name).iloc[self.positions]
-        return _column(self.dataset, self._frame, name)
+        """For `positions` or, if the model computes it, for `sample`."""
+        if columns.is_from_model(self.dataset, name):
+            return columns.from_model(self.dataset, name, self.outputs, self.sample)
+        if self.changes:
+            return column_of(self.dataset, name, self._frame)
+        return column_of(self.dataset, name).iloc[self.positions]
 
     def labelled(self) -> "Rows":
-        return replace(self, positions=self.positions[self.dataset.truth[self.positions] >= 0])
+        return self._only(self.dataset.truth[self.positions] >= 0)
 
-    def split(self, name: str) -> list["Rows"]:
-        """By a column's values or, if it is a number with many, by its quartiles."""
-        values = self.column(name)
-        if (is_quantity(values) or is_date(values)) and values.nunique() > _MOST_SPLITS:
-            cuts = values.quantile([0.25, 0.5, 0.75], interpolation="lower")
-            keys = np.sum([(values > cut).fillna(False).to_numpy(bool) for cut in cuts], axis=0)
-            keys = np.where(values.isna(), -1, keys)
+    def where(self, conditions: Sequence[Condition]) -> "Rows":
+        """Those that meet the conditions. The model is run only on rows still in the running."""
+        running = self._only(self._meet(conditions, guess=True))
+        names = [subject_of(self.dataset, each) for each in leaves(conditions)]
+        if not any(columns.is_from_model(self.dataset, name) for name in names):
+            return running
+        running = running.having(names)
+        return running._only(running._meet(conditions, guess=None))
+
+    def split(self, name: str, bands: int | Sequence[float] | None = None) -> list["Rows"]:
+        """By a column's values or, if it is a number with many, into quartiles or `bands`."""
+        rows = self.having([name])
+        values = rows.column(name)
+        is_ordered = is_quantity(values) or is_date(values)
+        if bands and not (is_ordered if isinstance(bands, int) else is_quantity(values)):
+            raise MeaError(f"{name} holds no numbers, so it cannot be cut into bands.")
+        if bands and (bands if isinstance(bands, int) else len(bands) + 1) > _MOST_BANDS:
+            raise MeaError(f"That is too many bands. Ask for {_MOST_BANDS} or fewer.")
+        if bands and not isinstance(bands, int):
+            parts = _cut_at(values, sorted({*bands}))
+        elif isinstance(bands, int) or (is_ordered and values.nunique() > _MOST_SPLITS):
+            parts = _quantiles(values, bands if isinstance(bands, int) else 4)
         else:
-            keys = pd.factorize(values, sort=is_quantity(values))[0]
-        commonest = pd.Series(keys).value_counts().index[:_MOST_SPLITS].sort_values()
-        parts = [(_span(values[keys == key]), keys == key) for key in commonest]
-        if (rest := ~np.isin(keys, commonest)).any():
-            parts.append(("of any other value", rest))
-        return [replace(self, name=name, positions=self.positions[held]) for name, held in parts]
+            parts = _levels(values)
+        return [replace(rows._only(held), name=part) for part, held in parts if held.any()]
+
+    def _only(self, held: Held) -> "Rows":
+        return replace(self, positions=self.positions[held])
+
+    def _meet(self, conditions: Sequence[Condition], guess: bool | None) -> Held:
+        """With a `guess`, that stands for every condition that would take the model."""
+        passing = np.ones(len(self.positions), dtype=bool)
+        for index, each in enumerate(conditions):
+            if isinstance(each, Filter):
+                holds = self._holds(each, guess)
+            elif each.negated:
+                holds = ~self._meet(each.filters, None if guess is None else not guess)
+            else:
+                holds = self._meet(each.filters, guess)
+            passing = passing | holds if each.join == "or" and index else passing & holds
+        return passing
+
+    def _holds(self, condition: Filter, guess: bool | None) -> Held:
+        dataset, name = self.dataset, subject_of(self.dataset, condition)
+        if guess is not None and columns.is_from_model(dataset, name):
+            return np.full(len(self.positions), guess)
+        if not columns.holds_classes(dataset, name) or condition.value is None:
+            return _compared(self.column(name), condition)
+        if condition.op not in _OPS:
+            raise MeaError(f"Only a text can be asked what it {condition.op}.")
+        classes = self.decisions if name == DECISION else dataset.truth[self.positions]
+        wanted = class_position(dataset, condition.value, as_outcome=name != DECISION)
+        return getattr(operator, _OPS[condition.op])(classes, wanted) & (classes >= 0)
 
     def _changed(self, inputs: Any) -> Any:
         if not self.changes:
@@ -104,63 +166,28 @@ class Rows:
 
 
 def select(
-    dataset: Dataset, filters: Sequence[Filter], among: Sequence[int], budget: Budget, name: str
+    dataset: Dataset, filters: Sequence[Condition], among: Sequence[int], budget: Budget, name: str
 ) -> Rows:
     """The rows that pass the filters: of those `among`, or else of all."""
-    positions, scale = np.array(among, dtype=np.intp) if among else dataset.shuffled, 1.0
-    # The model is run only on rows that the other conditions leave in the running.
-    positions = positions[_passing(dataset, filters, positions, None)]
-    if len(positions) and any(each.on == "prediction" for each in filters):
-        sample = positions[: dataset.most_rows]
-        decisions = dataset.classifier.rule.decide(dataset.outputs(sample, budget))
-        scale = len(positions) / len(sample)
-        positions = sample[_passing(dataset, filters, sample, decisions)]
-    return Rows(dataset, budget, name, positions, scale)
+    positions = np.array(among, dtype=np.intp) if among else dataset.shuffled
+    return Rows(dataset, budget, name, positions).where(filters)
 
 
-def column_of(dataset: Dataset, name: str) -> pd.Series:
-    """A column of the data as a person reads it: classes by name, a set of dummies as one."""
-    return _column(dataset, dataset.frame, name)
+def subject_of(dataset: Dataset, condition: Condition) -> str:
+    """The column, stored or computed, that a condition is on. A bracket has none."""
+    if isinstance(condition, Bracket):
+        return ""
+    if condition.on == "prediction":
+        return DECISION
+    is_label = condition.on == "label" or (dataset.target and condition.feature == dataset.target)
+    return OUTCOME if is_label else str(condition.feature)
 
 
-def _column(dataset: Dataset, frame: pd.DataFrame, name: str) -> pd.Series:
-    for group in dataset.groups if isinstance(dataset, Table) else ():
-        if group.name == name and len(group.columns) > 1:
-            if not group.one_hot:
-                raise MeaError(f"{name} is several columns. Name one of {some(group.columns)}.")
-            dummies = frame[[find_column(each, frame.columns) for each in group.columns]]
-            levels = np.array([*map(group.level, group.columns), "none of those listed"])
-            on = np.column_stack([dummies.to_numpy(bool), np.ones(len(frame), bool)]).argmax(1)
-            return pd.Series(levels[on], frame.index, name=name)
-    column = frame[find_column(name, frame.columns)]
-    if column.name == dataset.target and dataset.has_truth:
-        names = np.array([*dataset.classifier.names, None], dtype=object)
-        return pd.Series(names[dataset.truth[frame.index]], frame.index, name=column.name)
-    return column
+def whole_words(phrase: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE)
 
 
-def _passing(
-    dataset: Dataset, filters: Sequence[Filter], positions: Positions, decisions: Positions | None
-) -> NDArray[np.bool_]:
-    """Without `decisions`, a filter on predictions lets everything through."""
-    passing = np.ones(len(positions), dtype=bool)
-    for index, each in enumerate(filters):
-        is_label = each.on == "label" or (each.feature and each.feature == dataset.target)
-        if each.on == "feature" and not is_label:
-            holds = _holds(column_of(dataset, str(each.feature)).iloc[positions], each)
-        elif (classes := dataset.truth[positions] if is_label else decisions) is None:
-            holds = np.ones(len(positions), dtype=bool)
-        elif each.op not in _OPS:
-            raise MeaError(f"Only a text can be asked what it {each.op}.")
-        elif (wanted := dataset.classifier.position_of(each.value)) is None:
-            raise unknown("class", each.value, dataset.classifier.names)
-        else:
-            holds = getattr(operator, _OPS[each.op])(classes, wanted) & (classes >= 0)
-        passing = passing | holds if each.join == "or" and index else passing & holds
-    return passing
-
-
-def _holds(column: pd.Series, condition: Filter) -> NDArray[np.bool_]:
+def _compared(column: pd.Series, condition: Filter) -> Held:
     """A missing value meets no condition but that of being missing."""
     value: Any = condition.value
     if value is None:
@@ -171,6 +198,8 @@ def _holds(column: pd.Series, condition: Filter) -> NDArray[np.bool_]:
         return (has == (condition.op == "has")) & column.notna().to_numpy()
     try:
         if isinstance(value, str) and condition.op not in ("==", "!=") and not is_date(column):
+            if is_quantity(column):
+                raise TypeError
             column = pd.to_datetime(column, format="ISO8601")  # dates that were read as text
         holds = getattr(operator, _OPS[condition.op])(column, value)
     except (TypeError, ValueError):
@@ -178,12 +207,34 @@ def _holds(column: pd.Series, condition: Filter) -> NDArray[np.bool_]:
     return holds.fillna(False).to_numpy(bool) & column.notna().to_numpy()
 
 
-def whole_words(phrase: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE)
+def _cut_at(values: pd.Series, cuts: list[float]) -> list[tuple[str, Held]]:
+    """Each cut starts a band."""
+    numbers = values.to_numpy(float, na_value=np.nan)
+    between = [
+        (f"at least {exact(low)} and under {exact(high)}", (numbers >= low) & (numbers < high))
+        for low, high in pairwise(cuts)
+    ]
+    return [
+        (f"under {exact(cuts[0])}", numbers < cuts[0]),
+        *between,
+        (f"at least {exact(cuts[-1])}", numbers >= cuts[-1]),
+        (MISSING, np.isnan(numbers)),
+    ]
 
 
-def is_date(column: pd.Series) -> bool:
-    return types.is_datetime64_any_dtype(column)
+def _quantiles(values: pd.Series, bands: int) -> list[tuple[str, Held]]:
+    keys = np.zeros(len(values), dtype=int)
+    for cut in values.quantile(np.arange(1, bands) / bands, interpolation="lower"):
+        keys += (values > cut).fillna(False).to_numpy(bool)
+    keys[values.isna().to_numpy()] = -1
+    return [(_span(values[keys == key]), keys == key) for key in np.unique(keys)]
+
+
+def _levels(values: pd.Series) -> list[tuple[str, Held]]:
+    keys = pd.factorize(values, sort=is_quantity(values))[0]
+    commonest = pd.Series(keys).value_counts().index[:_MOST_SPLITS].sort_values()
+    parts = [(_span(values[keys == key]), keys == key) for key in commonest]
+    return [*parts, ("of any other value", ~np.isin(keys, commonest))]
 
 
 def _span(values: pd.Series) -> str:

@@ -1,0 +1,50 @@
+"""The decision after an edit that the question names."""
+
+from dataclasses import replace
+
+from mea.errors import MeaError
+from mea.explainers import what_if
+from mea.operations import predict
+from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
+from mea.operations.job import Job
+from mea.operations.mask_effect import UNNAMED
+from mea.rendering import charts, decisions
+from mea.results import Finding
+
+
+def run(job: Job) -> list[Finding]:
+    pairs = ((case, job.aimed(what_if.altered(case, job.request))) for case in job.originals())
+    findings = [what_if.change_effect(*pair) for pair in pairs]
+    if not what_if.is_named(job.request):
+        for finding in findings:
+            finding.notes.append(UNNAMED)
+    return findings
+
+
+def run_group(job: Job) -> predict.Predictions:
+    if not job.request.changes:
+        raise MeaError("Which change? Name a row, or a column and its new value.")
+    return predict.run_group(replace(job, operation="predict"))
+
+
+OPERATION = Operation(
+    name="change_effect",
+    meaning="the decision after an edit",
+    read_as=lambda request, parts: parts and f"the decision after changing {parts}",
+    examples=[
+        Example("What if '{word}' were replaced with '{replacement}' in row {row}?", only="text"),
+        Example("Paint over {area} of row {row}"),
+        Example("Would the decision for row {row} change if {change}?"),
+    ],
+    methods=[
+        Method(
+            about="input",
+            takes=ONE_INPUT | CLASS | {"features"},
+            run=run,
+            word=decisions.prediction,
+            chart=charts.decision,
+        ),
+        replace(predict.FOR_GROUPS, run=run_group, offer=None),
+    ],
+    prominence=40,
+)

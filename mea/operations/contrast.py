@@ -1,0 +1,70 @@
+"""What sets two rows apart for the model."""
+
+from collections.abc import Sequence
+
+from mea.errors import MeaError
+from mea.explainers.choosing_rows import counterpart
+from mea.explainers.kinds import Swap
+from mea.explainers.search.shared import SharedSearch
+from mea.explainers.together import together
+from mea.inputs.tabular.case import Row
+from mea.operations.definition import CLASS, Example, Method, Operation
+from mea.operations.job import Job
+from mea.operations.most_responsible import reasons
+from mea.rendering import comparisons
+from mea.results import Finding
+
+
+def run(job: Job) -> Finding:
+    positions = job.positions()
+    if len(positions) == 1:
+        positions.append(counterpart(job.dataset, job.budget(), positions[0], by_truth=False))
+    return side_by_side(job, positions)
+
+
+def side_by_side(job: Job, positions: Sequence[int]) -> Finding:
+    if len(positions) != 2 or positions[0] == positions[1]:
+        raise MeaError("Name two different rows to compare.")
+    one, other = map(job.case, positions)
+    if isinstance(one, Row) and isinstance(other, Row):
+        finding = job.pipeline.find(SharedSearch([one.beside(other), other.beside(one)], Swap()))
+    else:
+        finding = apart([reasons(job, case, "most_responsible") for case in (one, other)])
+    return finding.model_copy(update={"kind": job.operation})
+
+
+def apart(members: list[Finding]) -> Finding:
+    """One finding from several that were made independently."""
+    own = together([member.model_copy(update=dict(member.own_claim or {})) for member in members])
+    sources = {member.source for member in members}
+    return members[0].model_copy(
+        update={
+            **dict(together(members)),
+            "own_claim": own,
+            "source": sources.pop() if len(sources) == 1 else "search",
+            "model_calls": sum(member.model_calls for member in members),
+            "rough": any(member.rough for member in members),
+            "notes": list(dict.fromkeys(note for member in members for note in member.notes)),
+            "fallback": next(filter(None, (member.fallback for member in members)), None),
+        }
+    )
+
+
+OPERATION = Operation(
+    name="contrast",
+    meaning="what sets the rows apart",
+    examples=[
+        Example("Compare rows {row} and {other_row}"),
+        Example("Why do rows {row} and {other_row} get different decisions?"),
+    ],
+    methods=[
+        Method(
+            about="input",
+            takes=CLASS | {"row_ids"},
+            run=run,
+            word=comparisons.contrast,
+            has_premise=True,
+        )
+    ],
+    prominence=44,
+)

@@ -1,0 +1,101 @@
+"""An overview of the data, or what one column means."""
+
+from mea.explainers.groups.columns import column_names, has_order, label_of
+from mea.explainers.groups.selection import Rows
+from mea.operations.definition import ROWS, Example, Method, Operation
+from mea.operations.job import Job
+from mea.rendering.groups import tabulate
+from mea.request import Request
+from mea.results import Line, Result
+from mea.words import cell, count, escape, first_few, listing, number, percent, sentences
+
+_MOST_DESCRIBED = 60
+
+
+class Described(Line):
+    column: str
+    meaning: str | None
+    holds: str
+
+
+class Overview(Result):
+    in_figures = ("columns",)
+
+    lines: list[Described]
+    columns: int
+    model: str | None = None
+    """Its classes and how it decides between them, in plain sentences."""
+
+
+def run(job: Job) -> Overview:
+    rows, named, every = job.group(), job.request.features, column_names(job.dataset)
+    lines = [_described(rows, name) for name in (named or every)[:_MOST_DESCRIBED]]
+    model = None if named else _model(job)
+    return job.result(Overview, [rows], lines=lines, columns=len(every), model=model)
+
+
+def _described(rows: Rows, name: str) -> Described:
+    dataset, values = rows.dataset, rows.column(name).dropna()
+    if name in dataset.input_columns:
+        holds = f"the {dataset.input_kind}s"
+    elif values.nunique() > 2 and has_order(dataset, name):
+        holds = f"{cell(values.min())} to {cell(values.max())}"
+    else:
+        levels = [cell(level) for level in values.astype(object).value_counts().index]
+        holds = "; ".join(levels[:5]) or "nothing"
+        if len(levels) > 5:
+            holds += f"; and {len(levels) - 5:,} more"
+    if name == dataset.target:
+        holds = f"the true label: {holds}"
+    meaning = dataset.descriptions.get(name) or None
+    return Described(column=label_of(dataset, name), meaning=meaning, holds=holds)
+
+
+def _model(job: Job) -> str:
+    names, rule = job.dataset.classifier.names, job.dataset.classifier.rule
+    classes = f"The model's classes are {listing(first_few(names, 10))}."
+    if rule.unit == "label":
+        return classes
+    if rule.threshold is None:
+        return f"{classes} It decides on the one with the highest {rule.unit}."
+    cut_off = (number if rule.unit == "score" else percent)(rule.threshold)
+    return f"{classes} It decides {names[rule.positive]} once its {rule.unit} reaches {cut_off}."
+
+
+def word(result: Overview, request: Request) -> list[str]:
+    first, shown = result.lines[0], len(result.lines)
+    among = f" Among the rows {escape(result.group or '')}, it" if request.filters else " It"
+    if shown == 1 < result.columns:
+        name, holds = f"**{escape(first.column)}**", f"{among} holds {escape(first.holds)}."
+        if first.meaning:
+            return [f"{name}: {escape(first.meaning.rstrip('.'))}.{holds}"]
+        return [f"No description of {name} was given.{holds}"]
+    rows = count(result.rows or 0, "row")
+    if request.filters or request.row_ids:
+        rows += f" {escape(result.group or '')},"
+    columns = {
+        "Column": lambda line: line.column,
+        "Meaning": lambda line: line.meaning,
+        "Holds": lambda line: line.holds,
+    }
+    lead = sentences(
+        f"The data has {rows} and {count(result.columns, 'column')}.",
+        f"Here are {shown} of them." if shown < result.columns else None,
+        escape(result.model or ""),
+    )
+    return [lead, tabulate(result.lines, columns)]
+
+
+OPERATION = Operation(
+    name="describe",
+    meaning="an overview of the data",
+    read_as=lambda request, parts: parts and f"the meaning of {parts}",
+    examples=[
+        Example("Describe the data"),
+        Example("What does {column} mean?"),
+        Example("Describe the data for rows with {condition}"),
+    ],
+    methods=[Method(about="group", takes=ROWS | {"features"}, result=Overview, run=run, word=word)],
+    prominence=22,
+    finds_its_rows=True,
+)

@@ -1,0 +1,296 @@
+"""Which columns, or which words, the model relies on over many rows."""
+
+from dataclasses import replace
+from itertools import pairwise
+from statistics import mode
+
+from mea.explainers.groups import influence, sweeps, unread
+from mea.explainers.groups.influence import ColumnEffect, WordEffect
+from mea.explainers.groups.selection import Rows
+from mea.explainers.groups.sweeps import Probe
+from mea.explainers.groups.unread import Unread
+from mea.inputs.tabular.cohort import Cohort
+from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
+from mea.operations.job import Job
+from mea.rendering import charts, figures
+from mea.rendering.figures import class_name
+from mea.rendering.groups import about, tabulate
+from mea.request import Request
+from mea.results import Result
+from mea.words import count, escape, listing, percent, sentences
+
+SLIGHT = 0.005  # an effect that is not worth the name
+_LISTED, _MOST_PROBED = 10, 12
+_CALLS_A_PROBE = 1000
+_STRONG = 5  # times a column's mean effect, for one value to be worth a sentence
+
+
+class Columns(Result):
+    """`rival` is the class whose output is watched, if it is not each row's own decision."""
+
+    in_figures = ("columns", "named")
+
+    lines: list[ColumnEffect]
+    columns: int
+    named: int
+    is_lowest: bool = False
+    probes: tuple[Probe, ...] = ()
+    unread: tuple[Unread, ...] = ()
+
+
+def run(job: Job) -> Columns:
+    table, rows, request, watched = job.table, job.group(), job.request, job.named_class()
+    cohort = Cohort(table, rows.inputs, table.background, rows.budget)
+    if watched is None and rows.size == 1:
+        watched = int(rows.decisions[0])
+    ranking = influence.importance(cohort, watched)
+    read = [name for name in request.features if not unread.is_unread(table, name)]
+    named = {table.groups[table.part_named(name)].name for name in read}
+    lines = ranking[::-1] if request.order == "lowest" else ranking
+    if request.features:
+        lines = [line for line in ranking if line.column in named]
+    else:
+        lines = lines[: request.top or _LISTED]
+    # A random sample misses a rare value, so whatever looks unimportant gets a closer look.
+    weak = [line for line in lines if named or line.effect <= ranking[0].effect / 10]
+    weak = weak[:_MOST_PROBED]
+    calls = min(_CALLS_A_PROBE, table.most_rows // max(len(weak), 1))
+    probes = [sweeps.probe(table, rows, table.part_named(w.column), calls, watched) for w in weak]
+    return job.result(
+        Columns,
+        [rows],
+        ran_on=len(cohort.rows),
+        lines=lines,
+        columns=len(ranking),
+        named=len(named),
+        is_lowest=request.order == "lowest",
+        probes=[probe for probe in probes if probe],
+        unread=[rates(job, rows, name) for name in request.features if name not in read],
+        rival=None if watched is None else table.classifier.names[watched],
+    )
+
+
+def watched_class(job: Job, rows: Rows) -> int:
+    """The one that was named; or else the positive one of two, or the commonest of more."""
+    if (named := job.named_class()) is not None:
+        return named
+    classifier = job.dataset.classifier
+    return classifier.rule.positive if len(classifier.names) == 2 else int(mode(rows.decisions))
+
+
+def rates(job: Job, rows: Rows, name: str) -> Unread:
+    """Among the group or, since one row has no rate, among all rows."""
+    if rows.size == 1:
+        rows = replace(rows, positions=job.dataset.shuffled, changes=())
+    return unread.rates(rows, name, watched_class(job, rows))
+
+
+def word_unread(result: Result, column: Unread) -> list[str]:
+    name = escape(column.column)
+    among = "all rows" if result.rows == 1 else about(result)
+    low, high = (pick(column.rates, key=lambda rate: rate.share) for pick in (min, max))
+    lead = f"The model does not read **{name}**, so changing that alone changes no decision."
+    if len(column.rates) < 2:
+        return [lead]
+    if low is high:
+        high = column.rates[-1]
+    rows = [[escape(r.band), f"{r.rows:,}", percent(r.share)] for r in column.rates]
+    return [
+        f"{lead} Its decisions can still differ by {name}, through other columns: among {among}, "
+        f"it classes **{percent(high.share)}** as {class_name(column.decision)} where {name} is "
+        f"{escape(high.band)}, and **{percent(low.share)}** where it is {escape(low.band)}.",
+        figures.table([name, "Rows", f"Classed as {class_name(column.decision)}"], rows),
+    ]
+
+
+def word(result: Columns, request: Request) -> list[str]:
+    not_read = [text for column in result.unread for text in word_unread(result, column)]
+    if not (lines := result.lines):
+        return not_read
+    if result.named or not any(line.effect for line in lines):
+        lead = "; ".join(_place(result, line) for line in lines[:5])
+    elif result.is_lowest or result.kind == "least_responsible":
+        least = [line for line in lines[:3] if line.rank > result.columns / 2] or lines[:1]
+        lead = f"the model relies least, on average, on {listing([*map(_column, least)])}"
+    else:
+        used = [line for line in lines[:3] if line.effect > lines[0].effect / 10]
+        lead = f"the model relies most on {listing([*map(_column, used)])}"
+    rare = [_rare(result, line) for line in lines if _strong_value(result, line)]
+    some = None
+    if len(lines) < result.columns and not result.named:
+        some = f"The table has {len(lines)} of the {result.columns:,} columns."
+    measure = figures.measure(result, result.rival) if result.rival else result.unit
+    effect = f"The effect is how far a row's {measure} moves, on average,"
+    if result.unit == "label":
+        effect = "The effect is how often a row's decision changes"
+    ties = [
+        f"{escape(a.column)} and {escape(b.column)} are too close to rank."
+        for a, b in pairwise(lines[:4])
+        if a.effect and abs(a.effect - b.effect) < (a.error**2 + b.error**2) ** 0.5
+    ]
+    columns = {
+        "Rank": lambda line: line.rank,
+        "Column": lambda line: line.column,
+        f"Effect ({figures.effect_scale(result)[1]})": lambda line: figures.effect(
+            result, line.effect
+        ),
+        "Decisions changed": lambda line: percent(line.changed),
+    }
+    return [
+        sentences(f"For {about(result)}, {lead}.", *rare, some),
+        tabulate(lines, columns),
+        sentences(f"{effect} when the column takes a random other row's value.", *ties),
+        *not_read,
+    ]
+
+
+def _probe(result: Columns, line: ColumnEffect) -> Probe | None:
+    return next((probe for probe in result.probes if probe.column == line.column), None)
+
+
+def _strong_value(result: Columns, line: ColumnEffect) -> Probe | None:
+    """The probe, if it found what the mean effect hides."""
+    probe = _probe(result, line)
+    if probe is None or not probe.moved:
+        return None
+    is_strong = probe.is_rare and probe.moved > max(_STRONG * line.effect, 10 * SLIGHT)
+    return probe if is_strong or not line.effect else None
+
+
+def _rare(result: Columns, line: ColumnEffect) -> str:
+    probe = _strong_value(result, line)
+    assert probe is not None
+    moved = f"{figures.effect(result, probe.moved)} {figures.effect_scale(result)[1]}"
+    return (
+        f"But setting {_column(line)} to **{escape(probe.value)}**, as it is in "
+        f"{count(probe.holders, 'row')} of the data, moves the output by {moved} and changes "
+        f"{percent(probe.changed)} of the decisions that it was tried on."
+    )
+
+
+def _place(result: Columns, line: ColumnEffect) -> str:
+    probe = _probe(result, line)
+    if not line.effect and probe and probe.moved:
+        return f"{_column(line)} has almost no effect on average"
+    if not line.effect and probe:
+        values = f"all {probe.values}" if probe.tried == probe.values else str(probe.tried)
+        tries = f"{values} of its values tried on {count(probe.rows, 'row')}"
+        return f"changing {_column(line)} made no difference, with {tries}"
+    if not line.effect:
+        return f"giving {_column(line)} the values of random other rows changed nothing"
+    text = (
+        f"{_column(line)} ranks **{line.rank} of {result.columns}**, and giving it other rows' "
+        f"values changes {percent(line.changed)} of the decisions"
+    )
+    if result.rows == 1 and abs(line.lean) >= SLIGHT:  # Over a group, the ways cancel out.
+        way = "towards" if line.lean > 0 else "against"
+        text += f". Its own value counts **{way}** {class_name(result.rival)}"
+    return text
+
+
+def _column(line: ColumnEffect) -> str:
+    return f"**{escape(line.column)}**"
+
+
+def chart(result: Columns) -> "charts.Figure | None":
+    bars = [(line.column, line.effect) for line in result.lines]
+    return charts.effects(result, "How much the model relies on each column", bars)
+
+
+class Words(Result):
+    in_figures = ("named",)
+
+    lines: list[WordEffect]
+    named: int | None = None
+
+
+def run_words(job: Job) -> Words:
+    rows, watched, most = job.group(), job.named_class(), job.request.top
+    if words := job.request.words:
+        lines = [influence.named_word(rows, word, watched) for word in words[:most]]
+        return job.result(Words, [rows], lines=lines, named=len(lines))
+    lines = influence.telling_words(rows, watched)[: most or _LISTED]
+    return job.result(Words, [rows], ran=True, lines=lines)
+
+
+def word_words(result: Words, request: Request) -> list[str]:
+    _, unit = figures.effect_scale(result)
+    if result.named:
+        return [
+            f"Among {about(result)}, deleting “**{escape(line.word)}**” "
+            f"{'lowers' if line.effect >= 0 else 'raises'} the "
+            f"{figures.measure(result, line.class_)} by "
+            f"**{figures.effect(result, abs(line.effect))}** {unit}, on average over "
+            f"{count(line.rows, 'text')} in which it stands."
+            for line in result.lines
+        ]
+    if not result.lines:
+        return [f"None of the rows tried, of {about(result)}, gets that decision."]
+    real = [line for line in result.lines if line.effect > SLIGHT][:3]
+    named = listing([f"“**{escape(r.word)}**” (for {class_name(r.class_)})" for r in real])
+    lead = f"In {about(result)}, the words that count most, of those tried, are {named}."
+    columns = {
+        "Word": lambda line: line.word,
+        "Class": lambda line: line.class_,
+        "Texts tried": lambda line: line.rows,
+        f"Effect ({unit})": lambda line: figures.effect(result, line.effect),
+    }
+    return [
+        lead if real else f"No single word of those tried counts for much in {about(result)}.",
+        tabulate(result.lines, columns),
+        "The words tried are those that go most with a decision. The effect is how far that class "
+        "falls when the word is deleted from a few rows that have it.",
+    ]
+
+
+def chart_words(result: Words) -> "charts.Figure | None":
+    bars = [(charts.named(line.class_, line.word), line.effect) for line in result.lines]
+    return charts.effects(result, "How much the model relies on each word", bars)
+
+
+def read_as(request: Request, parts: str) -> str | None:
+    if parts:
+        return f"the importance of {parts}"
+    return "what the model relies on least" if request.order == "lowest" else None
+
+
+OF_COLUMNS = Method(
+    about="group",
+    inputs=["table"],
+    takes=ROWS | CLASS | {"changes", "features", "top"},
+    result=Columns,
+    run=run,
+    word=word,
+    chart=chart,
+)
+OF_WORDS = Method(
+    about="group",
+    inputs=["text"],
+    takes=ROWS | CLASS | {"words", "top"},
+    result=Words,
+    run=run_words,
+    word=word_words,
+    chart=chart_words,
+)
+_OFFER = "What are the most important features {subject}?"
+
+OPERATION = Operation(
+    name="importance",
+    meaning="what the model relies on most",
+    read_as=read_as,
+    examples=[
+        Example("Which columns matter most?", only="table"),
+        Example("Which words matter most?", only="text"),
+        Example("What are the top {number} features for rows with {condition}?"),
+        Example("Which columns matter least overall?", order="lowest"),
+        Example("How important is {column}?"),
+        Example("Does {column} matter more than {other_column}?"),
+        Example("How much does the word '{word}' matter?"),
+    ],
+    methods=[
+        replace(OF_COLUMNS, takes={*OF_COLUMNS.takes, "order"}, offer=_OFFER),
+        replace(OF_WORDS, offer=_OFFER),
+    ],
+    prominence=80,
+    explains=True,
+)

@@ -1,0 +1,60 @@
+"""What made the least difference to a decision."""
+
+from dataclasses import replace
+
+from mea.operations import importance, most_responsible
+from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
+from mea.operations.job import Job
+from mea.rendering import charts, claims, inputs
+from mea.rendering.decisions import decision
+from mea.rendering.figures import subject
+from mea.request import Request
+from mea.results import Finding
+
+
+def word(finding: Finding, request: Request) -> list[str]:
+    check, names = claims.check_of(finding), inputs.names(finding.parts)
+    if check.verdict == "confirmed":
+        moved = "did not move" if check.effect == 0 else "barely moved"
+        lead = f"With all else as it is, hiding {names} {moved} the model in the ways tried."
+    elif check.verdict == "weak":
+        lead = f"It relies least on {names}, though even there a change can move it."
+    else:
+        lead = f"No quarter of the input was found that it ignores. The best try was {names}."
+    paragraphs = [f"{decision(finding)}. {lead}", claims.outcome(finding)]
+    paragraphs.append(claims.parts_shown(finding))
+    if inputs.terms(finding).has_columns:
+        paragraphs.append(
+            "Such a column may still matter for other rows, or together with other changes, and "
+            "other columns may carry the same information."
+        )
+    return paragraphs
+
+
+def run_group(job: Job) -> importance.Columns:
+    return importance.run(replace(job, request=job.request.model_copy(update={"order": "lowest"})))
+
+
+OPERATION = Operation(
+    name="least_responsible",
+    meaning="what mattered least",
+    examples=[
+        Example("What mattered least for row {row}?"),
+        Example("What did the model ignore in row {row}?"),
+        Example("What matters least for rows with {condition}?"),
+    ],
+    methods=[
+        Method(
+            about="input",
+            takes=ONE_INPUT | CLASS | {"top"},
+            run=most_responsible.run,
+            word=word,
+            chart=lambda found: charts.claim(found, f"What matters least for {subject(found)}"),
+            has_premise=True,
+            offer="What mattered least for {subject}?",
+        ),
+        replace(importance.OF_COLUMNS, run=run_group),
+    ],
+    prominence=60,
+    in_batch=True,
+)

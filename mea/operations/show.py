@@ -1,0 +1,98 @@
+"""Rows of the data, as they are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mea.explainers.groups.columns import column_names
+from mea.explainers.groups.listing import RowLine, with_values
+from mea.operations.definition import ROWS, Example, Method, Operation
+from mea.operations.job import Job
+from mea.rendering import figures
+from mea.rendering.groups import about, row_table
+from mea.request import Choice, Request, leaves
+from mea.results import Result
+from mea.words import escape, listing
+
+_MOST_COLUMNS = 7
+_LONGEST_CELL = 120  # characters; anything longer is a text, and is quoted
+
+
+class Shown(Result):
+    lines: list[RowLine]
+
+
+def run(job: Job) -> Shown:
+    request, rows, notes = job.request, job.group(), []
+    if not (names := request.features):
+        asked = [each.feature for each in leaves(request.filters) if each.feature]
+        asked += [change.feature for change in request.changes]
+        every = list(dict.fromkeys([*asked, *column_names(job.dataset)]))
+        names = every[: 10 * _MOST_COLUMNS if rows.size == 1 else _MOST_COLUMNS]
+        if len(names) < len(every):
+            notes.append(f"Only the first {len(names)} columns are shown.")
+    positions = rows.positions[: request.top]
+    if not request.row_ids:
+        positions = np.sort(rows.positions)[: job.listed()]
+    lines = with_values(replace(rows, positions=positions).having(names), names)
+    return job.result(Shown, [rows], lines=lines, notes=notes)
+
+
+def word(result: Shown, request: Request) -> list[str]:
+    shown, first = len(result.lines), result.lines[0]
+    if shown > 1:
+        some = f"{shown} of " if shown < (result.rows or 0) else ""
+        return [f"Here are {some}{about(result)}.", row_table(result, result.lines)]
+    row = escape(f"row {first.row}")
+    if result.row_id is None:
+        row += f" ({'one of ' if result.rows != 1 else ''}{about(result)})"
+    cells = [(f"**{escape(name)}**", escape(value)) for name, value in first.cells.items()]
+    quotes = [f"> {name}: {value}" for name, value in cells if len(value) > _LONGEST_CELL]
+    cells = [(name, value) for name, value in cells if len(value) <= _LONGEST_CELL]
+    if 0 < len(cells) <= 3:
+        return [f"For {row}, {listing([f'{name} is {value}' for name, value in cells])}.", *quotes]
+    table = figures.table(["Column", "Value"], cells) if cells else ""
+    return [f"Here is {row}.", table, *quotes]
+
+
+def about_the_first(
+    lines: list[RowLine], request: Request, operation: str, label: str
+) -> list[Choice]:
+    """An offer about the first row of a list, under the same what-if."""
+    return [
+        Choice(
+            label=label.format(row=line.row),
+            request=Request(operations=[operation], row_ids=[line.row], changes=request.changes),
+        )
+        for line in lines[:1]
+    ]
+
+
+def follow_ups(result: Shown, request: Request) -> list[Choice]:
+    lines = result.lines if result.row_id is None else []
+    return about_the_first(
+        lines, request, "most_responsible", "Why did row {row} get its decision?"
+    )
+
+
+OPERATION = Operation(
+    name="show",
+    meaning="the data",
+    read_as=lambda request, parts: parts and f"the value of {parts}",
+    examples=[
+        Example("Show row {row}"),
+        Example("What is the {column} of row {row}?"),
+        Example("Show {number} rows with {condition}"),
+    ],
+    methods=[
+        Method(
+            about="group",
+            takes=ROWS | {"features", "top", "changes"},
+            result=Shown,
+            run=run,
+            word=word,
+            follow_ups=follow_ups,
+        )
+    ],
+    prominence=10,
+)
