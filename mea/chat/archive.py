@@ -1,12 +1,13 @@
 """The answers of a chat: keeping them, carrying on from them, and handing them out as files."""
 
+from itertools import pairwise
+
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from mea.agent import Agent
 from mea.chat.history import History
 from mea.conversation import Turn
 from mea.inputs.fingerprint import fingerprints
-from mea.inputs.image.dataset import Images
 from mea.results import Answer
 from mea.saved import written
 from mea.saved.record import SavedAnswer
@@ -41,10 +42,12 @@ class Archive:
             turns.append(Turn(None if answer.error else answer.request, upload, answer))
         return turns
 
-    def is_outdated(self, chat: str) -> bool:
-        """Whether its last answer came from another version of the model or the data."""
-        items = list(self.history.items(chat, "answer").values())
-        return bool(items) and items[-1]["saved"]["fingerprints"] != self.fingerprints
+    def outdated(self, chat: str) -> set[str]:
+        """The ids of the answers after which the model or the data changed."""
+        items = self.history.items(chat, "answer")
+        versions = [item["saved"]["fingerprints"] for item in items.values()]
+        pairs = pairwise([*versions, self.fingerprints])
+        return {id for id, (then, later) in zip(items, pairs, strict=True) if then != later}
 
     def _download(self, chat: str, id: str, name: str, request: Request) -> Response:
         """An element of the chat, or the answer with this id as answer.html or answer.json."""
@@ -53,21 +56,18 @@ class Archive:
             suffix, answers = name.removeprefix("answer"), self.history.items(chat, "answer")
             if suffix in _TYPES and id in answers:
                 saved = SavedAnswer(**answers[id]["saved"])
-                dataset = self.agent.dataset
-                if isinstance(dataset, Images):
+                if self.agent.dataset.takes_uploads:
                     ids = list(answers)
-                    self._attach(saved, dataset, chat, ids[: ids.index(id) + 1], suffix)
+                    self._attach(saved, chat, ids[: ids.index(id) + 1], suffix)
                 headers = {"Content-Disposition": f'attachment; filename="answer{suffix}"'}
                 return Response(written(saved, self.agent, suffix), 200, headers, _TYPES[suffix])
             if content := self.history.content(chat, "element", id):
                 return Response(content, media_type=self.history.items(chat, "element")[id]["mime"])
         raise HTTPException(404, "There is no such file in your chats.")
 
-    def _attach(
-        self, saved: SavedAnswer, images: Images, chat: str, so_far: list[str], suffix: str
-    ) -> None:
+    def _attach(self, saved: SavedAnswer, chat: str, so_far: list[str], suffix: str) -> None:
         if saved.answer.request.new_case:
             uploads = (self.history.content(chat, "answer", id) for id in reversed(so_far))
-            saved.attach(images.upload(next(filter(None, uploads))))
+            saved.attach(self.agent.dataset.upload(next(filter(None, uploads))))
         elif suffix == ".html" and saved.fingerprints["data"] != self.fingerprints["data"]:
             raise HTTPException(409, "The pictures have changed since then. Save this as JSON.")

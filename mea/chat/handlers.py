@@ -15,7 +15,6 @@ from fastapi import HTTPException
 from mea.chat.archive import Archive
 from mea.chat.layer import Layer
 from mea.conversation import Conversation
-from mea.inputs.image.dataset import Images
 from mea.operations.starters import starters
 from mea.progress import Step
 from mea.rendering.pictures import illustrations
@@ -33,7 +32,7 @@ def register(service: Service, archive: Archive) -> None:
     dataset, layer = service.agent.dataset, Layer(archive)
     openers = _worded(starters(dataset))
     if uploads := config.features.spontaneous_file_upload:
-        uploads.enabled = isinstance(dataset, Images)
+        uploads.enabled = dataset.takes_uploads
         uploads.max_size_mb = max(1, dataset.limits.upload_bytes // 10**6)
     sio.eio.max_http_buffer_size = largest_body(dataset)[0]  # or a long text would vanish
 
@@ -49,9 +48,12 @@ def register(service: Service, archive: Archive) -> None:
     async def resume(thread: Any) -> None:
         for element in thread["elements"]:
             element["url"] = _server() + element["url"]
-        if await asyncio.to_thread(archive.is_outdated, thread["id"]):
-            notice = cl.Message(f"*{_OUTDATED}*", created_at=utc_now())
-            thread["steps"].append(notice.to_dict())
+        outdated, steps = await asyncio.to_thread(archive.outdated, thread["id"]), []
+        for step in thread["steps"]:
+            steps.append(step)
+            if step["id"] in outdated:
+                steps.append(cl.Message(f"*{_OUTDATED}*", created_at=step["createdAt"]).to_dict())
+        thread["steps"] = steps
 
     async def answer(label: str, asked: str | Request, file: str | None = None) -> None:
         asked = label if asked == Request() else asked

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Mapping
@@ -89,9 +90,9 @@ class History:
         return self._run(
             """SELECT * FROM chats WHERE subject = ? AND user = ?
             AND (used, id) < (coalesce((SELECT used FROM chats WHERE id = ?), '9'), ?)
-            AND (instr(lower(coalesce(name, '')), lower(?)) OR EXISTS (
+            AND (instr(plain(name), plain(?)) OR EXISTS (
                 SELECT 1 FROM items WHERE chat = chats.id AND kind = 'step'
-                AND instr(lower(json_extract(json, '$.output')), lower(?))
+                AND instr(plain(json_extract(json, '$.output')), plain(?))
             )) ORDER BY used DESC, id DESC LIMIT ?""",
             *(self._subject, user, after, after or "", search, search, most),
         )
@@ -138,6 +139,7 @@ def _open(path: Path) -> sqlite3.Connection:
             make_private(f"{path.resolve()}{suffix}")
     database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
     database.row_factory = sqlite3.Row
+    database.create_function("plain", 1, _plain, deterministic=True)
     for setting in (
         "journal_mode=WAL",
         "synchronous=NORMAL",
@@ -147,6 +149,11 @@ def _open(path: Path) -> sqlite3.Connection:
         database.execute(f"PRAGMA {setting}")
     database.executescript(_SCHEMA)
     return database
+
+
+def _plain(markdown: str | None) -> str:
+    """As a search sees it: in one case, which SQLite knows only for ASCII, and without marks."""
+    return re.sub(r"[*`\\]", "", markdown or "").casefold()
 
 
 def _check(path: Path) -> None:

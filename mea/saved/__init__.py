@@ -6,7 +6,6 @@ from pathlib import Path
 from mea.agent import Agent
 from mea.errors import MeaError
 from mea.inputs.fingerprint import fingerprints
-from mea.inputs.image.dataset import Images
 from mea.io.files import existing
 from mea.io.pictures import Source
 from mea.private import write_private
@@ -31,7 +30,7 @@ def save_answer(
     if path.suffix not in (".html", ".json"):
         raise MeaError(f"An answer is saved as .html or .json, and {path.name} is neither.")
     saved = SavedAnswer.of(agent, answer, question, fingerprints(dataset))
-    if isinstance(dataset, Images) and answer.request.new_case:
+    if dataset.takes_uploads and answer.request.new_case:
         if image is None:
             raise MeaError("This answer is about a picture that was given. Pass it as image.")
         saved.attach(dataset.upload(image))

@@ -1,4 +1,4 @@
-"""A team that makes no claims of its own, and checks those of a saved answer."""
+"""A pipeline that makes no claims of its own, and checks those of a saved answer."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError
-from mea.explainers.counterfactuals.base import FLIP, FlipSearch
+from mea.explainers.counterfactuals import CounterfactualSearch
 from mea.explainers.search.base import Search
 from mea.inputs.case import Case, Parts
 from mea.inputs.image.case import Picture
@@ -22,7 +22,7 @@ from mea.results import Check, Claim, Finding, Part
 @dataclass(frozen=True)
 class SavedClaims(ExplanationPipeline):
     left: deque[Finding] = field(default_factory=deque)
-    """In the order in which the team made them."""
+    """In the order in which the pipeline made them."""
 
     @classmethod
     def of(cls, findings: Sequence[Finding]) -> Self:
@@ -34,7 +34,7 @@ class SavedClaims(ExplanationPipeline):
         if not self.left:
             raise MeaError("The saved answer lacks a claim that its request calls for.")
         saved, case = self.left.popleft(), search.case
-        if isinstance(search, FlipSearch):
+        if isinstance(search, CounterfactualSearch):
             claim = _flips(search, saved)
         else:
             claim = search.check(_located(case, (saved.members or [saved])[0].parts))
@@ -60,24 +60,26 @@ def _is_in(one: Part, named: Part) -> bool:
     return one.feature == named.feature and named.start <= one.start < (named.end or 0)
 
 
-def _flips(search: FlipSearch, saved: Finding) -> Claim:
+def _flips(search: CounterfactualSearch, saved: Finding) -> Claim:
     """Each saved option is run as it stands. Where none was found, there is nothing to run."""
-    case, check = search.case, saved.check
+    target, check = search.case.target, saved.check
     if check is None or len(saved.options) != len(saved.outcomes):
         raise MeaError("The saved answer lacks the outcome of a change.")
     runs = [_run(search, option) for option in saved.options]
-    works = bool(runs) and all(FLIP.flips(case, run[None, None])[0] for run in runs)
-    now = {"before": case.before[case.decided], "verdict": "confirmed" if works else "not found"}
-    now |= {"after": runs[0][case.decided]} if runs else {}
+    works = bool(runs) and all(target.is_reached(run) for run in runs)
+    now = {"before": target.value(target.before), "verdict": "confirmed" if works else "not found"}
+    if runs:
+        now["after"] = target.value(runs[0])
     outcomes = [
-        case.outcome(run, then.edits) for run, then in zip(runs, saved.outcomes, strict=True)
+        target.outcome(run, then.edits) for run, then in zip(runs, saved.outcomes, strict=True)
     ]
     check = Check.model_validate(dict(check) | now)
     return Claim(parts=saved.parts, check=check, options=saved.options, outcomes=outcomes)
 
 
-def _run(search: FlipSearch, option: dict[str, Any]) -> Floats:
-    case, inputs = search.case, None
+def _run(search: CounterfactualSearch, option: dict[str, Any]) -> Floats:
+    case = search.case
+    inputs: Any
     if isinstance(case, Row):
         changes = [Change(feature=name, action="set", value=v) for name, v in option.items()]
         inputs = changed(case.table, case.row, changes)

@@ -18,6 +18,7 @@ from mea.limits import Limits
 from mea.results import Answer
 
 SEED = 0  # of every sample and every random draw in MEA; it is not a setting
+WORDING = 2  # Raise it when the same findings come to be put in other words.
 # Those that can change a figure, and the modules that show them to be in use.
 _PACKAGES = {
     **{name: name for name in ("mea", "numpy", "pandas", "scipy", "shap", "lime", "captum")},
@@ -37,6 +38,7 @@ class SavedAnswer(BaseModel):
     seed: int
     limits: Limits
     versions: dict[str, str]
+    wording: int = 1
     image: str | None = None
     """The uploaded picture that the answer is about, as a PNG in base 64."""
 
@@ -52,6 +54,7 @@ class SavedAnswer(BaseModel):
             llm=agent.pipeline.backbone.name if agent.pipeline.backbone else "none",
             fingerprints=fingerprints,
             seed=SEED,
+            wording=WORDING,
             limits=agent.dataset.limits,
             versions={
                 n: v for n, v in installed().items() if _PACKAGES.get(n, "sys") in sys.modules

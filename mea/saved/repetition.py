@@ -18,7 +18,7 @@ from mea.progress import Progress
 from mea.rendering import word
 from mea.results import Finding
 from mea.saved.claims import SavedClaims
-from mea.saved.record import SavedAnswer, installed
+from mea.saved.record import WORDING, SavedAnswer, installed
 from mea.words import count
 
 _TOLERANCE = 1e-4  # float32 networks differ in the fifth digit between machines
@@ -33,6 +33,8 @@ class Repetition:
     """The check held if there are no `differences`."""
 
     saved: SavedAnswer
+    text: str
+    """What this version of MEA makes of the saved findings."""
     differences: list[str] = field(default_factory=list)
     figures: int = 0
     """How many numbers were worked out again and compared."""
@@ -50,7 +52,12 @@ class Repetition:
                 "Repeated: the model and the data have the saved fingerprints, and "
                 f"{count(self.figures, 'figure')} came out as saved."
             ]
-        return "\n".join([self.saved.answer.text, "", *versions, *verdict])
+        if self.saved.wording != WORDING:
+            versions.append(
+                "Another version of MEA worded this answer, so its saved words were not checked. "
+                "Those above were made now, from its findings."
+            )
+        return "\n".join([self.text, "", *versions, *verdict])
 
     def compare(self, saved: Any, now: Any, place: str) -> None:
         if isinstance(saved, dict) and isinstance(now, dict):
@@ -68,13 +75,14 @@ class Repetition:
 
 
 def repeated(agent: Agent, saved: SavedAnswer) -> Repetition:
-    answer, found = saved.answer, Repetition(saved)
+    answer = saved.answer
+    if not answer.findings:
+        raise MeaError("That question had no answer, so there is no check to repeat.")
+    found = Repetition(saved, word(answer.findings, answer.request, answer.reading))
     for name, digest in fingerprints(agent.dataset).items():
         if digest != saved.fingerprints.get(name):
             found.differences.append(f"The {name} has another fingerprint.")
-    if not answer.findings:
-        raise MeaError("That question had no answer, so there is no check to repeat.")
-    if word(answer.findings, answer.request, answer.reading) != answer.text:
+    if saved.wording == WORDING and found.text != answer.text:
         found.differences.append("The words are not those that this MEA makes of the findings.")
     try:
         pairs = list(_checked_again(agent, saved))

@@ -81,6 +81,9 @@ def test_a_history_of_version_1_resumes_and_owns_up_to_a_new_model(page, tmp_pat
         expect(page.locator(CHART)).to_contain_text("debt = 27", timeout=60_000)
         expect(page.locator(ANSWERS).last).to_contain_text("has changed since")
         expect(ask(page, "What would change that?")).to_contain_text("row 12")
+        page.reload()
+        expect(page.locator(ANSWERS).last).to_contain_text("row 12", timeout=60_000)
+        expect(page.locator(ANSWERS).nth(-2)).to_contain_text("has changed since")
 
 
 @pytest.fixture

@@ -63,6 +63,13 @@ def test_a_damaged_history_is_named_and_left_alone(dataset, tmp_path, damage):
     assert file.read_bytes() == content
 
 
+def test_a_search_finds_words_as_they_are_shown(dataset):
+    history = History(":memory:", dataset)
+    history.touch("a", "ann")
+    history.put("a", "step", "1", {"output": r"Zoë is **declined** for net\_debt"})
+    assert listed(history, "ann", "ZOË is declined for net_debt") == ["a"]
+
+
 def test_pages_of_chats_lose_none(dataset):
     history, seen = History(":memory:", dataset), []
     for chat in range(25):  # faster than the clock ticks

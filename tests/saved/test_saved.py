@@ -6,39 +6,46 @@ import pytest
 import mea
 from mea.backbones.scripted import Scripted
 from mea.cli.main import main
+from mea.request import Change, Filter
 from tests.known import agent, loans, photo, photo_folder, redness, reviewer, risk
 
-SAMPLES = Path(__file__).with_name("samples")
+SAMPLES = Path(__file__).parents[1] / "chat" / "samples"
+
+
+def request(operation, *rows, **fields):
+    return mea.Request(operations=[operation], row_ids=rows, **fields)
+
+
+def older_than(age):
+    return [Filter(on="feature", feature="age", op=">", value=age)]
+
+
+WHY = request("most_responsible", 12)
 OF_ANY_INPUT = [
-    "Why did row 4 get this decision?",
-    "What mattered least for row 4?",
-    "Why was row 4 not given the other class?",
-    "Why do rows 4 and 0 get different decisions?",
-    "What would change the decision for row 4?",
-    "What misled the model?",
-    "Is there one thing that misleads the model on all its wrong rows?",
-    "Find two similar rows where it gets one right and one wrong",
-    "Tell me the story of row 4",
-    "Why rows 0 and 4?",
-    "How accurate is the model?",
+    *(request(name, 4) for name in ("most_responsible", "least_responsible", "distinctive")),
+    *(request(name) for name in ("misleading", "shared_mistake", "similar_but_different", "score")),
+    request("contrast", 4, 0),
+    request("flip", 4),
+    request("narrative", 4),
+    request("most_responsible", 0, 4),
 ]
 OWN = {
     "table": [
-        "Why would row 12 be approved if its debt were 10?",
-        "Would hiding debt change the decision for row 4?",
-        "Why are people with age over 60 declined?",
-        "What would change the decision for people with age over 67?",
-        "Which columns matter most?",
+        request("most_responsible", 12, changes=[Change(feature="debt", action="set", value=10)]),
+        request("mask_effect", 4, features=["debt"]),
+        request("most_responsible", filters=older_than(60)),
+        request("flip", filters=older_than(67)),
+        request("importance"),
     ],
-    "text": ['Why is "An awful, awful night" negative?'],
-    "image": ["Would hiding the top right change the decision for row 4?"],
+    "text": [request("most_responsible", texts=["An awful, awful night"])],
+    "image": [request("mask_effect", 4, box=(0.5, 0, 1, 0.5))],
 }
 
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     asked, file = agent(), tmp_path_factory.mktemp("saved") / "answer.json"
-    mea.save_answer(asked, asked.ask("Why row 12?"), file, question="Why row 12?")
+    mea.save_answer(asked, asked.ask(WHY), file, question="Why row 12?")
     return file
 
 
@@ -48,6 +55,7 @@ def edited(file, folder, edit):
     return copy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", OWN)
 def test_every_kind_of_answer_can_be_checked_again(kind, tmp_path):
     data = loans(120).assign(y=lambda rows: ((risk(rows) > 0.5) & (rows.n1 < 1)).astype(int))
@@ -60,14 +68,14 @@ def test_every_kind_of_answer_can_be_checked_again(kind, tmp_path):
     for question in OF_ANY_INPUT + OWN[kind]:
         mea.save_answer(asked, asked.ask(question), tmp_path / "answer.json")
         again = mea.repeat_check(auditor, tmp_path / "answer.json")
-        differences |= {question: again.differences} if again.differences else {}
+        differences |= {str(question): again.differences} if again.differences else {}
         assert again.figures or again.differences, question
     assert not differences
 
 
 def test_a_language_models_claim_is_checked_again_without_it(tmp_path):
     asked = agent(llm=Scripted({"plan": ["lime"]}, {"parts": ["income"]}), improve=False)
-    mea.save_answer(asked, answer := asked.ask("Why row 12?"), tmp_path / "answer.html")
+    mea.save_answer(asked, answer := asked.ask(WHY), tmp_path / "answer.html")
     again = mea.repeat_check(agent(), tmp_path / "answer.html")
     assert [part.feature for part in answer.findings[0].parts] == ["income"]
     assert (again.differences, again.saved.answer) == ([], answer)
@@ -78,6 +86,7 @@ def test_the_record_holds_what_an_auditor_needs(saved):
     assert (record["version"], record["seed"], record["llm"]) == (1, 0, "none")
     assert [len(record["fingerprints"][name]) for name in ("model", "data")] == [64, 64]
     assert record["versions"].keys() >= {"mea", "python", "numpy", "pandas"}
+    assert saved.stat().st_mode & 0o077 == 0
 
 
 def test_another_model_or_other_data_is_noticed(saved):
@@ -107,7 +116,7 @@ def test_an_edited_answer_is_noticed(saved, tmp_path, edit, said):
 
 def test_what_cannot_be_saved_or_read_is_named(saved, tmp_path):
     asked = mea.Agent(redness, photo_folder(tmp_path), llm="none")
-    answer = asked.ask("Why?", photo(20))
+    answer = asked.ask(request("most_responsible", new_case=True), photo(20))
     for name, said in (("a.pdf", "neither"), ("a.json", "Pass it as image")):
         with pytest.raises(mea.MeaError, match=said):
             mea.save_answer(asked, answer, tmp_path / name)
@@ -121,9 +130,11 @@ def test_what_cannot_be_saved_or_read_is_named(saved, tmp_path):
 def test_files_of_version_1_open_and_their_figures_hold(name):
     again = mea.repeat_check(agent(), SAMPLES / name)
     assert again.saved.answer.request.row_ids == [12] and again.figures > 5
-    assert not [line for line in again.differences if not line.startswith("The words")]
+    assert not again.differences
+    assert "its saved words were not checked" in str(again)
 
 
+@pytest.mark.slow
 def test_the_command_saves_and_repeats(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     loans().to_csv("loans.csv", index=False)
