@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from mea.agent import Agent
 from mea.errors import MeaError, unknown
 from mea.io.files import IMPORT_PATH, existing, load_model
+from mea.io.text import open_text
 from mea.limits import Limits
 from mea.words import shorten
 
@@ -48,9 +49,10 @@ def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) 
 
 def _parsed(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text := file.read_text(encoding="utf-8-sig"))
+        with open_text(file) as source:
+            return tomllib.loads(text := source.read())
     except UnicodeDecodeError:
-        raise MeaError(f"{file} is not in UTF-8. Save it in that encoding.") from None
+        raise MeaError(f"{file} cannot be read as text. Save it in UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         at = re.search(r"at line (\d+)", str(error))
         # As Python would write it, which shows up a no-break space.

@@ -3,7 +3,8 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,23 +14,29 @@ from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from mea.errors import MeaError, some
 from mea.inputs.case import Case
-from mea.inputs.concepts.labels import concept_labels
+from mea.inputs.concepts.labels import concept_reader
 from mea.inputs.row_ids import RowIds
 from mea.inputs.tabular.groups import Group
 from mea.limits import Limits
-from mea.models.adapters import Adapter, Output
+from mea.models.base import Adapter, Call, ModelFailed, Output
 from mea.models.budget import Budget
-from mea.models.classes import ClassNames, find_class, name_classes
-from mea.models.classifier import Classifier, ModelFailed, Predictor, attempt
+from mea.models.caller import Caller
+from mea.models.classes import ClassNames, sorted_labels
+from mea.models.classifier import Classifier, Predictor
 from mea.models.decision import Floats
+from mea.models.labels import Labels
 from mea.models.outputs import MOST_LABELS
 from mea.models.schema import find_column
 from mea.request import Request
 from mea.results import InputKind
+from mea.words import count
 
 Positions = NDArray[np.intp]
+Form = tuple[Adapter, Call]
+"""A way to call the model, and what turns a batch of our inputs into one for it."""
 
 _SURVEY = 5000
+_LABELS_TRIED = 32  # rows on which a slow model is run to see whether the labels fit it
 _QUICK = 1 / 30  # the share of limits.model_seconds that a table's group is given
 
 
@@ -84,7 +91,7 @@ class Dataset(ABC):
         self.ids = self.ids_of(frame)
         self.frame = self._flat(frame)
         self.descriptions = dict(descriptions or {})
-        self._concepts_of = partial(concept_labels, concepts, target=self.target)
+        self._concepts_of = concept_reader(concepts, self.frame, self.ids, self.target)
         self.concepts = self._concepts_of(self.frame, self.ids)
         """Rows by concepts: 1, 0, or NaN where it is not known."""
         self.input_columns: list[str] = []
@@ -106,7 +113,7 @@ class Dataset(ABC):
         """
         base, added = self.base, self._flat(rows)
         twin = copy.copy(self)
-        for name in ("truth", "has_truth", "_known"):
+        for name in ("truth", "has_truth", "unusable", "_known"):
             vars(twin).pop(name, None)
         twin.ids = RowIds(self.ids_of(rows).given, after=base.ids)
         twin.frame = pd.concat([base.frame, added], ignore_index=True)
@@ -123,6 +130,19 @@ class Dataset(ABC):
         twin = copy.copy(self)
         twin.classifier = self.classifier.with_predictor(predictor)
         return twin
+
+    @cached_property
+    def unusable(self) -> dict[int, str]:
+        """By position, why the model cannot take a row. No sample or group holds such a row."""
+        return {}
+
+    @property
+    def notes(self) -> list[str]:
+        """What an answer about many rows must add."""
+        if not (unusable := self.base.unusable):
+            return []
+        verb = "is" if len(unusable) == 1 else "are"
+        return [f"{count(len(unusable), 'row')} {verb} left out. {unusable[min(unusable)]}"]
 
     def ids_of(self, rows: pd.DataFrame) -> RowIds:
         return RowIds(rows.index if self.id_column is None else rows[self.id_column])
@@ -215,12 +235,14 @@ class Dataset(ABC):
         positions = self.shuffled[: min(_SURVEY, self.most_rows)]
         return positions, self.base.outputs(positions, budget)
 
-    @cached_property
+    @property
     def outcome_names(self) -> list[str]:
         """What each class is called where it is the true outcome, and not the decision."""
-        if self._outcome_names is None:
-            return self.classifier.names
-        return name_classes(self.classifier.classes, self._outcome_names)
+        return self._labels.names
+
+    def outcome_position(self, value: Any) -> int | None:
+        """Of the class that a label of the target, an outcome's name or a class's stands for."""
+        return self._labels.position_of(value)
 
     @cached_property
     def has_truth(self) -> bool:
@@ -234,15 +256,31 @@ class Dataset(ABC):
         """Each row's true class, by position, or -1 where it has none."""
         if self.target is None:
             raise MeaError("That needs the true labels. Name their column with target.")
+        if doubt := self.base._doubt:
+            raise MeaError(doubt.public)
         codes, labels = pd.factorize(self.frame[self.target])
-        found = [self.classifier.position_of(label) for label in labels.tolist()]
+        found = [self.outcome_position(label) for label in labels.tolist()]
         if strange := [label for label, at in zip(labels, found, strict=True) if at is None]:
             raise MeaError(
                 f"The target holds {some(strange, 4)}, but the model's classes are "
-                f"{some(self.classifier.names, 6)}. Make them agree, or name the classes with "
-                "class_names."
+                f"{some(self.classifier.names, 6)}. Make them agree."
             )
         return np.array([*found, -1])[codes]
+
+    @cached_property
+    def _doubt(self) -> MeaError | None:
+        """The question to ask if the labels may be coded otherwise than the model's classes."""
+        labels, decisions = self._labels, self.classifier.sample_decisions
+        codes = pd.Index(labels.labels, dtype=object).get_indexer(self.frame[self.target])
+        positions = self.tried
+        truth = np.array([*(labels.positions or [-1] * len(labels.labels)), -1])[codes[positions]]
+        if len(positions) < _LABELS_TRIED and np.mean(truth == decisions) < 0.5:
+            with suppress(MeaError):  # such as a damaged picture; the first sample must do
+                more = self.shuffled[: min(_LABELS_TRIED, self.most_rows)]
+                outputs = self.outputs(more, Budget(self.limits))
+                positions, decisions = more, self.classifier.rule.decide(outputs)
+        known = codes[positions] >= 0
+        return labels.doubt(codes[positions][known], decisions[known])
 
     def _flat(self, rows: pd.DataFrame) -> pd.DataFrame:
         flat = rows.reset_index(drop=True)
@@ -250,43 +288,32 @@ class Dataset(ABC):
             flat[name] = rows.index.get_level_values(name)
         return flat
 
-    def _connect(
-        self, adapter: Adapter, forms: Sequence[Callable[[Any], Any]], positions: Positions
-    ) -> None:
+    def _connect(self, forms: Sequence[Form], positions: Positions) -> None:
         """Try the model on each form of input in turn, since a function does not say its own."""
         sample, labels, failures = self.inputs(positions), self._distinct_labels(), []
-        for form in forms:
+        for adapter, convert in forms:
             try:
-                batch = attempt(form, sample)
+                batch = Caller()(convert, sample)
                 self.classifier = Classifier(adapter, batch, labels=labels, **self._outputs)
-                self.for_model, self.tried = (
-                    form,
-                    positions[: len(self.classifier.sample_decisions)],
-                )
+                self.for_model = convert
                 break
             except ModelFailed as failure:
                 failures.append(failure)
         else:
-            raise self._misfit(failures[0].__cause__ or failures[0]) from failures[0]
-        if self.target is not None and not adapter.classes and not adapter.names:
-            self._doubt_the_order(positions)
-
-    @abstractmethod
-    def _misfit(self, error: BaseException) -> MeaError:
-        """What to say when the model raises on the data."""
-
-    def _doubt_the_order(self, positions: Positions) -> None:
-        """A function's outputs were matched to the sorted labels. That was only a guess."""
-        classifier, given = self.classifier, self.frame[self.target].iloc[positions]
-        pairs = zip(given.tolist(), classifier.sample_decisions.tolist(), strict=False)
-        right = [find_class(label, classifier.classes) == decided for label, decided in pairs]
-        is_guess = classifier.output != "label" and isinstance(classifier.classes[0], str)
-        if is_guess and len(right) >= 32 and np.mean(right) < 0.7 / len(classifier.classes):
+            raise ModelFailed(self._misfit(failures[0].__cause__ or failures[0])) from failures[0]
+        classifier = self.classifier
+        self.tried = positions[: len(classifier.sample_decisions)]
+        self._labels = Labels(labels or [], classifier, self._outcome_names)
+        if classifier.guessed_order and self._doubt:  # Then a decision's name is in doubt too.
             classifier.notes.append(
                 f"The model's outputs were taken to be in the order {some(classifier.names, 6)}, "
                 "and so it is wrong more often than chance. If the order is another, give it "
                 "as a list in class_names."
             )
+
+    @abstractmethod
+    def _misfit(self, error: BaseException) -> str:
+        """What to say when the model raises on the data."""
 
     def _distinct_labels(self) -> list[Any] | None:
         """The target's classes, in the order that scikit-learn would give them."""
@@ -301,4 +328,4 @@ class Dataset(ABC):
                 f"The target {self.target!r} holds quantities, as for a regressor, and MEA "
                 "explains classifiers only. Name the column of true classes, or leave target out."
             )
-        return sorted(labels, key=lambda label: (isinstance(label, str), label))
+        return sorted_labels(labels)

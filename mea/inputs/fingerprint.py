@@ -37,7 +37,7 @@ def _model(dataset: Dataset) -> Iterator[Any]:
         import torch
 
         # Its outputs would differ in the last digits with the hardware and the number of threads.
-        encoded = network.encoded(probes)
+        encoded = network.encoded(probes if network.chunk > 1 else probes[:1])
         given = encoded if isinstance(encoded, Mapping) else {"inputs": encoded}
         for name, values in {**network.state_dict(), **given}.items():
             if isinstance(values, torch.Tensor):

@@ -13,6 +13,7 @@ from mea.errors import MeaError
 from mea.request import RowId
 
 _MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ t]00:00(:00)?([+-]\d\d:\d\d)?$")
+_MOST_DIGITS = 22  # no 64-bit number is as long
 
 
 class RowIds:
@@ -48,18 +49,32 @@ class RowIds:
     @cached_property
     def _own(self) -> list[RowId]:
         values = self.given.tolist()
-        is_whole = isinstance(self.given.dtype, np.dtype) and self.given.dtype.kind in "iu"
-        return values if is_whole else [_shown(value) for value in values]
+        return values if self._are_whole else [_shown(value) for value in values]
+
+    @property
+    def _are_whole(self) -> bool:
+        return isinstance(self.given.dtype, np.dtype) and self.given.dtype.kind in "iu"
+
+    @property
+    def _first(self) -> int:
+        return 0 if self._after is None else self._after._first + len(self._after.given)
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
-        for position, value in enumerate(self._own, len(self.values) - len(self._own)):
+        for position, value in enumerate(self._own, self._first):
             positions.setdefault(_key(value), []).append(position)
         return positions
 
     def _find(self, row_id: object) -> list[int]:
-        found = self._positions.get(_key(row_id), [])
+        key = _key(row_id)
+        if not self._are_whole:
+            found = self._positions.get(key, [])
+        elif key.removeprefix("-").isdecimal() and len(key) < _MOST_DIGITS:
+            # One comparison of arrays costs far less than a key for each of 100,000 rows.
+            found = (self._first + np.flatnonzero(np.asarray(self.given) == int(key))).tolist()
+        else:
+            found = []
         return self._after._find(row_id) if self._after and not found else found
 
     def _advice(self, key: str) -> str:

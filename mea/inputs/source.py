@@ -6,17 +6,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mea.errors import MeaError
 from mea.inputs.dataset import Dataset
+from mea.inputs.frames import as_frame, has_stored_zeros, is_unnamed, with_names
 from mea.inputs.tabular.dataset import Table
 from mea.io.files import existing, load_model, read_table
 from mea.io.tables import Expected, Use, expected_by
 from mea.models import hub
-from mea.models.schema import plain_name, reads_text
+from mea.models.adapters import final_step
+from mea.models.classes import plain_names, sorted_labels
+from mea.models.schema import find_column, plain_name, reads_text, schema_of
+from mea.results import InputKind
 
-_FOR = {
+_FOR: dict[InputKind, tuple[str, ...]] = {
     "table": ("features", "groups", "frozen", "directions", "ranges"),
     "text": ("text_columns", "tokenizer"),
     "image": ("image_column", "preprocess", "inpainter"),
@@ -37,37 +42,43 @@ class Excerpt:
 def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
     """`options` are the `Agent`'s arguments about the model and its data."""
     options = {name: value for name, value in options.items() if _is_given(value)}
+    for name in options.keys() & {"class_names", "outcome_names"}:
+        options[name] = plain_names(options[name])
+    if "features" in options:
+        options["features"] = list(options["features"])
     place = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     is_folder = place is not None and place.is_dir()
     file = existing(place, "data file") if place and not is_folder else None
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    labels = options.pop("target") if np.ndim(options.get("target")) else None
+    native = None
     if isinstance(data, Excerpt):
         frame = data.rows
     elif file:
         frame = read_table(file, expected_by(model, options))
+    elif is_folder:
+        frame = pd.DataFrame()
     else:
-        frame = pd.DataFrame() if is_folder else _as_frame(data)
+        frame, native = as_frame(data, options["limits"])
+    if is_unnamed(data):
+        frame = _named(frame, data, model, options)
+    if labels is not None:
+        frame, options["target"] = _with_labels(frame, labels)
     file_format = options.pop("file_format", {})
     if isinstance(options.get("concepts"), str | os.PathLike):
         options["concepts"] = _read_concepts(options, file_format)
 
-    kind = (
-        "image"
-        if is_folder
-        else "text"
-        if reads_text(model) or _is_prose(model, frame, options)
-        else "table"
-    )
-    kind = next((k for k in ("text", "image") if options.keys() & {*_FOR[k]}), kind)
-    if pretrained := hub.unpack(model, options.get("tokenizer") or options.get("preprocess")):
-        model, kind = pretrained.model, pretrained.input_kind
+    kind = "image" if is_folder else _kind(model, frame, options)
+    processor = options.get("tokenizer") or options.get("preprocess")
+    if pretrained := hub.unpack(model, processor, _candidates(model, frame, options)):
+        model, kind = pretrained, pretrained.input_kind
         options["tokenizer" if kind == "text" else "preprocess"] = pretrained.processor
     for other in _FOR.keys() - {kind}:
         for name in options.keys() & {*_FOR[other]}:
             raise MeaError(f"{name} is for a model of {other}s, and this one reads {kind}s.")
 
     if kind == "table":
-        return Table(model, frame, **options)
+        return Table(model, frame, native=native, **options)
     if kind == "text":
         from mea.inputs.text.dataset import Texts
 
@@ -78,6 +89,54 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
         listed, by_folder = list_folder(place)
         frame, options = frame if isinstance(data, Excerpt) else listed, by_folder | options
     return Images(model, frame, folder=place if is_folder else place and place.parent, **options)
+
+
+def _kind(model: Any, frame: pd.DataFrame, options: dict[str, Any]) -> InputKind:
+    for kind in ("text", "image"):
+        if options.keys() & set(_FOR[kind]):
+            return kind
+    return "text" if reads_text(model) or _is_prose(model, frame, options) else "table"
+
+
+def _named(frame: pd.DataFrame, array: Any, model: Any, options: dict[str, Any]) -> pd.DataFrame:
+    """An array's columns take the names in `features`, or else those that the model knows."""
+    if has_stored_zeros(array) and type(final_step(model)).__module__.startswith("xgboost"):
+        raise MeaError(
+            "The sparse matrix stores some zeros and leaves others out, and XGBoost reads only "
+            "those that are left out as missing. Pass a DataFrame with NaN for what is missing."
+        )
+    if features := options.get("features"):
+        others = (options.get("target"), options.get("id_column"))
+        options["features"] = [name for name in features if name not in others]
+        return with_names(frame, features)
+    known = schema_of(model).columns or []
+    return with_names(frame, known) if len(known) == frame.shape[1] else frame
+
+
+def _with_labels(frame: pd.DataFrame, labels: Any) -> tuple[pd.DataFrame, str]:
+    """For a target that is given as the labels themselves, in the order of the rows."""
+    if np.shape(labels) != (len(frame),):
+        raise MeaError(
+            f"target should name a column, or hold one label for each of the {len(frame):,} rows."
+        )
+    index = labels.index if isinstance(labels, pd.Series) else frame.index
+    if not index.equals(frame.index) and set(index) == set(frame.index):
+        raise MeaError("The target's index is in another order than the data's. Align them.")
+    name = str(getattr(labels, "name", None) or "target")
+    while name in frame:
+        name += "_"
+    return frame.assign(**{name: np.asarray(labels)}), name
+
+
+def _candidates(model: Any, frame: pd.DataFrame, options: dict[str, Any]) -> list[Any]:
+    """The labels for a zero-shot pipeline: the classes' names, or else the target's."""
+    if not hub.is_pipeline(model):
+        return []
+    if names := options.get("class_names"):
+        return list(names)
+    if "target" not in options or frame.empty:
+        return []
+    return sorted_labels(frame[find_column(options["target"], frame.columns)].dropna().unique())
 
 
 def _read_concepts(options: dict[str, Any], file_format: Mapping[str, str]) -> pd.DataFrame:
@@ -100,13 +159,3 @@ def _is_prose(model: Any, frame: pd.DataFrame, options: dict[str, Any]) -> bool:
 
 def _is_given(value: Any) -> bool:
     return value is not None and not (isinstance(value, Sequence) and len(value) == 0)
-
-
-def _as_frame(data: Any) -> pd.DataFrame:
-    try:
-        return pd.DataFrame(data)
-    except (ValueError, TypeError):
-        raise MeaError(
-            f"The data is a {type(data).__name__}. Pass a DataFrame, or the path of a table or of "
-            "a folder of images."
-        ) from None

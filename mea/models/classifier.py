@@ -1,32 +1,37 @@
 """The user's model, whatever it is, as one function from inputs to outputs by class."""
 
 import copy
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from mea.errors import MeaError, cause
-from mea.models.adapters import MULTI_LABEL, Adapter, Output
+from mea.errors import MeaError
+from mea.models.base import MULTI_LABEL, Adapter, Output
 from mea.models.budget import Budget
-from mea.models.classes import ClassNames, find_class, guess_classes, name_classes
+from mea.models.caller import Caller
+from mea.models.classes import (
+    ClassNames,
+    expected_classes,
+    find_all,
+    find_class,
+    guess_classes,
+    name_classes,
+)
 from mea.models.decision import Floats, Rule
-from mea.models.outputs import as_array, detect, normalise
+from mea.models.outputs import as_array, by_label, detect, in_order, normalise
+from mea.models.trial import Trial
 
-_LARGEST_BATCH = 8192
 _EXPENSIVE_PARAMETERS, _EXPENSIVE_SECONDS = 10**7, 0.005
 _MOST_LISTED = 20  # classes in a finding
-_SECONDS_A_BATCH = 0.5  # so that Stop is felt at once
+_FEWEST_SORTED = 8  # rows; fewer may all favour the first class by chance
+_FEWEST_HARD = 32  # rows of nothing but 0 and 1, for "probabilities" to be taken as labels
 
 Predictor = Callable[[Any, Budget], Floats]
 """Takes the place of `Classifier.predict`: it charges the budget, and returns what `run` would."""
-
-
-class ModelFailed(MeaError):
-    """The user's model raised an exception."""
 
 
 class Classifier:
@@ -49,27 +54,33 @@ class Classifier:
         self._predictor: Predictor | None = None
         self.notes: list[str] = []
         """Caveats that hold for every answer about this model."""
-        sample, raw = self._time(sample)
-        values = as_array(raw, len(sample))
-        known = _known_labels(labels, class_names)
-        self.output = output or adapter.output or detect(values, known, bool(adapter.network))
-        listed = adapter.classes or list(getattr(raw, "columns", range(len(adapter.names or ()))))
-        self.classes = (
-            listed if len(listed) > 1 else guess_classes(values, self.output == "label", known)
-        )
-        if len(self.classes) < 2:
-            raise MeaError("The model shows only one class. Name them all in class_names.")
-        self.names = name_classes(self.classes, class_names or adapter.names)
-        self.rule = self._find_rule(sample, values, threshold)
-        same = self.adapter is adapter
-        outputs = normalise(values, self.output, self.classes) if same else self.run(sample)
+        self._caller = Caller()
+        trial = Trial(self._caller, adapter.call, sample)
+        self.seconds_each, self.batch_size = trial.seconds_each, trial.batch_size
+        says_nothing = not (output or adapter.output or adapter.network)
+        if says_nothing and threshold is None:
+            _refuse_sorted_scores(trial.raw)
+        self.guessed_order = False
+        """Whether the outputs were matched to the target's sorted labels, for want of a list."""
+        self._find_classes(trial, labels, class_names, output)
+        self.names = name_classes(self.classes, class_names, adapter.names)
+        self.noise = trial.noise(self.interpret, is_score=self.output == "score")
+        """How far an output may move with the batch that it is in, where that is not negligible."""
+        outputs = self.interpret(trial.raw, len(trial.batch))
+        if adapter.public:
+            trial.compare(adapter.public, outputs, self.noise)
+        self.rule, outputs = self._find_rule(trial.batch, outputs, threshold)
         self.sample_decisions = self.rule.decide(outputs)
         """For as much of the sample as there was time for."""
-        is_guess = not (output or adapter.output or adapter.network)
-        if is_guess and len(outputs) >= 32 and np.isin(outputs, (0, 1)).all():
+        if says_nothing and len(outputs) >= _FEWEST_HARD and np.isin(outputs, (0, 1)).all():
             self.rule = replace(self.rule, unit="label")
         if self.rule.unit == "label":
             self.notes.append("The model gives only labels, so the evidence is coarse.")
+        if self.noise:
+            self.notes.append(
+                f"The model's outputs move by up to {self.noise:.2g} with the batch that they are "
+                "in, so a smaller difference means nothing."
+            )
 
     def predict(self, inputs: Any, budget: Budget) -> Floats:
         """Rows by classes, in `rule.unit`, for one batch of at most `batch_size` inputs."""
@@ -84,8 +95,10 @@ class Classifier:
         return twin
 
     def position_of(self, label: Any) -> int | None:
-        """Of a class, given by its label or by any of its names."""
-        for spellings in (self.classes, self.names, self.adapter.names or ()):
+        """Of a class, by its label or any of its names. The text "1" is first taken as a name."""
+        own = self.adapter.names or ()
+        is_text = isinstance(label, str)
+        for spellings in (self.names, self.classes, own) if is_text else (self.classes, self.names):
             if (position := find_class(label, spellings)) is not None:
                 return position
         return find_class(str(label).split(",")[0].replace("_", " "), self.names) if label else None
@@ -118,37 +131,60 @@ class Classifier:
         }
 
     def interpret(self, raw: Any, rows: int) -> Floats:
+        """What the model returned for so many inputs, as rows by classes."""
+        if (table := self._by_label(raw)) is not None:
+            raw = table.idxmax(axis=1) if self.output == "label" else in_order(table, self.classes)
         return normalise(as_array(raw, rows), self.output, self.classes)
 
     def run(self, inputs: Any) -> Floats:
         """As `predict`, outside any budget."""
-        return self.interpret(attempt(self.adapter.call, inputs), len(inputs))
+        return self.interpret(self._caller(self.adapter.call, inputs), len(inputs))
 
-    def _time(self, sample: Any) -> tuple[Any, Any]:
-        """Try growing batches until one is slow. Returns the last, and the model's result."""
-        attempt(self.adapter.call, sample[:1])  # the first call may load or compile
-        seconds = []
-        for size in (1, 3, 8, 64, len(sample)):
-            batch, start = sample[:size], time.perf_counter()
-            raw = attempt(self.adapter.call, batch)
-            seconds.append(time.perf_counter() - start)
-            if seconds[-1] - seconds[0] > 0.1 or len(batch) == len(sample):
-                break
-        overhead = min(seconds)
-        self.seconds_each = max((seconds[-1] - overhead) / max(len(batch) - 1, 1), 1e-9)
-        if len(batch) == 1:  # There is nothing to tell the cost of a call from that of an input.
-            self.seconds_each = seconds[0] / (1 if seconds[0] > 0.03 else 100)
-        fits = max(_SECONDS_A_BATCH, 2 * overhead) / self.seconds_each
-        self.batch_size = int(np.clip(fits, 4, _LARGEST_BATCH))
-        return batch, raw
+    def _by_label(self, raw: Any) -> pd.DataFrame | None:
+        """A model that lists its classes gives its outputs in their order."""
+        return None if self.adapter.classes else by_label(raw)
 
-    def _find_rule(self, sample: Any, values: np.ndarray, threshold: float | None) -> Rule:
-        """The user's threshold, or else the rule that reproduces the model's own labels."""
+    def _find_classes(
+        self,
+        trial: Trial,
+        labels: list[Any] | None,
+        class_names: ClassNames | None,
+        output: Output | None,
+    ) -> None:
+        """Sets `classes` and `output`, from what the model says or else from what it returned."""
+        adapter, raw = self.adapter, trial.raw
+        expected = expected_classes(labels, class_names)
+        listed = adapter.classes or list(range(len(adapter.names or ())))
+        if (table := self._by_label(raw)) is not None:
+            listed = _labelled_classes(table, expected, class_names)
+            is_partial = table.shape[1] < len(listed) or table.isna().any(axis=None)
+            if is_partial and (len(listed) != 2 or table.max(axis=1).min() < 0.5):
+                self.notes.append("It returns only its best classes. top_k=None would give all.")
+                raw, output = table.idxmax(axis=1), "label"
+            else:
+                raw = in_order(table, listed)
+        values = as_array(raw, len(trial.batch))
+        self.output: Output = (
+            output or adapter.output or detect(values, expected, bool(adapter.network))
+        )
+        self.classes = listed or guess_classes(values, self.output == "label", expected)
+        if len(self.classes) < 2:
+            raise MeaError("The model shows only one class. Name them all in class_names.")
+        self.guessed_order = not listed and self.output != "label" and self.classes == labels
+
+    def _find_rule(
+        self, sample: Any, outputs: Floats, threshold: float | None
+    ) -> tuple[Rule, Floats]:
+        """The user's threshold, or else the rule that reproduces the model's own labels.
+
+        Where none does, the model is read through a poorer output, which is returned too.
+        """
         adapter = self.adapter
-        own = as_array(attempt(adapter.decide, sample), len(sample)) if adapter.decide else None
+        own = (
+            as_array(self._caller(adapter.decide, sample), len(sample)) if adapter.decide else None
+        )
         if own is not None and own.ndim > 1:
             raise MeaError(MULTI_LABEL)
-        outputs = normalise(values, self.output, self.classes)
         rule = Rule(
             "probability" if self.output == "logit" else self.output,
             adapter.threshold,
@@ -156,13 +192,13 @@ class Classifier:
             spread=float(outputs.std()) or 1.0,
         )
         if threshold is not None:
-            return self._with_threshold(rule, threshold)
+            return self._with_threshold(rule, threshold), outputs
         if own is None:
-            return rule
+            return rule, outputs
         found = {label: find_class(label, self.classes) for label in set(own.tolist())}
         decided = np.array([found[label] for label in own.tolist()])
         if None in found.values() or (rule.decide(outputs) == decided).all():
-            return rule
+            return rule, outputs
         if len(self.classes) == 2 and len(found) == 2:
             below, above = outputs[decided == 0, 1].max(), outputs[decided == 1, 1].min()
             if below < above:
@@ -170,11 +206,10 @@ class Classifier:
                     f"The model's own predict() does not pick the likelier class. Its cut-off lies "
                     f"between {below:.3g} and {above:.3g}; pass threshold to give it exactly."
                 )
-                return replace(rule, threshold=float(below + above) / 2, positive=1)
-        assert adapter.plainer is not None  # predict() itself is always the last resort
-        self.adapter, self.output = adapter.plainer, adapter.plainer.output or "label"
-        values = as_array(attempt(self.adapter.call, sample), len(sample))
-        return self._find_rule(sample, values, None)
+                return replace(rule, threshold=float(below + above) / 2, positive=1), outputs
+        assert adapter.fallback is not None  # predict() itself is always the last resort
+        self.adapter, self.output = adapter.fallback, adapter.fallback.output or "label"
+        return self._find_rule(sample, self.run(sample), None)
 
     def _with_threshold(self, rule: Rule, threshold: float) -> Rule:
         if len(self.classes) != 2:
@@ -188,26 +223,29 @@ class Classifier:
         return replace(rule, threshold=threshold, positive=1)
 
 
-def _known_labels(labels: list[Any] | None, class_names: ClassNames | None) -> list[Any] | None:
-    if not class_names:
-        return labels
-    if not isinstance(class_names, Mapping):
-        are_labels = labels and all(find_class(name, labels) is not None for name in class_names)
-        fits = labels and len(labels) == len(class_names)
-        return labels if fits and not are_labels else list(class_names)
-    if labels and all(find_class(key, labels) is not None for key in class_names):
-        return labels if len(labels) >= len(class_names) else None
-    keys = [int(key) if str(key).lstrip("-").isdecimal() else key for key in class_names]
-    return sorted(keys, key=lambda key: (isinstance(key, str), key))
+def _labelled_classes(
+    table: pd.DataFrame, expected: list[Any] | None, class_names: ClassNames | None
+) -> list[Any]:
+    """The model's own labels, and any others that are expected and that it has left out."""
+    seen = table.columns.tolist()
+    if class_names and not isinstance(class_names, Mapping) and find_all(seen, class_names):
+        expected = list(class_names)
+    elif table.shape[1] > 1 and table.notna().all(axis=None):
+        return seen
+    if not expected or not (positions := find_all(seen, expected)):
+        return seen
+    spelt = dict(zip(positions, seen, strict=True))
+    return [spelt.get(position, label) for position, label in enumerate(expected)]
 
 
-def attempt(call: Callable[[Any], Any], inputs: Any) -> Any:
-    try:
-        return call(inputs)
-    except MeaError:
-        raise
-    except Exception as error:
-        raise ModelFailed(
-            f"The model raised an error ({cause(error)}). It must accept inputs with "
-            "parts hidden: any mix of the columns' values, or texts with words left out."
-        ) from error
+def _refuse_sorted_scores(raw: Any) -> None:
+    """A pipeline's scores without their labels look like a model that always picks one class."""
+    if not isinstance(raw, list) or len(raw) < _FEWEST_SORTED or not isinstance(raw[0], list):
+        return
+    if all(isinstance(row[0], float) and len(row) > 1 and row == sorted(row)[::-1] for row in raw):
+        raise MeaError(
+            "Every row of the model's scores is sorted from high to low, as a transformers "
+            "pipeline sorts them, so their classes cannot be told. Return the pipeline's whole "
+            "results, labels and all. If each place does stand for one class, pass "
+            "output='probability'."
+        )

@@ -1,23 +1,39 @@
 """Classifiers from transformers: a pipeline, a bare model, or a name on the model hub."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from mea.errors import MeaError, cause
-from mea.models.adapters import MULTI_LABEL, REGRESSOR, is_a
+from mea.models.base import MULTI_LABEL, REGRESSOR, is_a
 
 _TASKS: dict[str, Literal["text", "image"]] = {
     "ForSequenceClassification": "text",
     "ForImageClassification": "image",
 }
+_PARALLEL = ("DataParallel", "DistributedDataParallel")
 
 
 @dataclass(frozen=True)
 class Pretrained:
     model: Any
+    """A torch module, or a function where only the whole pipeline will do."""
     input_kind: Literal["text", "image"]
     processor: Any
     """Its tokenizer or image processor."""
+    pipeline: Any = None
+    """The user's own, whose settings are followed."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the pipeline passes to its tokenizer, such as `max_length`."""
+        return {} if self.pipeline is None else dict(self.pipeline._preprocess_params)
+
+    @property
+    def activation(self) -> str:
+        """What the pipeline applies to the logits: "softmax", "sigmoid" or "none"."""
+        chosen = self.pipeline._postprocess_params.get("function_to_apply")
+        return "softmax" if chosen is None else chosen.name.lower()
 
 
 def load(name: str) -> Pretrained:
@@ -44,18 +60,39 @@ def load(name: str) -> Pretrained:
     return _with_processor(model.to(best_device()).eval(), None)
 
 
-def unpack(model: Any, processor: Any) -> Pretrained | None:
-    """None unless the model is from transformers."""
+def unpack(model: Any, processor: Any, labels: Sequence[Any] = ()) -> Pretrained | None:
+    """None unless the model is from transformers. `labels` are for a zero-shot pipeline."""
     if isinstance(model, Pretrained):
         return model
-    packages = {each.__module__.split(".")[0] for each in type(model).__mro__}
-    if "transformers" not in packages:
-        return None
-    if is_a(model, "transformers", "Pipeline"):
-        if model.task.startswith("zero-shot"):
-            raise MeaError("Wrap a zero-shot pipeline in a function that returns its scores.")
-        return _with_processor(model.model, processor or model.image_processor or model.tokenizer)
-    return _with_processor(model, processor)
+    if is_pipeline(model):
+        return _from_pipeline(model, processor, labels)
+    packages = {each.__module__.split(".")[0] for each in type(core(model)).__mro__}
+    return _with_processor(model, processor) if "transformers" in packages else None
+
+
+def is_pipeline(model: Any) -> bool:
+    return is_a(model, "transformers.pipelines.base", "Pipeline")
+
+
+def unwrapped(module: Any) -> Any:
+    """Without `torch.compile` and `DataParallel`, which change no result but hide the layers."""
+    if is_a(module, "torch._dynamo.eval_frame", "OptimizedModule"):
+        return unwrapped(module._orig_mod)
+    if any(is_a(module, "torch.nn.parallel", name) for name in _PARALLEL):
+        return unwrapped(module.module)
+    return module
+
+
+def core(module: Any) -> Any:
+    """The module that says which inputs are taken. peft's wrapper does not, but must be run."""
+    module = unwrapped(module)
+    return core(module.get_base_model()) if is_a(module, "peft", "PeftModel") else module
+
+
+def run_pipeline(pipeline: Any, batch: Sequence[Any]) -> list[Any]:
+    """Every class with its score, for each text, pair of texts or picture."""
+    inputs = [_as_pipeline_takes(each) for each in batch]
+    return pipeline(inputs, top_k=pipeline.model.config.num_labels)
 
 
 def class_names(model: Any) -> list[str] | None:
@@ -70,17 +107,54 @@ def class_names(model: Any) -> list[str] | None:
     return [n if names.count(n) == 1 else f"{n} ({i})" for i, n in enumerate(names)]
 
 
+def _as_pipeline_takes(one: Any) -> Any:
+    if not isinstance(one, tuple):
+        return one
+    return one[0] if len(one) == 1 else {"text": one[0], "text_pair": one[1]}
+
+
+def _from_pipeline(pipeline: Any, processor: Any, labels: Sequence[Any]) -> Pretrained:
+    kind: Literal["text", "image"] = "image" if pipeline.image_processor else "text"
+    own = pipeline.image_processor or pipeline.tokenizer
+    if type(pipeline).__name__.startswith("ZeroShot"):
+        return Pretrained(
+            _zero_shot(pipeline, labels), kind, pipeline.tokenizer if kind == "text" else None
+        )
+    pretrained = _with_processor(pipeline.model, processor or own)
+    if type(pipeline).__module__.startswith("transformers.pipelines"):
+        return replace(pretrained, pipeline=None if processor else pipeline)
+
+    def custom_pipeline(batch: Sequence[Any]) -> list[Any]:
+        """A subclass may do anything before and after its network, so it is run whole."""
+        return run_pipeline(pipeline, batch)
+
+    return Pretrained(custom_pipeline, kind, own if kind == "text" else None)
+
+
+def _zero_shot(pipeline: Any, labels: Sequence[Any]) -> Callable[[Sequence[Any]], Any]:
+    labels = pipeline._preprocess_params.get("candidate_labels") or list(labels)
+    if len(labels) < 2 or not all(isinstance(label, str) for label in labels):
+        raise MeaError("A zero-shot pipeline needs its candidate labels. List them in class_names.")
+
+    def zero_shot(batch: Sequence[Any]) -> Any:
+        # It refuses an empty text, which is what is left when every word is hidden.
+        return pipeline([" " if each == "" else each for each in batch], candidate_labels=labels)
+
+    return zero_shot
+
+
 def _with_processor(model: Any, processor: Any) -> Pretrained:
     import transformers
 
-    kind = _TASKS[_task(type(model).__name__)]
-    problem = model.config.problem_type
+    inner = core(model)
+    kind = _TASKS[_task(type(inner).__name__)]
+    problem = inner.config.problem_type
     if problem in ("regression", "multi_label_classification"):
         raise MeaError(REGRESSOR if problem == "regression" else MULTI_LABEL)
     if processor is None:
         auto = transformers.AutoTokenizer if kind == "text" else transformers.AutoImageProcessor
         try:
-            processor = auto.from_pretrained(model.name_or_path, trust_remote_code=False)
+            processor = auto.from_pretrained(inner.name_or_path, trust_remote_code=False)
         except (OSError, ValueError) as error:
             argument = "tokenizer" if kind == "text" else "preprocess"
             raise MeaError(f"Pass this model's {argument}: it could not be loaded.") from error

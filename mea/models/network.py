@@ -36,6 +36,8 @@ class Network(nn.Module):
         self.encode: Callable[[Any], Encoded] = self.tensor
         self.chunk = 8192
         """The most inputs in one forward pass."""
+        self.ends_in_sigmoid = False
+        """Whether a pipeline applies one to each of the module's outputs."""
         self._calls: list[tuple[nn.Module, Any]] = []
 
     def has(self, *names: str) -> bool:
@@ -59,8 +61,10 @@ class Network(nn.Module):
     def forward(self, inputs: Encoded) -> torch.Tensor:
         result = self.module(**inputs) if isinstance(inputs, Mapping) else self.module(inputs)
         if isinstance(result, Mapping):
-            return result["logits"]
-        return result[0] if isinstance(result, tuple) else getattr(result, "logits", result)
+            outputs = result["logits"]
+        else:
+            outputs = result[0] if isinstance(result, tuple) else getattr(result, "logits", result)
+        return outputs.sigmoid() if self.ends_in_sigmoid else outputs
 
     def tensor(self, values: Any) -> torch.Tensor:
         """Of the module's own number type."""
@@ -79,8 +83,13 @@ class Network(nn.Module):
     def predict(self, inputs: Any) -> np.ndarray:
         chunks = (inputs[start : start + self.chunk] for start in range(0, len(inputs), self.chunk))
         with self.evaluating(), torch.no_grad():
-            outputs = [torch.atleast_1d(self(self.encoded(chunk))).cpu() for chunk in chunks]
+            outputs = [self._forward_rows(chunk) for chunk in chunks]
         return torch.cat(outputs).double().numpy()
+
+    def _forward_rows(self, inputs: Any) -> torch.Tensor:
+        outputs = self(self.encoded(inputs)).cpu()
+        # A module that ends in squeeze() drops the axis of a batch of one.
+        return outputs.reshape(len(inputs), -1) if outputs.ndim < 2 else outputs
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:

@@ -1,21 +1,68 @@
 """Working out what a model's outputs are, and bringing them to one shape: rows by classes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, softmax
 
 from mea.errors import MeaError, some
-from mea.models.adapters import MULTI_LABEL, REGRESSOR, Output
+from mea.models.base import MULTI_LABEL, REGRESSOR, ModelFailed, Output
+from mea.models.classes import find_class, sorted_labels
 from mea.models.decision import Floats
 
 MOST_LABELS = 30
 """A numeric column with more distinct values than this holds a quantity, not classes."""
 
 
+def by_label(raw: Any) -> pd.DataFrame | None:
+    """Outputs that name their classes, with a column for each. NaN is a class that was left out.
+
+    ONNX gives a dict a row, and transformers a list of labels and scores, sorted by score.
+    """
+    if isinstance(raw, pd.DataFrame):
+        return raw if raw.shape[1] > 1 else None
+    results = [raw] if isinstance(raw, Mapping) and "scores" in raw else raw
+    if not isinstance(results, list) or not results:
+        return None
+    first = results[0][0] if isinstance(results[0], list) and results[0] else results[0]
+    if not isinstance(first, Mapping):
+        return None
+    table = pd.DataFrame([_scores(result) for result in results])
+    return table[sorted_labels(table.columns.tolist())]
+
+
+def _scores(result: Any) -> Mapping[Any, float]:
+    if isinstance(result, list):
+        return {each["label"]: each["score"] for each in result}
+    if "labels" in result and "scores" in result:
+        return dict(zip(result["labels"], result["scores"], strict=True))
+    return _scores([result]) if "label" in result and "score" in result else result
+
+
+def in_order(table: pd.DataFrame, classes: list[Any]) -> np.ndarray:
+    """The columns of `by_label` in the order of `classes`."""
+    positions = [find_class(label, classes) for label in table.columns]
+    if None in positions:
+        raise _not_a_class(table.columns[positions.index(None)], classes)
+    values = table.set_axis(positions, axis=1).reindex(columns=range(len(classes))).to_numpy(float)
+    if len(classes) == 2:  # A pipeline gives only its best class, and the other has the rest.
+        values = np.where(np.isnan(values), 1 - values[:, ::-1], values)
+    return values
+
+
 def as_array(raw: Any, rows: int) -> np.ndarray:
     """A model's return value with one entry a row: a number, a label or a row of numbers."""
-    values = np.asarray(raw.detach().cpu() if hasattr(raw, "detach") else raw)
+    try:
+        values = np.asarray(raw.detach().cpu() if hasattr(raw, "detach") else raw)
+    except ValueError:
+        raise MeaError(
+            f"The model returned a {type(raw).__name__} of unequal parts. It should return one "
+            "result for each input, or an array of inputs by classes."
+        ) from None
+    if rows == 1 and values.ndim < 2:  # It may have squeezed away the axis of a batch of one.
+        values = values.reshape(1, -1)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim not in (1, 2) or len(values) != rows:
@@ -24,7 +71,7 @@ def as_array(raw: Any, rows: int) -> np.ndarray:
             "It should return one result for each input, or an array of inputs by classes."
         )
     if values.dtype.kind == "f" and not np.isfinite(values).all():
-        raise MeaError(
+        raise ModelFailed(
             "The model returned NaN or infinity, so nothing can be checked. Make sure that it "
             "handles every value in the data, missing ones included."
         )
@@ -91,8 +138,12 @@ def _one_hot(values: np.ndarray, classes: list[Any]) -> Floats:
         raise MeaError(MULTI_LABEL)
     table = np.column_stack([values.astype(object) == label for label in classes])
     if not (known := table.any(1)).all():
-        raise MeaError(
-            f"The model returned {str(values[~known][0])!r}, which is not one of its classes "
-            f"({some(classes)}). List them all in class_names."
-        )
+        raise _not_a_class(values[~known][0], classes)
     return table.astype(np.float64)
+
+
+def _not_a_class(label: Any, classes: list[Any]) -> MeaError:
+    return MeaError(
+        f"The model returned {str(label)!r}, which is not one of its classes ({some(classes)}). "
+        "List them all in class_names."
+    )

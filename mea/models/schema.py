@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from mea.errors import MeaError, some, unknown
-from mea.models.adapters import is_a
+from mea.models.base import is_a
 
 # The parts of scikit-learn that work on numbers alone, and hold no other model that might not.
 _COMPUTING = (
@@ -47,11 +47,37 @@ def schema_of(model: Any) -> Schema:
         model = model.booster_
     if is_a(model, "lightgbm", "Booster"):
         return _lightgbm(model)
+    if is_a(model, "catboost", "CatBoost"):
+        return _catboost(model)
+    if is_a(model, "onnxruntime", "InferenceSession"):
+        return _onnx(model)
+    if is_statsmodels(model):
+        return _statsmodels(model.model)
     names = getattr(model, "feature_names_in_", None)
     schema = Schema(None if names is None else list(names), getattr(model, "n_features_in_", None))
     if schema.columns:
         _read_preprocessing(model, schema)
+    # A wrapper repeats only scikit-learn's attribute, which the model inside it may not have.
+    members = getattr(model, "named_estimators_", {}).values()
+    for inner in (
+        schema_of(each) for each in members or [next(_steps(model))] if each is not model
+    ):
+        if inner.columns and (not schema.columns or schema.columns == inner.columns):
+            schema.columns = inner.columns
+            schema.encoded = inner.encoded | schema.encoded
     return schema
+
+
+def is_statsmodels(model: Any) -> bool:
+    return is_a(getattr(model, "_results", model), "statsmodels.base.model", "Results")
+
+
+def constant_position(model: Any) -> int | None:
+    """Of the column of ones that was added for a statsmodels model without a formula."""
+    names = list(model.exog_names)
+    return next(
+        (names.index(name) for name in ("const", "Intercept", "intercept") if name in names), None
+    )
 
 
 def reads_text(model: Any) -> bool:
@@ -204,6 +230,54 @@ def _xgboost(booster: Any) -> Schema:
             if levels is not None:
                 schema.levels[name] = levels.to_pylist()
     return schema
+
+
+def _catboost(model: Any) -> Schema:
+    names = model.feature_names_ or []
+    if names == [str(position) for position in range(len(names))]:
+        return Schema(width=len(names) or None)
+    encoded: dict[str, list[Any]] = {names[at]: [] for at in model.get_cat_feature_indices()}
+    others = {*model.get_text_feature_indices(), *model.get_embedding_feature_indices()}
+    numbers = {name for at, name in enumerate(names) if at not in others} - set(encoded)
+    return Schema(names, len(names), encoded=encoded, numbers=numbers)
+
+
+def _onnx(session: Any) -> Schema:
+    inputs = session.get_inputs()
+    if len(inputs) > 1:
+        numbers = {each.name for each in inputs if "string" not in each.type}
+        return Schema([each.name for each in inputs], len(inputs), numbers=numbers)
+    shape = inputs[0].shape
+    return Schema(width=shape[1] if len(shape) == 2 and isinstance(shape[1], int) else None)
+
+
+def _statsmodels(model: Any) -> Schema:
+    if hasattr(model, "formula"):
+        return _formula(str(model.formula).partition("~")[2], getattr(model.data, "frame", None))
+    names = list(model.exog_names)
+    if hasattr(model, "k_levels"):  # An ordinal model lists its cut points after its columns.
+        names = names[: 1 - model.k_levels]
+    if (constant := constant_position(model)) is not None:
+        del names[constant]
+    is_unnamed = all(re.fullmatch(r"x\d+|x", str(name)) for name in names)
+    if is_unnamed and not hasattr(model.data.orig_exog, "columns"):
+        return Schema(width=len(names))
+    return Schema(names, len(names), numbers=set(names))
+
+
+def _formula(terms: str, frame: pd.DataFrame | None) -> Schema:
+    if frame is None:
+        return Schema()
+    # A name that is followed by a bracket is a function's, such as C or log.
+    read = [
+        name for name in frame if re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w(])", terms)
+    ]
+    encoded = {
+        name: frame[name].dropna().unique().tolist()
+        for name in read
+        if not is_numeric_dtype(frame[name]) or re.search(rf"\bC\(\s*{re.escape(name)}\b", terms)
+    }
+    return Schema(read, len(read), encoded=encoded, numbers=set(read) - set(encoded))
 
 
 def _lightgbm(booster: Any) -> Schema:

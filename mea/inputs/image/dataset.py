@@ -77,7 +77,7 @@ class Images(Dataset):
             adapter.network.encode, forms = _encoding(preprocess), forms[:2]
         elif preprocess:
             forms = [lambda batch: np.stack([np.asarray(preprocess(image)) for image in batch])]
-        self._connect(adapter, forms, self._readable())
+        self._connect([(adapter, form) for form in forms], self._readable())
         self.classifier.batch_size = min(self.classifier.batch_size, _BATCH)  # full-sized pictures
 
     def photo(self, position: int) -> Image.Image:
@@ -167,8 +167,8 @@ class Images(Dataset):
             raise MeaError(f"Name the images with image_column. The data has {some(self.frame)}.")
         return paths[0]
 
-    def _misfit(self, error: BaseException) -> MeaError:
-        return MeaError(
+    def _misfit(self, error: BaseException) -> str:
+        return (
             f"The model failed on these images ({cause(error)}). A function should take a list of "
             "PIL images. A torch module needs preprocess, which turns one into its tensor."
         )

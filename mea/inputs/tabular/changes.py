@@ -25,7 +25,7 @@ def changed(table: "Table", rows: pd.DataFrame, changes: Sequence[Change]) -> pd
     rows = rows.copy()
     for change in changes:
         name = _column(table, change.feature)
-        known = table.base.features[name]
+        known = table.known[name]
         if is_quantity(known) and not table.is_coded(name):
             values = _numbers(rows[name], known, change)
         elif name in table.text_columns and change.action == "set" and change.value is not None:
@@ -39,9 +39,7 @@ def changed(table: "Table", rows: pd.DataFrame, changes: Sequence[Change]) -> pd
     touched = {_column(table, change.feature) for change in changes}
     for group in (g for g in table.groups if g.one_hot and touched.intersection(g.columns)):
         # Only now, as a later change may say which is on instead.
-        had, has = (
-            each[list(group.columns)].any(axis=1).all() for each in (table.base.features, rows)
-        )
+        had, has = (each[list(group.columns)].any(axis=1).all() for each in (table.known, rows))
         if had and not has:
             levels = some(map(group.level, group.columns))
             raise MeaError(f"What should {group.name} be instead? It can be {levels}.")
@@ -52,7 +50,7 @@ def beyond_the_data(table: "Table", rows: pd.DataFrame, changes: Sequence[Change
     """Notes on changes that leave the range in which the model has seen anything."""
     notes = []
     for name in dict.fromkeys(_column(table, change.feature) for change in changes):
-        known = table.base.features[name]
+        known = table.known[name]
         if is_quantity(known) and not rows[name].dropna().between(known.min(), known.max()).all():
             notes.append(
                 f"In the data, {name} runs from {cell(known.min())} to {cell(known.max())}. "
@@ -68,7 +66,7 @@ def stopped_at_zero(table: "Table", rows: pd.DataFrame, changes: Sequence[Change
         name = _column(table, change.feature)
         takes = change.action == "decrease" and not change.percent
         short = int((rows[name] < change.value).sum()) if takes else 0
-        if short and table.base.features[name].min() >= 0:
+        if short and table.known[name].min() >= 0:
             notes.append(f"{name} is never negative, so it stops at 0 in {count(short, 'row')}.")
     return notes
 

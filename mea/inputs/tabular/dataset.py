@@ -1,9 +1,10 @@
 """A tabular classifier and its data."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -11,15 +12,20 @@ import pandas as pd
 from pandas.api.types import is_integer_dtype, is_string_dtype
 
 from mea.errors import MeaError, cause, some, unknown
-from mea.inputs.dataset import Dataset, Positions
+from mea.inputs.dataset import Dataset, Form, Positions
+from mea.inputs.frames import Native
 from mea.inputs.tabular.background import Background, is_free_text, is_quantity, typical_row
 from mea.inputs.tabular.case import MOST_DONORS, Row
+from mea.inputs.tabular.cells import BadCell, Takes, bad_cells, extremes, without_strays
 from mea.inputs.tabular.changes import beyond_the_data, changed, unread
 from mea.inputs.tabular.groups import Group, group_columns
 from mea.inputs.tabular.value_grid import ValueGrid, value_grid
-from mea.models.adapters import Adapter, adapt
+from mea.models.adapters import adapt
+from mea.models.base import Adapter, ModelFailed
 from mea.models.budget import Budget
+from mea.models.caller import Caller
 from mea.models.decision import Floats
+from mea.models.outputs import as_array, by_label
 from mea.models.schema import (
     Schema,
     conform,
@@ -33,6 +39,9 @@ from mea.request import Change, Direction, Request
 
 _SAMPLE = 512  # rows on which the model is first tried
 _PROBES = 256
+_MOST_CELLS = 1_000_000  # in one call; a pipeline's dummies may be ten times as many
+_FIRST_TRIES = 8  # single rows, to tell a model that fails on some from one that fails on all
+_MOST_UNUSABLE = 0.2  # beyond this share, the other rows no longer stand for the data
 
 
 class Table(Dataset):
@@ -46,6 +55,7 @@ class Table(Dataset):
         model: Any,
         frame: pd.DataFrame,
         *,
+        native: Native | None = None,
         features: Sequence[str] | None = None,
         groups: Mapping[str, Sequence[str]] | None = None,
         frozen: Sequence[str] = (),
@@ -55,10 +65,13 @@ class Table(Dataset):
     ) -> None:
         super().__init__(frame, **shared)
         adapter = adapt(model)
-        self.schema = schema_of(model)
-        self.features = self._select(adapter, features)
-        self._connect(adapter, self._forms(adapter), self.shuffled[:_SAMPLE])
-        read = self.features.drop(columns=list(self.schema.dropped))
+        self.schema, self._caller = schema_of(model), Caller()
+        readable, self._strays = without_strays(self.frame, self.schema)
+        self.features = self._select(readable, adapter, features)
+        self._open(self._forms(adapter, native))
+        fits = _MOST_CELLS // self.features.shape[1]
+        self.classifier.batch_size = min(self.classifier.batch_size, fits)
+        read = self.known.drop(columns=list(self.schema.dropped))
         self.groups = group_columns(read, groups or {})
         names = list(dict.fromkeys([*self.features, *(group.name for group in self.groups)]))
         names += [name for name in self.frame if name not in names]
@@ -79,12 +92,28 @@ class Table(Dataset):
 
     def with_rows(self, rows: pd.DataFrame) -> Self:
         twin, known = super().with_rows(rows), self.base.features
-        added = self.inputs_of(self._flat(rows))
+        readable, strays = without_strays(self._flat(rows), self.schema, share=1)
+        twin._strays = {len(known) + at: bad for at, bad in strays.items()}
+        added = self.inputs_of(readable)
         for name, column in known.select_dtypes("category").items():
             if added[name].dropna().isin(column.cat.categories).all():
                 added[name] = added[name].astype(object).astype(column.dtype)
         twin.features = pd.concat([known, added], ignore_index=True)
         return twin
+
+    @cached_property
+    def unusable(self) -> dict[int, str]:
+        """The base's are found at the start. Those of `with_rows` cost a call, when first asked."""
+        added = self.features.iloc[len(self.base.frame) :].drop(index=list(self._strays))
+        found = bad_cells(added, _sample_and_extremes, self._takes(), self.known[:1])
+        return self.base.unusable | self._worded(self._strays | found)
+
+    @cached_property
+    def known(self) -> pd.DataFrame:
+        """The rows of the background that the model can take, in their own order."""
+        if self.base is not self:
+            return self.base.known
+        return self.features.drop(index=list(self.unusable)) if self.unusable else self.features
 
     def new_case(self, request: Request, budget: Budget, upload: Any = None) -> Row | None:
         if not request.new_case:
@@ -102,7 +131,7 @@ class Table(Dataset):
 
     @cached_property
     def text_columns(self) -> list[str]:
-        sample = self.base.features.head(_SAMPLE)
+        sample = self.known.head(_SAMPLE)
         return [name for name in sample if not self.is_coded(name) and is_free_text(sample[name])]
 
     def probes(self) -> pd.DataFrame:
@@ -116,6 +145,9 @@ class Table(Dataset):
         return pd.concat([rows, mixed], ignore_index=True)
 
     def inputs(self, positions: Positions) -> pd.DataFrame:
+        if self.unusable:
+            for position in sorted(self.unusable.keys() & set(np.asarray(positions).tolist())):
+                raise MeaError(self.unusable[position])
         return self.features.iloc[positions]
 
     def inputs_of(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -129,12 +161,13 @@ class Table(Dataset):
             "Columns": f"{len(self.groups)}: {some(group.name for group in self.groups)}",
             "Grouped": some(merged),
             "Not read": some(name for name in unread if name != self.target),
+            "Left out": " ".join(self.notes),
         }
         return {name: text for name, text in facts.items() if text}
 
     def case(self, position: int | None, budget: Budget, changes: Sequence[Change] = ()) -> Row:
         """With no position, `changes` are made to the typical row."""
-        own = self.background.typical if position is None else self.features.iloc[[position]]
+        own = self.background.typical if position is None else self.inputs(np.array([position]))
         own = changed(self, own, changes) if changes else own
         row = Row(self, own, self.background, budget, position)
         row.notes += strangers(own, self.schema) + beyond_the_data(self, own, changes)
@@ -182,7 +215,7 @@ class Table(Dataset):
             group = self.groups[part]
             name = group.columns[0]
             is_category, bounds = name in self.schema.encoded, self.ranges.get(name)
-            self._value_grids[part] = value_grid(self.base.features, group, is_category, bounds)
+            self._value_grids[part] = value_grid(self.known, group, is_category, bounds)
         return self._value_grids[part]
 
     def against(self, decided: int, budget: Budget) -> Background | None:
@@ -204,33 +237,96 @@ class Table(Dataset):
             raise MeaError(f"{name!r} is not a number, so it has no direction or range.")
         return column
 
-    def _select(self, adapter: Adapter, features: Sequence[str] | None) -> pd.DataFrame:
+    def _select(
+        self, frame: pd.DataFrame, adapter: Adapter, features: Sequence[str] | None
+    ) -> pd.DataFrame:
         if self.schema.columns:
-            return conform(self.frame, self.schema)
+            return conform(frame, self.schema)
         if features:
-            chosen = conform(self.frame, Schema(list(features)))
+            chosen = conform(frame, Schema(list(features)))
         else:
-            chosen = self.frame.drop(columns=list({self.target, self.id_column} - {None}))
-            chosen = chosen.drop(columns=self.index_columns)
             concepts = [] if self.concepts is None else self.concepts.columns
-            chosen = chosen.drop(columns=concepts, errors="ignore")
+            others = [self.target, self.id_column, *self.index_columns, *concepts]
+            chosen = frame.drop(columns=others, errors="ignore")
         if self.schema.width or (adapter.network and not features):
             chosen = numbers_only(chosen, self.schema.width)
         if chosen.empty:
             raise MeaError("The data has no columns that the model could read. Check the file.")
         return chosen
 
-    def _forms(self, adapter: Adapter) -> list[Callable[[pd.DataFrame], Any]]:
+    def _forms(self, adapter: Adapter, native: Native | None) -> list[Form]:
+        """The ways in which the model may want its rows, the likeliest first."""
         if network := adapter.network:
-            # Whole numbers stay whole only as a second try, for a network of embedded categories.
             network.encode = lambda array: array
-            floats: list[Any] = [lambda rows: rows.to_numpy(float, copy=True)]
-            is_whole = all(map(is_integer_dtype, self.features.dtypes))
-            return floats + [lambda rows: rows.to_numpy(np.int64, copy=True)] * is_whole
-        frame, array = (lambda rows: rows), (lambda rows: rows.to_numpy())
-        return [frame] if self.schema.columns else [array] if self.schema.width else [frame, array]
+            forms: list[Form] = [(adapter, lambda rows: rows.to_numpy(float))]
+            if all(map(is_integer_dtype, self.features.dtypes)):  # for embedded categories
+                forms.append((adapter, lambda rows: rows.to_numpy(np.int64)))
+            return forms
+        frame: Form = (adapter, _as_it_is)
+        array: Form = (adapter, lambda rows: rows.to_numpy())
+        # An array of objects keeps the codes of categories whole beside columns of floats.
+        objects: Form = (adapter, lambda rows: rows.to_numpy(object))
+        own = [(adapter.converting(native.convert), _as_it_is)] if native else []
+        if self.schema.columns:
+            return [frame, *own]
+        forms = [array, objects] if self.schema.width else [frame, array]
+        return [*own, *forms] if native and native.is_sparse else [forms[0], *own, forms[1]]
 
-    def _misfit(self, error: BaseException) -> MeaError:
+    def _open(self, forms: list[Form]) -> None:
+        """Connect the model, and set aside the rows that it cannot take."""
+        self._set_aside(self._strays)
+        try:
+            self._connect(forms, self.shuffled[:_SAMPLE])
+        except ModelFailed:
+            if not self._set_aside_failures(forms):
+                raise
+            self._connect(forms, self.shuffled[:_SAMPLE])
+        if len(self.tried) < len(self.shuffled):
+            suspects = partial(extremes, only_missing=self.classifier.is_expensive)
+            rows, sound = self.features.iloc[np.sort(self.shuffled)], self.inputs(self.tried[:1])
+            self._set_aside(bad_cells(rows, suspects, self._takes(), sound))
+
+    def _set_aside_failures(self, forms: list[Form]) -> bool:
+        """Whether any were found. None is, where the model takes no row at all."""
+        rows = self.features.iloc[self.shuffled]
+        for form, first in product(forms, range(min(_FIRST_TRIES, len(rows)))):
+            takes, sound = self._takes(form), rows[first : first + 1]
+            if takes(sound):
+                self._set_aside(found := bad_cells(rows, _sample_and_extremes, takes, sound))
+                return bool(found)
+        return False
+
+    def _set_aside(self, found: Mapping[int, BadCell]) -> None:
+        self.unusable = vars(self).get("unusable", {}) | self._worded(found)
+        if len(self.unusable) > max(1, _MOST_UNUSABLE * len(self.frame)):
+            raise MeaError(
+                f"{self.unusable[min(self.unusable)]} It fails on {len(self.unusable):,} of the "
+                f"{len(self.frame):,} rows. Prepare the data as it was when the model was fitted."
+            )
+        if found:
+            self.shuffled = self.shuffled[~np.isin(self.shuffled, list(found))]
+
+    def _worded(self, found: Mapping[int, BadCell]) -> dict[int, str]:
+        return {
+            position: f"The model cannot take row {self.ids.values[position]}: {bad}."
+            for position, bad in found.items()
+        }
+
+    def _takes(self, form: Form | None = None) -> Takes:
+        adapter, convert = form or (self.classifier.adapter, self.for_model)
+
+        def takes(rows: pd.DataFrame) -> bool:
+            try:
+                raw = self._caller(lambda batch: adapter.call(convert(batch)), rows)
+                if by_label(raw) is None:
+                    as_array(raw, len(rows))
+            except MeaError:
+                return False
+            return True
+
+        return takes
+
+    def _misfit(self, error: BaseException) -> str:
         text = [name for name in self.features if is_string_dtype(self.features[name].dropna())]
         advice = "Check that the data holds the same kinds of values as when the model was fitted"
         if text := [name for name in text if name not in self.schema.encoded]:
@@ -241,4 +337,12 @@ class Table(Dataset):
                 "set target, id_column or features if it takes others, or text_columns or "
                 "image_column if it reads those"
             )
-        return MeaError(f"The model failed on this data ({cause(error)}). {advice}.")
+        return f"The model failed on this data ({cause(error)}). {advice}."
+
+
+def _as_it_is(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows
+
+
+def _sample_and_extremes(rows: pd.DataFrame) -> Positions:
+    return np.union1d(np.arange(min(len(rows), _SAMPLE)), extremes(rows))

@@ -1,8 +1,6 @@
 """A classifier of texts, or of pairs of texts, and its data."""
 
-import inspect
-import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,13 +11,14 @@ from pandas.api.types import is_string_dtype
 from mea.errors import MeaError, cause, some
 from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.text.case import Text
+from mea.inputs.text.tokenizing import Batch, as_strings, can_pad, tokenizing
 from mea.models.adapters import adapt
 from mea.models.budget import Budget
 from mea.models.decision import Floats
+from mea.models.hub import Pretrained
 from mea.models.schema import find_column, schema_of
+from mea.models.trial import Unstable
 from mea.request import Request
-
-Batch = list[tuple[str, ...]]
 
 _SAMPLE = 64
 _PROBES = 32
@@ -53,16 +52,23 @@ class Texts(Dataset):
         adapter = adapt(model)
         self.tokenize: Callable[[Batch], Any] | None = None
         self.mask_token: str | None = None
-        forms: list[Callable[[Batch], Any]] = [_as_strings, self._as_frame]
-        if adapter.network:
-            if tokenizer is None:
-                raise MeaError("A torch module cannot read text without its tokenizer. Pass it.")
-            self.tokenize = adapter.network.encode = _tokenizing(tokenizer, model)
-            adapter.network.chunk, forms = _CHUNK, [list]
         if tokenizer is not None:
             tokens = (getattr(tokenizer, name, None) for name in ("mask_token", "unk_token"))
             self.mask_token = next(filter(None, tokens), None)
-        self._connect(adapter, forms, self.shuffled[:_SAMPLE])
+        sample = self.shuffled[:_SAMPLE]
+        if not (network := adapter.network):
+            self._connect([(adapter, as_strings), (adapter, self._as_frame)], sample)
+            return
+        if tokenizer is None:
+            raise MeaError("A torch module cannot read text without its tokenizer. Pass it.")
+        settings = model.settings if isinstance(model, Pretrained) else {}
+        self.tokenize = network.encode = tokenizing(tokenizer, network.module, settings)
+        network.chunk = _CHUNK if can_pad(tokenizer, network.module) else 1
+        try:
+            self._connect([(adapter, list)], sample)
+        except Unstable:  # It may read its padding, and a text that is run alone has none.
+            network.chunk = 1
+            self._connect([(adapter, list)], sample)
 
     def inputs(self, positions: Positions) -> Batch:
         return self.inputs_of(self.frame.iloc[positions])
@@ -126,41 +132,9 @@ class Texts(Dataset):
     def _as_frame(self, batch: Batch) -> pd.DataFrame:
         return pd.DataFrame(batch, columns=self.input_columns)
 
-    def _misfit(self, error: BaseException) -> MeaError:
+    def _misfit(self, error: BaseException) -> str:
         given = "strings" if len(self.input_columns) == 1 else "pairs of strings"
-        return MeaError(
+        return (
             f"The model failed on these texts ({cause(error)}). It should take a list of {given}, "
             "of any length, and return one result for each."
         )
-
-
-def _as_strings(batch: Batch) -> list[Any]:
-    return [texts[0] if len(texts) == 1 else texts for texts in batch]
-
-
-def _tokenizing(tokenizer: Any, module: Any) -> Callable[[Batch], Any]:
-    """A transformers tokenizer, or any function from a list of texts to tensors."""
-    if not hasattr(tokenizer, "model_max_length"):
-        return lambda batch: tokenizer(_as_strings(batch))
-    positions = getattr(getattr(module, "config", None), "max_position_embeddings", None)
-    window = tokenizer.model_max_length
-    if positions and window > positions:  # It is unset, and some models reserve two positions.
-        window = positions - 2
-    takes = inspect.signature(module.forward).parameters
-    lock = threading.Lock()  # a call changes the tokenizer's own settings
-
-    def tokenize(batch: Batch) -> Any:
-        fields = [list(texts) for texts in zip(*batch, strict=True)]
-        with lock:
-            encoded: Mapping[str, Any] = tokenizer(
-                *fields,
-                padding=True,
-                truncation=window < 10**9,
-                max_length=window if window < 10**9 else None,
-                return_tensors="pt",
-            )
-        if "input_ids" not in takes:
-            return encoded["input_ids"]
-        return {name: values for name, values in encoded.items() if name in takes}
-
-    return tokenize

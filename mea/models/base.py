@@ -1,0 +1,67 @@
+"""What every family of model is reduced to, and the errors that they share."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from mea.errors import MeaError
+
+if TYPE_CHECKING:
+    from mea.models.network import Network
+
+Output = Literal["probability", "logit", "score", "label"]
+Call = Callable[[Any], Any]
+
+REGRESSOR = (
+    "This model predicts a quantity: it is a regressor. MEA explains a choice between classes, "
+    "so wrap the model in a function that returns one, such as `predict(rows) > cut_off`."
+)
+MULTI_LABEL = (
+    "This model is multi-label: it gives several labels at once. MEA explains one choice between "
+    "classes, so wrap the model in a function that returns the probability of one label."
+)
+
+
+class ModelFailed(MeaError):
+    """The user's model raised an exception, or returned NaN."""
+
+
+@dataclass
+class Adapter:
+    """A model as a function of a batch. Fields left at None are found by running it."""
+
+    name: str
+    call: Call
+    output: Output | None = None
+    classes: list[Any] | None = None
+    names: list[str] | None = None
+    """What the model itself calls its classes."""
+    threshold: float | None = None
+    positive: int = 1
+    """The class that `threshold` is on."""
+    decide: Call | None = None
+    """The model's own labels, which our decision rule must reproduce."""
+    public: Call | None = None
+    """The user's own call, as rows by classes, where `call` goes round it."""
+    fallback: "Adapter | None" = None
+    """The same model through a poorer output, for when this one cannot reproduce its labels."""
+    network: "Network | None" = field(default=None, repr=False)
+
+    def converting(self, convert: Call) -> "Adapter":
+        """The same model, with each batch converted on its way in."""
+
+        def after(call: Call) -> Call:
+            return lambda inputs: call(convert(inputs))
+
+        return replace(
+            self,
+            call=after(self.call),
+            decide=after(self.decide) if self.decide else None,
+            fallback=self.fallback.converting(convert) if self.fallback else None,
+        )
+
+
+def is_a(model: object, package: str, name: str) -> bool:
+    """`isinstance` without the import: a model's own package is loaded already."""
+    return package in sys.modules and isinstance(model, getattr(sys.modules[package], name))
