@@ -15,9 +15,9 @@ from fastapi import HTTPException
 from mea.chat.archive import Archive
 from mea.chat.layer import Layer
 from mea.conversation import Conversation
-from mea.operations.starters import starters
+from mea.operations.answering import illustrations
+from mea.operations.examples import starters
 from mea.progress import Step
-from mea.rendering.pictures import illustrations
 from mea.request import Choice, Request
 from mea.results import Answer
 from mea.serving.guard import largest_body
@@ -30,7 +30,7 @@ _DOWNLOADS = {"answer.html": "Save as a report", "answer.json": "Save as JSON"}
 
 def register(service: Service, archive: Archive) -> None:
     dataset, layer = service.agent.dataset, Layer(archive)
-    openers = _worded(starters(dataset))
+    openers = starters(dataset)
     if uploads := config.features.spontaneous_file_upload:
         uploads.enabled = dataset.takes_uploads
         uploads.max_size_mb = max(1, dataset.limits.upload_bytes // 10**6)
@@ -56,7 +56,6 @@ def register(service: Service, archive: Archive) -> None:
         thread["steps"] = steps
 
     async def answer(label: str, asked: str | Request, file: str | None = None) -> None:
-        asked = label if asked == Request() else asked
         before: list[cl.Action] = cl.user_session.get("buttons") or []
         for button in before:
             await button.remove()
@@ -123,11 +122,7 @@ async def _answer(
         for name, title in _DOWNLOADS.items():
             url = _server() + layer.address(chat, message.id, name)
             elements.append(cl.File(name=title, url=url))
-    return message, [*answer.choices, *(answer.follow_ups or _worded(answer.suggestions))]
-
-
-def _worded(questions: list[str]) -> list[Choice]:
-    return [Choice(label=question, request=Request()) for question in questions]
+    return message, [*answer.choices, *answer.follow_ups]
 
 
 async def _watch(conversation: Conversation, asked: str | Request, upload: bytes | None) -> Answer:

@@ -13,9 +13,8 @@ from mea.agent import Agent
 from mea.errors import MeaError
 from mea.inputs.fingerprint import fingerprints
 from mea.io.pictures import open_photo
-from mea.operations.answering import answer
+from mea.operations.answering import answer, word
 from mea.progress import Progress
-from mea.rendering import word
 from mea.results import Finding
 from mea.saved.claims import SavedClaims
 from mea.saved.record import WORDING, SavedAnswer, installed
@@ -120,6 +119,8 @@ def _checked_again(agent: Agent, saved: SavedAnswer) -> Iterator[tuple[Finding, 
 def _figures(finding: Finding, other: Finding) -> dict[str, Any]:
     """What the classifier decides of a finding, and not how its claim was come by."""
     figures = finding.model_dump(mode="json", include=_COMPARED)
+    if finding.details and other.details:  # The first version saved none.
+        figures |= finding.model_dump(mode="json", include={"details"})
     # Only as many parts are measured alone as there is time for.
     unmeasured = {p.label for p in (*finding.parts, *other.parts) if p.effect is None}
     parts = sorted(finding.parts, key=lambda p: (str(p.row_id), p.label, p.start or 0))

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from mea.inputs.dataset import Dataset
 from mea.io.pictures import open_photo
-from mea.rendering.pictures import illustrations
+from mea.operations.answering import illustrations
 from mea.saved.record import SavedAnswer
 
 _EMBEDDED = re.compile(rb'<script type="application/json" id="saved-answer">(.*?)</script>', re.S)

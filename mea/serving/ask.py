@@ -31,7 +31,10 @@ class StrictRequest(Request):
 
     model_config = ConfigDict(extra="forbid")  # A misspelt `row_ids` would ask about every row.
 
-    operations: list[Literal[*OPERATIONS]] = Field(min_length=1)  # type: ignore[valid-type]
+    operations: list[Literal[*OPERATIONS]] = Field(  # type: ignore[valid-type]
+        min_length=1,
+        description="\n".join(f"- `{name}`: {each.meaning}" for name, each in OPERATIONS.items()),
+    )
 
 
 class Question(BaseModel):

@@ -131,7 +131,7 @@ def test_stop_stops_the_work_and_the_server_answers_meanwhile(page, slow_chat):
     assert not page.locator("#step-Search").count()
 
 
-def test_buttons_send_their_request_and_outlast_an_error(page, slow_chat, caplog):
+def test_buttons_send_their_request_and_outlast_an_error(page, slow_chat, caplog, monkeypatch):
     url, model = slow_chat
     page.goto(url)
     ask(page, "Why row 12?")
@@ -140,6 +140,7 @@ def test_buttons_send_their_request_and_outlast_an_error(page, slow_chat, caplog
     expect(ask(page, "Why row 13?")).to_contain_text("The model raised")
     assert "Ann Lee" in caplog.text and "Ann Lee" not in page.content()
     model.error = None
+    monkeypatch.setattr(type(agent().parser), "understand", None)  # A button is never parsed.
     page.get_by_role("button", name="Tell me the story").click()
     expect(page.locator(ANSWERS).nth(3)).to_contain_text("Faithful", timeout=60_000)
     expect(page.locator("[data-step-type=user_message]").last).to_contain_text("Tell me the story")

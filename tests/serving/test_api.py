@@ -82,6 +82,10 @@ def test_a_request_is_answered_without_being_read(monkeypatch):
     request = {"operations": ["most_responsible"], "row_ids": [12]}
     reply = api.post("/api/ask", json={"request": request}).json()
     assert mea.Answer(**reply).findings == asked.explain("most_responsible", [12]).findings
+    assert reply["follow_ups"]
+    for choice in reply["follow_ups"]:
+        then = api.post("/api/ask", json={"request": choice["request"]}).json()
+        assert then["findings"][0]["kind"] == choice["request"]["operations"][0]
 
 
 def test_steps_are_streamed_and_then_the_answer(url):
