@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from mea.bench.folder import Folder
-from mea.bench.items import GUESSED, KINDS
 from mea.bench.methods import METHODS, PEERS
+from mea.environment.items import GUESSED, KINDS
 from mea.explainers.tools import TOOLS
 
 ALL = "all"
@@ -51,7 +51,9 @@ def comparisons(frame: pd.DataFrame) -> pd.DataFrame:
         for name, column in SCORES.items():
             wide = results.pivot_table(column, ["pair", "item"], "method", observed=True)
             rivals = [each for each in wide if each in (*TOOLS, *PEERS)]
-            for method in (each for each in _COMPARED if each in wide and rivals):
+            if not rivals:
+                continue
+            for method in (each for each in _COMPARED if each in wide):
                 rival = min(rivals, key=lambda each: (wide[method] - wide[each]).mean())
                 ours, theirs = wide[[method, rival]].dropna().to_numpy().T
                 rows.append(

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from mea.bench.play import Score
+from mea.environment.episodes import Score
 from mea.errors import MeaError
+from mea.private import open_private, private_folder, write_private
 from mea.results import InputKind
 
 FORMAT = 1
@@ -43,7 +44,8 @@ class Folder:
         self.path = path
         self._run_file, self._results_file = path / "run.json", path / "results.jsonl"
         self.run, self.results = Run(), list[Result]()
-        path.mkdir(parents=True, exist_ok=True)
+        if not path.is_dir():  # One that exists may hold other things, and stays as it is.
+            private_folder(path)
         if not self._run_file.exists():
             if self._results_file.exists():
                 raise MeaError(f"{self._results_file} is not a benchmark's. Give another --out.")
@@ -52,7 +54,7 @@ class Folder:
             self.run = Run.model_validate_json(self._run_file.read_bytes())
             if self.run.format > FORMAT:
                 raise MeaError(f"{path} was written by a later version of MEA. Upgrade it.")
-            with self._results_file.open("a+b") as file:
+            with open_private(self._results_file, "a+b") as file:
                 file.seek(0)
                 *lines, torn = file.read().split(b"\n")
                 self.results = [Result.model_validate_json(line) for line in lines]
@@ -66,7 +68,8 @@ class Folder:
         """Refuse to mix results that do not belong together."""
         earlier = self.run.pairs.get(pair, setup)
         changed = [name for name, value in setup if value != getattr(earlier, name)]
-        changed += ["llm"] * (llm is not None and self.run.llm not in (None, llm))
+        if llm is not None and self.run.llm not in (None, llm):
+            changed.append("llm")
         if changed:
             raise MeaError(
                 f"{self.path} holds a run that differs in: {', '.join(changed)}. "
@@ -74,10 +77,10 @@ class Folder:
             )
         self.run.pairs[pair], self.run.llm = setup, self.run.llm or llm
         partial = self._run_file.with_suffix(".partial")
-        partial.write_text(self.run.model_dump_json(indent=2), encoding="utf-8")
+        write_private(partial, self.run.model_dump_json(indent=2))
         partial.replace(self._run_file)
 
     def add(self, result: Result) -> None:
-        with self._results_file.open("ab") as file:
+        with open_private(self._results_file, "ab") as file:
             file.write(result.model_dump_json(exclude_defaults=True).encode() + b"\n")
         self.results.append(result)

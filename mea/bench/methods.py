@@ -4,31 +4,32 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from mea.agent import Agent
 from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones.protocol import Backbone
-from mea.bench import baselines, counterfactuals
-from mea.bench.items import KINDS, Item, rows_of
-from mea.bench.play import Score, scored
+from mea.bench import counterfactuals
+from mea.bench.paraphrases import paraphrases
 from mea.bench.styles import STYLES, Styled
+from mea.environment import baselines
+from mea.environment.episodes import Environment, Score
+from mea.environment.items import KINDS, Item, rows_of
 from mea.errors import MeaError, unknown
 from mea.explainers.tools import TOOLS, usable_tools
-from mea.inputs.dataset import Dataset
 from mea.models.budget import Budget
 from mea.request import Request
-from mea.router import Router
 
 IMPROVED = ("search", "paraphrased", "improved")
 """These report the search's claim. Every other method reports its own."""
 PEERS = {"dice": counterfactuals.dice, "growing-spheres": counterfactuals.growing_spheres}
 
+
+def _styled(style: str, llm: Backbone) -> ExplanationPipeline:
+    return ExplanationPipeline(Styled(llm, style), improve=False)
+
+
 AGENTS: dict[str, Callable[[Backbone], ExplanationPipeline]] = {
     "agent": lambda llm: ExplanationPipeline(llm, improve=False),
-    **{
-        style: partial(
-            lambda style, llm: ExplanationPipeline(Styled(llm, style), improve=False), style
-        )
-        for style in STYLES
-    },
+    **{style: partial(_styled, style) for style in STYLES},
     "critic": lambda llm: ExplanationPipeline(llm, critic=True, improve=False),
     "tools-only": lambda llm: ExplanationPipeline(llm, "tools", improve=False),
     "reasoning-only": lambda llm: ExplanationPipeline(llm, "autonomous", improve=False),
@@ -63,13 +64,14 @@ def chosen(names: Sequence[str], has_llm: bool, improve: bool) -> list[str]:
     return [name for name in possible if (name in wanted if names else name not in _ON_REQUEST)]
 
 
-def methods_for(dataset: Dataset, names: Sequence[str], backbone: Backbone | None) -> list[Method]:
+def methods_for(agent: Agent, names: Sequence[str], backbone: Backbone | None) -> list[Method]:
     """Those of the named methods that suit this model."""
+    dataset, environment = agent.dataset, Environment(agent.dataset)
     sample = dataset.case(int(rows_of(dataset, "test")[0]), Budget(dataset.limits))
     tools = [tool.name for tool in usable_tools(sample)]
 
     def method(name: str, pipeline: ExplanationPipeline, kinds: Collection[str] = KINDS) -> Method:
-        return Method(name, partial(scored, dataset, pipeline), kinds)
+        return Method(name, partial(environment.score, pipeline), kinds)
 
     found = [method("constant", baselines.constant()), method("random", baselines.at_random())]
     # A concept has no gradient, and there are too few to sample.
@@ -78,23 +80,20 @@ def methods_for(dataset: Dataset, names: Sequence[str], backbone: Backbone | Non
         for name in tools
     ]
     if dataset.input_kind == "table":
-        found += [
-            method(name, pipeline(), ["flip"]) for name, pipeline in PEERS.items() if name in names
-        ]
+        found += [method(name, pipeline(), ["flip"]) for name, pipeline in PEERS.items()]
     found += [method("search", ExplanationPipeline(None))]
-    found += [Method("paraphrased", partial(_as_typed, dataset, Router(dataset)))]
-    found += [method(name, pipeline(backbone)) for name, pipeline in AGENTS.items() if backbone]
+    found += [Method("paraphrased", partial(_as_typed, agent))]
+    if backbone:
+        found += [method(name, pipeline(backbone)) for name, pipeline in AGENTS.items()]
     return [each for each in found if each.name in names]
 
 
-def _as_typed(dataset: Dataset, router: Router, item: Item) -> Score:
+def _as_typed(agent: Agent, item: Item) -> Score:
     """The mean over the item's wordings, of which one that is misread scores 0."""
-    wanted = _essence(item.request)
-    misread = [each for each in item.questions if _essence(router.understand(each)) != wanted]
-    share, score = (
-        1 - len(misread) / len(item.questions),
-        scored(dataset, ExplanationPipeline(None), item),
-    )
+    wanted, questions = _essence(item.request), paraphrases(item.request)
+    misread = [each for each in questions if _essence(agent.understand(each)) != wanted]
+    share = 1 - len(misread) / len(questions)
+    score = Environment(agent.dataset).score(ExplanationPipeline(None), item)
     return score.model_copy(
         update={
             "score": share * score.score,

@@ -1,15 +1,8 @@
 """Ways of asking an item's question."""
 
+from mea.environment.changes import AREAS
 from mea.request import Request
 from mea.words import exact, listing
-
-AREAS = {
-    (0.25, 0.25, 0.75, 0.75): "the centre",
-    (0.0, 0.0, 0.5, 0.5): "the top left",
-    (0.5, 0.0, 1.0, 0.5): "the top right",
-    (0.0, 0.5, 0.5, 1.0): "the bottom left",
-    (0.5, 0.5, 1.0, 1.0): "the bottom right",
-}
 
 _WORDINGS = {
     "most_responsible": (
@@ -72,7 +65,7 @@ _WORDINGS = {
 
 def paraphrases(request: Request) -> tuple[str, ...]:
     ids = [str(each) for each in request.row_ids]
-    rows = f"row{'s' * (len(ids) > 1)} {listing(ids)}"
+    rows = f"rows {listing(ids)}" if len(ids) > 1 else f"row {ids[0]}"
     quoted = [f'"{word}"' for word in request.words]
     part = AREAS[request.box] if request.box else "".join([*request.features, *quoted])
     change = f"paint over {part}"

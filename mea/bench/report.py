@@ -12,10 +12,11 @@ from matplotlib.figure import Figure
 
 from mea.bench import figures
 from mea.bench.folder import FORMAT, Folder
-from mea.bench.items import KINDS
-from mea.bench.markdown import table, with_error
 from mea.bench.methods import IMPROVED
+from mea.environment.items import KINDS
+from mea.environment.measuring import table, with_error
 from mea.errors import MeaError
+from mea.private import open_private, write_private
 from mea.words import escape
 
 _NUMBERS = {kind: f"Q{at}" for at, kind in enumerate(KINDS, 1)} | {figures.ALL: "mean"}
@@ -44,10 +45,11 @@ def write_report(folder: Folder) -> Path:
     about = {"format": FORMAT, "mea": version("mea"), "machine": machine}
     about["run"] = folder.run.model_dump(exclude={"format"})
     records = {name: json.loads(each.to_json(orient="records")) for name, each in tables.items()}
-    (folder.path / "report.json").write_text(json.dumps(about | records, indent=1))
-    _chart(tables["scores"]).savefig(folder.path / "report.png", dpi=110)
+    write_private(folder.path / "report.json", json.dumps(about | records, indent=1))
+    with open_private(folder.path / "report.png", "wb") as file:
+        _chart(tables["scores"]).savefig(file, format="png", dpi=110)
     report = folder.path / "report.md"
-    report.write_text("\n\n".join(_sections(folder, machine, tables)) + "\n", encoding="utf-8")
+    write_private(report, "\n\n".join(_sections(folder, machine, tables)) + "\n")
     return report
 
 

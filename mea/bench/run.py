@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from tqdm.auto import tqdm
 
+from mea.agent import Agent
 from mea.backbones.protocol import Backbone, BackboneFailed
 from mea.bench.folder import Folder, Result, Setup
-from mea.bench.items import build_items, usable_kinds
 from mea.bench.methods import methods_for
-from mea.bench.planted import driven_case, is_named
-from mea.bench.suite import PAIRS
+from mea.environment.items import build_items, usable_kinds
+from mea.environment.planted import driven_case, is_named
+from mea.environment.suite import PAIRS
 from mea.errors import MeaError
-from mea.inputs.dataset import Dataset
 from mea.inputs.fingerprint import fingerprints
 from mea.progress import Progress
 
@@ -27,10 +27,11 @@ class Plan:
     seed: int
 
 
-def measure(pair: str, dataset: Dataset, plan: Plan, folder: Folder) -> None:
+def measure(pair: str, agent: Agent, plan: Plan, folder: Folder) -> None:
     """Add to `folder` the results that it lacks."""
     differs, shortcut = (PAIRS[pair].differs, PAIRS[pair].planted) if pair in PAIRS else ("", None)
-    methods = methods_for(dataset, plan.methods, plan.backbone)
+    dataset = agent.dataset
+    methods = methods_for(agent, plan.methods, plan.backbone)
     items = build_items(dataset, plan.kinds or usable_kinds(dataset), plan.items, seed=plan.seed)
     about = {"input_kind": dataset.input_kind, "items": plan.items, "seed": plan.seed}
     setup = Setup.model_validate(about | fingerprints(dataset) | {"differs": differs})

@@ -6,8 +6,10 @@ from inspect import signature
 from pathlib import Path
 
 from mea.bench.studies import STUDIES
-from mea.cli.source import add_suite_options, each_dataset, settings
+from mea.cli.source import settings
+from mea.cli.suite import add_suite_options, each_agent
 from mea.errors import MeaError
+from mea.private import write_private
 
 _ITEMS = 20
 _STUDIES = {name: f"mea.bench.studies.{name}" for name in STUDIES} | {
@@ -55,8 +57,8 @@ def _compare(options: argparse.Namespace) -> int:
     backbone = choose_backbone(llm, given.get("llm_base_url")) if needs_llm else None
     plan = Plan(methods, backbone, options.kinds, options.items or _ITEMS, options.seed)
     folder = Folder(options.out or Path("report"))
-    for name, dataset in each_dataset(options):
-        measure(name, dataset, plan, folder)
+    for name, agent in each_agent(options):
+        measure(name, agent, plan, folder)
     print(f"Wrote {write_report(folder)}, with report.json and report.png beside it.")
     return 0
 
@@ -75,5 +77,5 @@ def _study(options: argparse.Namespace) -> int:
     print(report)
     if options.out:
         options.out.mkdir(parents=True, exist_ok=True)
-        (options.out / f"{options.study}.md").write_text(report + "\n", encoding="utf-8")
+        write_private(options.out / f"{options.study}.md", report + "\n")
     return 0

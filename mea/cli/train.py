@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal, get_args, get_origin
 
 from pydantic import ValidationError
 
-from mea.cli.source import add_suite_options, open_datasets, settings
+from mea.cli.source import settings
+from mea.cli.suite import add_suite_options, each_agent
 from mea.errors import MeaError
 from mea.trainer.settings import PRESETS, Settings
 
@@ -57,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
     if not (options.max_minutes >= 0 and options.test_items >= 0):
         raise MeaError("--max-minutes and --test-items must be 0 or more.")
     chosen, backbone = _settings(options), _backbone(options)
-    datasets = open_datasets(options)
+    datasets = {name: agent.dataset for name, agent in each_agent(options)}
     held_out = {name: datasets.pop(name) for name in _held_out(options, datasets)}
 
     from mea.trainer.folder import Folder
@@ -105,7 +106,7 @@ def _backbone(options: argparse.Namespace) -> str:
 def _held_out(options: argparse.Namespace, datasets: dict[str, "Dataset"]) -> list[str]:
     if not options.suite:
         return []
-    from mea.bench.suite import PAIRS
+    from mea.environment.suite import PAIRS
 
     names = [name for name in datasets if PAIRS[name].unseen or PAIRS[name].planted]
     if len(names) == len(datasets):
@@ -115,7 +116,7 @@ def _held_out(options: argparse.Namespace, datasets: dict[str, "Dataset"]) -> li
 
 def _kinds(options: argparse.Namespace, datasets: dict[str, "Dataset"]) -> list[str]:
     """A kind that was asked for by name must suit at least one model."""
-    from mea.bench.items import KINDS, build_items, usable_kinds
+    from mea.environment.items import KINDS, build_items, usable_kinds
 
     for kind in options.kinds or ():
         if not any(kind in usable_kinds(dataset) for dataset in datasets.values()):

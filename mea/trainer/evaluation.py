@@ -1,25 +1,32 @@
 """Scores on held-out questions, with and without the adapter, beside answers that need neither."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any
 
+import pandas as pd
+
 from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones.protocol import Backbone, Prompt
-from mea.bench import baselines
-from mea.bench.items import KINDS
-from mea.bench.planted import driven_case, is_named
-from mea.bench.play import remembering, scored
-from mea.bench.suite import PAIRS
-from mea.explainers.tools import usable_tools
+from mea.environment import baselines
+from mea.environment.episodes import Environment
+from mea.environment.items import KINDS, UNTRAINED
+from mea.environment.measuring import with_error
+from mea.environment.planted import driven_case, is_named
+from mea.environment.suite import PAIRS
+from mea.explainers.tools import TOOLS, usable_tools
 from mea.inputs.case import Case
-from mea.models.budget import Budget
 from mea.progress import Progress
-from mea.trainer.episodes import Episode, Game, roll_out
 from mea.trainer.policy import Policy
 from mea.trainer.questions import Question
+from mea.trainer.rollouts import Episode, Transitions, roll_out
 
-_DEAR_TOOLS = 2  # compared where the classifier is slow: the cheapest
+_FEW_TOOLS = 2  # compared where the classifier is slow: the cheapest
+_BASELINES = ["constant", "random", "blind"]
+_HEAD = ["Items", "Before", "After", "Gain", "Constant", "Random", "Blind", "Best tool"]
+_KEY = """\
+Strict scores on held-out rows, with no search, as mean ± standard error. Before is the backbone \
+with no adapter. Blind runs one tool and takes options from its short list without reading them."""
 
 
 class Blind(Backbone):
@@ -44,18 +51,22 @@ class Blind(Backbone):
 
 def evaluate(policy: Policy, questions: Sequence[Question]) -> list[dict[str, Any]]:
     """For each question, each method's result. The agents decode greedily, as in the chat."""
-    remembered = {each.name: remembering(each.dataset) for each in questions}
-    games = [Game(remembered[each.name], each.item, policy) for each in questions]
-    before, after = ([Episode(game) for game in games] for _ in range(2))
+    environments = {each.name: Environment(each.dataset, cache=True) for each in questions}
+    shared = [Transitions(environments[each.name], each.item, policy) for each in questions]
+    before, after = ([Episode(transitions) for transitions in shared] for _ in range(2))
     for episodes, adapter in (before, policy.model.disable_adapter()), (after, nullcontext()):
         with adapter:
             roll_out(policy, episodes, temperature=0)
-    return [_compared(*each) for each in zip(questions, before, after, strict=True)]
+    return [
+        _compared(environments[question.name], question, *episodes)
+        for question, *episodes in zip(questions, before, after, strict=True)
+    ]
 
 
-def _compared(question: Question, before: Episode, after: Episode) -> dict[str, Any]:
-    dataset, item = before.game.dataset, question.item
-    case = dataset.case(dataset.ids.position(item.request.row_ids[0]), Budget(dataset.limits))
+def _compared(
+    environment: Environment, question: Question, before: Episode, after: Episode
+) -> dict[str, Any]:
+    dataset, item, case = question.dataset, question.item, environment.case_of(question.item)
     shortcut = PAIRS[question.name].planted if question.name in PAIRS else None
     is_driven = shortcut and item.kind == KINDS[0] and driven_case(dataset, shortcut, item)
     results = {}
@@ -71,7 +82,7 @@ def _compared(question: Question, before: Episode, after: Episode) -> dict[str, 
         if shortcut and is_driven:
             results[name]["shortcut"] = is_named(case, shortcut, finding.parts if finding else [])
     for name, pipeline in _baselines(case).items():
-        score = scored(dataset, pipeline, item)
+        score = environment.score(pipeline, item)
         results[name] = score.model_dump(include={"score", "paper_score", "failure"})
     return {
         "pair": question.name,
@@ -90,6 +101,60 @@ def _baselines(case: Case) -> dict[str, ExplanationPipeline]:
         "blind": ExplanationPipeline(Blind(tools[0]), "tools", improve=False),
         **{
             name: baselines.by_tool(name)
-            for name in (tools[:_DEAR_TOOLS] if case.classifier.is_expensive else tools)
+            for name in (tools[:_FEW_TOOLS] if case.classifier.is_expensive else tools)
         },
     }
+
+
+def report(items: Sequence[dict[str, Any]], trained_on: Collection[str]) -> str:
+    """Markdown: first by kind of input, then by pair and kind of question."""
+    scores = pd.DataFrame([{m: r["score"] for m, r in each["results"].items()} for each in items])
+    labels = pd.DataFrame(items)
+    number = labels.kind.map(lambda kind: f"Q{KINDS.index(kind) + 1} {kind}")
+    seen = labels.pair.isin(trained_on).map({True: "trained on", False: "unseen"})
+    taught = labels.kind.isin(UNTRAINED).map({True: "untrained kinds", False: "trained kinds"})
+    return "\n\n".join(
+        [
+            _KEY,
+            _table(scores, {"Input": labels.input, "Models": seen, "Questions": taught}),
+            _table(scores, {"Model": labels.pair, "Question": number}),
+            *_shortcuts(items),
+        ]
+    )
+
+
+def _shortcuts(items: Sequence[dict[str, Any]]) -> Iterator[str]:
+    planted = [each for each in items if "shortcut" in each["results"]["before"]]
+    for pair in dict.fromkeys(each["pair"] for each in planted):
+        own = [each["results"] for each in planted if each["pair"] == pair]
+        before, after = (sum(each[m]["shortcut"] for each in own) for m in ("before", "after"))
+        yield (
+            f"In {pair}, the planted shortcut was the top driver of {len(own)} decisions. "
+            f"It was named in {before} before, and in {after} after."
+        )
+
+
+def _table(scores: pd.DataFrame, by: dict[str, pd.Series]) -> str:
+    rows = [[*by, *_HEAD], ["---"] * (len(by) + len(_HEAD))]
+    for names, group in scores.groupby(list(by.values()), sort=False):
+        # A tool that was not run on some of these items cannot be compared on them.
+        tools = group.filter(list(TOOLS)).dropna(axis=1).mean()
+        best = f"{_mean(group[tools.idxmax()])} ({tools.idxmax()})" if len(tools) else ""
+        agents = _mean(group.before), _mean(group.after), _gain(group.before, group.after)
+        rows.append(
+            [*names, str(len(group)), *agents, *(_mean(group[b]) for b in _BASELINES), best]
+        )
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+
+
+def _mean(values: pd.Series) -> str:
+    return with_error(values.mean(), values.sem())
+
+
+def _gain(before: pd.Series, after: pd.Series) -> str:
+    """The error is that of a ratio of paired means."""
+    if not before.mean():
+        return ""
+    ratio = after.mean() / before.mean()
+    error = (after - ratio * before).sem() / before.mean()
+    return f"{ratio - 1:+.0%}" + (f" ± {error:.0%}" if len(before) > 1 else "")

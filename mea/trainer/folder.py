@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from mea.errors import MeaError, cause
+from mea.private import make_private, open_private, private_folder
 from mea.trainer.learner import Learner
 
 VERSION = 1
@@ -32,6 +33,7 @@ class Folder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             self._require(run)
+            private_folder(self.path)
             lock = FileLock(self.path / _LOCK).acquire(timeout=0)
         except Timeout:
             raise MeaError(f"Another run is writing to {self.path}. Give another --out.") from None
@@ -55,8 +57,6 @@ class Folder:
             torch.save(state, staged / _STATE)
             learner.policy.model.save_pretrained(staged, save_embedding_layers=False)
             (staged / "README.md").unlink()  # peft's blank model card
-            # safetensors lets only the owner read, and a server may run as another user.
-            shutil.copymode(staged / _STATE, staged / "adapter_model.safetensors")
 
     def restore(self, learner: Learner) -> int:
         """The number of steps that were saved."""
@@ -74,7 +74,7 @@ class Folder:
         return state["step"]
 
     def append(self, name: str, records: list[dict[str, Any]]) -> None:
-        with self._writing(), (self.path / name).open("a", encoding="utf-8") as file:
+        with self._writing(), open_private(self.path / name, "a", encoding="utf-8") as file:
             file.writelines(json.dumps(record) + "\n" for record in records)
 
     def lines(self, name: str) -> list[dict[str, Any]]:
@@ -107,6 +107,7 @@ class Folder:
             for file in sorted(staged.iterdir(), reverse=True):
                 with file.open("rb+") as handle:
                     os.fsync(handle.fileno())
+                make_private(file)
                 file.replace(self.path / file.name)
             staged.rmdir()
 

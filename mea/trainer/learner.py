@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import torch
 from accelerate import Accelerator
 
-from mea.bench.play import remembering
-from mea.trainer.episodes import Episode, Game, roll_out
+from mea.environment.episodes import Environment
+from mea.environment.rewards import episode_reward
 from mea.trainer.objective import advantages, clipped_loss, divergence
 from mea.trainer.policy import Diverged, Policy, log_probabilities
 from mea.trainer.questions import Question
-from mea.trainer.rewards import earned, without_image_budget
+from mea.trainer.rollouts import Episode, Transitions, roll_out
 from mea.trainer.settings import Settings
 from mea.trainer.turn import Turn
 
@@ -26,15 +26,15 @@ class Group:
     episodes: list[Episode]
     rewards: list[float]
 
-    def lessons(self) -> dict[Turn, float]:
-        """Each turn with its episode's advantage, less the turns that would teach nothing."""
-        gains = zip(self.episodes, advantages(self.rewards).tolist(), strict=True)
-        taken = {turn: gain for episode, gain in gains for turn in episode.turns if turn.choices}
+    def turn_advantages(self) -> dict[Turn, float]:
+        """Each turn with its episode's advantage, less the turns whose gradients would cancel."""
+        pairs = zip(self.episodes, advantages(self.rewards).tolist(), strict=True)
+        taken = {turn: value for episode, value in pairs for turn in episode.turns if turn.choices}
         net: dict[object, float] = defaultdict(float)
-        for turn, gain in taken.items():
-            net[turn.key] += gain
+        for turn, value in taken.items():
+            net[turn.key] += value
         # Advantages add up to 0, and so does the gradient of a turn that every episode took.
-        return {turn: gain for turn, gain in taken.items() if abs(net[turn.key]) > _NOTHING}
+        return {turn: value for turn, value in taken.items() if abs(net[turn.key]) > _NOTHING}
 
 
 class Learner:
@@ -54,30 +54,34 @@ class Learner:
         own = slice(self._accelerator.process_index, None, self._accelerator.num_processes)
         groups = []
         for slot, question in list(enumerate(batch))[own]:
-            games = enumerate(self.games(question, settings.rollouts_for(question.item.kind)))
-            episodes = [Episode(game, (settings.seed, step, slot, n)) for n, game in games]
+            shared = self.transitions(question, settings.rollouts_for(question.item.kind))
+            episodes = [
+                Episode(each, (settings.seed, step, slot, n)) for n, each in enumerate(shared)
+            ]
             groups.append(Group(question, episodes, []))
         roll_out(self.policy, [e for group in groups for e in group.episodes], settings.temperature)
         for group in groups:
-            group.rewards.extend(earned(episode.finding, by_paper) for episode in group.episodes)
+            group.rewards.extend(episode_reward(e.finding, by_paper) for e in group.episodes)
         return groups
 
-    def games(self, question: Question, count: int) -> list[Game]:
-        # Results are remembered within a group and no longer. A network's last digits depend on
-        # how its inputs were batched, and a resumed run must get the same ones.
-        dataset = remembering(question.dataset)
-        if self._settings.reward == "paper":
-            dataset = without_image_budget(dataset)
-        return [Game(dataset, question.item, self.policy)] * count
+    def transitions(self, question: Question, count: int) -> list[Transitions]:
+        """For each episode of a group."""
+        # Results are cached within a group and no longer. A network's last digits depend on how
+        # its inputs were batched, and a resumed run must get the same ones.
+        any_box = self._settings.reward == "paper"
+        environment = Environment(question.dataset, cache=True, any_box=any_box)
+        return [Transitions(environment, question.item, self.policy)] * count
 
     def learn(self, groups: Sequence[Group]) -> dict[str, float]:
         """The last update's loss and gradient norm. A NaN leaves the weights as they were."""
-        lessons = {turn: value for group in groups for turn, value in group.lessons().items()}
+        by_turn = {
+            turn: value for group in groups for turn, value in group.turn_advantages().items()
+        }
         episodes = sum(len(group.episodes) for group in groups)
         trained = list(self.policy.trained.values())
         for _ in range(self._settings.updates):
             self.optimizer.zero_grad()
-            loss = self._mean(self.backward(lessons), episodes)
+            loss = self._mean(self.backward(by_turn), episodes)
             norm = float(torch.nn.utils.clip_grad_norm_(trained, _LONGEST_GRADIENT))
             if not torch.tensor([loss, norm]).isfinite().all():
                 raise Diverged("the loss or its gradient is NaN")
@@ -85,15 +89,15 @@ class Learner:
                 self.optimizer.step()
         return {"loss": loss, "gradient_norm": norm}
 
-    def backward(self, lessons: dict[Turn, float]) -> float:
+    def backward(self, by_turn: dict[Turn, float]) -> float:
         """Add to the gradients those of the loss, summed over the chosen tokens."""
-        settings, reader, total = self._settings, self.policy.reader(), 0.0
-        for pack in reader.packs(list(lessons)):
+        settings, forward, total = self._settings, self.policy.forward_pass(), 0.0
+        for pack in forward.packs(list(by_turn)):
             if settings.kl:
                 with torch.no_grad(), self.policy.model.disable_adapter():
-                    reference = log_probabilities(reader, pack, settings.temperature)
-            now = log_probabilities(reader, pack, settings.temperature)
-            known = [(c.log_probability, lessons[turn]) for turn in pack for c in turn.choices]
+                    reference = log_probabilities(forward, pack, settings.temperature)
+            now = log_probabilities(forward, pack, settings.temperature)
+            known = [(c.log_probability, by_turn[turn]) for turn in pack for c in turn.choices]
             sampled, advantage = now.new_tensor(known).T
             loss = clipped_loss(now, sampled, advantage, settings.clip).sum()
             if settings.kl:

@@ -15,7 +15,7 @@ from transformers.pytorch_utils import Conv1D
 from mea.backbones.protocol import Prompt
 from mea.backbones.weights import Weights
 from mea.errors import MeaError
-from mea.trainer.readers import Apart, Reader, Together
+from mea.trainer.forward import ForwardPass, Separate, SharedPrefix
 from mea.trainer.settings import Settings
 from mea.trainer.tree import Tree
 from mea.trainer.turn import Choice, Context, Turn
@@ -33,10 +33,8 @@ class Diverged(MeaError):
 class Policy:
     """It stays in evaluation mode, since dropout would make scoring disagree with sampling."""
 
-    tree = Tree
-
-    def __init__(self, weights: Weights, settings: Settings) -> None:
-        self.weights = weights
+    def __init__(self, weights: Weights, settings: Settings, tree: type[Tree] = Tree) -> None:
+        self.weights, self._tree = weights, tree
         self.model = weights.adapted(trainable=True) if weights.adapter else _new(weights, settings)
         self.trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
         plain = not self.sees or weights.model.config.model_type in _PLAIN_VISION
@@ -47,9 +45,13 @@ class Policy:
     def sees(self) -> bool:
         return self.weights.processor is not None
 
-    def reader(self) -> Reader:
+    def forward_pass(self) -> ForwardPass:
         model = self.weights.model  # which holds the adapter's layers too
-        return Together(model, self._patches, self.tree) if self._shares else Apart(self.weights)
+        return (
+            SharedPrefix(model, self._patches, self._tree)
+            if self._shares
+            else Separate(self.weights)
+        )
 
     def context(self, prompt: Prompt) -> Context:
         head, rest, pixels = self.weights.tokens(prompt)
@@ -88,9 +90,9 @@ def choose(
     return turn.tokens[-1]
 
 
-def log_probabilities(reader: Reader, pack: Sequence[Turn], temperature: float) -> Tensor:
+def log_probabilities(forward: ForwardPass, pack: Sequence[Turn], temperature: float) -> Tensor:
     """Of each choice in each turn, among the tokens that the grammar allowed there."""
-    logits = reader.choice_logits(pack)
+    logits = forward.choice_logits(pack)
     allowed = np.array([choice.allowed for turn in pack for choice in turn.choices])
     chosen = [[turn.tokens[choice.at]] for turn in pack for choice in turn.choices]
     barred = torch.tensor(~allowed, device=logits.device)

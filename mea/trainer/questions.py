@@ -1,16 +1,20 @@
-"""A run's questions. They are kept in its folder, since finding them can take minutes."""
+"""A run's questions, and which of them each step asks."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
-from mea.bench.items import Item, Split, build_items, usable_kinds
-from mea.bench.paraphrases import paraphrases
+import numpy as np
+
+from mea.environment.items import Item, Split, build_items, usable_kinds
 from mea.inputs.dataset import Dataset
 from mea.request import Request
+from mea.results import InputKind
+from mea.trainer.settings import Settings
 
 Found = dict[str, Any]
-"""A dataset's requests of one kind, and what was asked for."""
+"""A dataset's requests of one kind, and what was asked for. Kept, since finding them is slow."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,42 @@ def find(
 
 def questions_in(found: Sequence[Found], datasets: Mapping[str, Dataset]) -> list[Question]:
     return [
-        Question(each["pair"], datasets[each["pair"]], Item(request, paraphrases(request)))
+        Question(each["pair"], datasets[each["pair"]], Item(request))
         for each in found
         for request in map(Request.model_validate, each["requests"])
     ]
+
+
+class Schedule:
+    """Each kind of input has a stream of questions, in which the kinds of question take turns.
+
+    A batch follows from its step's number alone, so resuming needs no state.
+    """
+
+    def __init__(self, questions: Sequence[Question], settings: Settings) -> None:
+        self._settings = settings
+        self.steps = settings.steps or math.ceil(
+            settings.epochs * len(questions) / settings.questions
+        )
+        strata: dict[str, dict[str, list[Question]]] = {name: {} for name in get_args(InputKind)}
+        for each in questions:
+            strata[each.dataset.input_kind].setdefault(each.item.kind, []).append(each)
+        self._streams = [list(by_kind.values()) for by_kind in strata.values() if by_kind]
+
+    def batch(self, step: int) -> list[Question]:
+        """Steps count from 0."""
+        size, streams = self._settings.questions, len(self._streams)
+        slots = range(step * size, (step + 1) * size)
+        if self._settings.schedule == "hybrid":
+            return [self._nth(slot % streams, slot // streams) for slot in slots]
+        return [self._nth(step * streams // self.steps, slot) for slot in slots]
+
+    def _nth(self, stream: int, position: int) -> Question:
+        strata = self._streams[stream]
+        lap, turn = divmod(position, len(strata))
+        kind = self._order(len(strata), 0, stream, lap)[turn]
+        epoch, index = divmod(lap, len(strata[kind]))
+        return strata[kind][self._order(len(strata[kind]), 1 + kind, stream, epoch)[index]]
+
+    def _order(self, size: int, *key: int) -> list[int]:
+        return np.random.default_rng([self._settings.seed, *key]).permutation(size).tolist()

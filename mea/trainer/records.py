@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from mea.environment.rewards import steps_taken
 from mea.trainer.folder import VERSION
 from mea.trainer.learner import Group
 from mea.trainer.objective import advantages
-from mea.trainer.rewards import steps_taken
 
 Record = dict[str, Any]
 
@@ -19,8 +19,8 @@ _SMOOTHED = 0.1  # the share of the run that a point of a curve averages
 def episode_records(groups: Sequence[Group], step: int) -> list[Record]:
     records = []
     for group in groups:
-        question, gains = group.question, advantages(group.rewards)
-        for episode, reward, gain in zip(group.episodes, group.rewards, gains, strict=True):
+        question, values = group.question, advantages(group.rewards)
+        for episode, reward, value in zip(group.episodes, group.rewards, values, strict=True):
             tools, tasks = steps_taken(episode.finding) if episode.finding else (0, 0)
             records.append(
                 {
@@ -32,8 +32,8 @@ def episode_records(groups: Sequence[Group], step: int) -> list[Record]:
                     "rows": [str(row) for row in question.item.request.row_ids],
                     "replies": [turn.text for turn in episode.turns],
                     "reward": reward,
-                    "advantage": gain,
-                    "skipped": 0 if gains.any() else 1 / len(gains),
+                    "advantage": value,
+                    "skipped": 0 if values.any() else 1 / len(values),
                     "tools": tools,
                     "tasks": tasks,
                     "entropies": [round(c.entropy, 3) for t in episode.turns for c in t.choices],

@@ -14,19 +14,17 @@ from accelerate.utils import gather_object
 from tqdm import tqdm
 
 from mea.backbones.weights import Weights, base_and_adapter
-from mea.bench.items import UNTRAINED, Split
+from mea.environment.items import UNTRAINED, Split
 from mea.errors import MeaError, cause
 from mea.inputs.dataset import Dataset
 from mea.inputs.fingerprint import fingerprints
 from mea.models.network import best_device
-from mea.trainer.evaluation import evaluate
+from mea.trainer.evaluation import evaluate, report
 from mea.trainer.folder import EPISODES, EVALUATION, METRICS, QUESTIONS, VERSION, Folder
 from mea.trainer.learner import Learner
 from mea.trainer.policy import Diverged, Policy
-from mea.trainer.questions import Found, Question, find, questions_in
+from mea.trainer.questions import Found, Question, Schedule, find, questions_in
 from mea.trainer.records import episode_records, plot, step_record
-from mea.trainer.report import report
-from mea.trainer.schedule import Schedule
 from mea.trainer.settings import Settings
 
 _SECONDS_BETWEEN_SAVES = 60
@@ -67,7 +65,8 @@ class Run:
             tables = self._evaluate(learner.policy, step) if self.test_items else ""
         self._accelerator.end_training()
         told = f"Trained for {step} of {schedule.steps} steps."
-        told += " The same command goes on from here." * (step < schedule.steps)
+        if step < schedule.steps:
+            told += " The same command goes on from here."
         told += f" To use it, add --llm {folder.path} to mea chat or any other command."
         return f"{tables}\n\n{told}".lstrip() if self._is_main else None
 
@@ -160,10 +159,10 @@ class Run:
     def _step(self, learner: Learner, schedule: Schedule, step: int) -> dict[str, Any]:
         began = time.monotonic()
         groups = learner.sample(schedule.batch(step), step)
-        learnt = learner.learn(groups)
+        update = learner.learn(groups)
         episodes = gather_object(episode_records(groups, step + 1))
         seconds = time.monotonic() - began
-        record = step_record(episodes, self.settings.questions, **learnt, seconds=seconds)
+        record = step_record(episodes, self.settings.questions, **update, seconds=seconds)
         if self._is_main:
             self.folder.append(EPISODES, episodes)
             self.folder.append(METRICS, [record])

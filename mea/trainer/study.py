@@ -7,17 +7,16 @@ from accelerate import Accelerator
 
 from mea.backbones import DEFAULT_LOCAL
 from mea.backbones.weights import Weights
-from mea.bench.items import KINDS, UNTRAINED
-from mea.bench.markdown import table
-from mea.bench.studies.measuring import peak_gigabytes, timed
-from mea.bench.suite import open_pair
+from mea.environment.episodes import Environment
+from mea.environment.items import KINDS, UNTRAINED
+from mea.environment.measuring import peak_gigabytes, table, timed
+from mea.environment.suite import open_pair
 from mea.models.network import best_device
 from mea.results import Record
-from mea.trainer.episodes import Game
 from mea.trainer.learner import Learner
 from mea.trainer.policy import Policy
-from mea.trainer.questions import Question, find, questions_in
-from mea.trainer.schedule import Schedule
+from mea.trainer.questions import Question, Schedule, find, questions_in
+from mea.trainer.rollouts import Transitions
 from mea.trainer.settings import Settings
 from mea.trainer.tree import Tree
 from mea.trainer.turn import Context
@@ -34,17 +33,17 @@ class _Unmerged(Tree):
 class _Unshared(Learner):
     """Each episode runs its own tools and reads its own prompts, in the same batches."""
 
-    def games(self, question: Question, count: int) -> list[Game]:
-        self.policy.tree = _Unmerged
-        return [Game(question.dataset, question.item, self.policy) for _ in range(count)]
+    def transitions(self, question: Question, count: int) -> list[Transitions]:
+        environment = Environment(question.dataset)
+        return [Transitions(environment, question.item, self.policy) for _ in range(count)]
 
 
 def run(folder: Path, items: int) -> str:
-    settings, datasets = Settings(), {"adult-mlp": open_pair("adult-mlp", folder)}
+    settings, datasets = Settings(), {"adult-mlp": open_pair("adult-mlp", folder).dataset}
     found = find(datasets, [kind for kind in KINDS if kind not in UNTRAINED], items, "train")
     schedule, records = Schedule(questions_in(found, datasets), settings), list[Record]()
-    for name, kind in ("shared", Learner), ("unshared", _Unshared):
-        policy = Policy(Weights(DEFAULT_LOCAL, best_device()), settings)
+    for name, kind, tree in ("shared", Learner, Tree), ("unshared", _Unshared, _Unmerged):
+        policy = Policy(Weights(DEFAULT_LOCAL, best_device()), settings, tree)
         learner = kind(policy, settings, Accelerator(cpu=best_device() == "cpu"))
         if not records:  # The tools' libraries are imported at their first use.
             learner.sample(schedule.batch(0), 0)

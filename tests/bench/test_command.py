@@ -27,6 +27,7 @@ def results(folder):
     return pd.read_json(folder / "results.jsonl", lines=True).fillna({"score": 0})
 
 
+@pytest.mark.slow
 def test_the_report_agrees_with_the_results(bench, tmp_path):
     assert bench() == 0
     out = tmp_path / "out"
@@ -38,9 +39,11 @@ def test_the_report_agrees_with_the_results(bench, tmp_path):
     )
     assert row["model_calls"] > 0 and row["seconds"] > 0
     assert f"| random | {row['strict']:.3f} ± " in (out / "report.md").read_text(encoding="utf-8")
+    assert not any(each.stat().st_mode & 0o077 for each in (out, *out.iterdir()))
     assert (out / "report.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_with_each_result_once(bench, tmp_path):
     bench()
     file = tmp_path / "out" / "results.jsonl"
@@ -52,6 +55,7 @@ def test_a_killed_run_resumes_with_each_result_once(bench, tmp_path):
     assert resumed.seconds[:4].equals(whole.seconds[:4])
 
 
+@pytest.mark.slow
 def test_another_run_is_not_mixed_in(bench, tmp_path, capsys):
     bench("--methods", "random")
     before = (tmp_path / "out" / "results.jsonl").read_bytes()
@@ -73,6 +77,7 @@ def test_bad_options(bench, capsys, more, message):
     assert bench(*more) == 1 and message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_saved_run_opens_and_its_failure_counts_as_zero(tmp_path):
     shutil.copytree(SAMPLE, tmp_path / "run")
     text = write_report(Folder(tmp_path / "run")).read_text(encoding="utf-8")
@@ -85,11 +90,12 @@ def test_a_saved_run_opens_and_its_failure_counts_as_zero(tmp_path):
     assert "The model raised" in text and "![x](" not in text
 
 
+@pytest.mark.slow
 def test_a_pair_of_the_suite_is_trained_once(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     command = ["bench", "--suite", str(tmp_path), "--pairs", "cancer-mlp", "--llm", "none"]
     command += ["--kinds", "concept", "--items", "2", "--out", str(tmp_path / "out")]
     assert main(command) == 0
-    monkeypatch.setattr("mea.bench.suite.tables.descend", None)
+    monkeypatch.setattr("mea.environment.suite.tables.descend", None)
     assert main(command) == 0
     assert {*results(tmp_path / "out").method} >= {"sensitivity", "search"}

@@ -16,6 +16,8 @@ from tests.conftest import ROOT, SMALL_LLM, downloaded
 from tests.servers import free_port
 from tests.tiny import tiny_model
 
+pytestmark = pytest.mark.slow
+
 SMALL = "--kinds most_responsible --items 4 --questions 2 --rollouts 4 --rank 4 --test-items 0"
 
 
@@ -47,6 +49,7 @@ def test_a_real_run_and_a_chat_with_its_result(command, tmp_path, capsys):
     assert {"reward_by_kind", "tools", "entropy", "skipped"} <= steps[0].keys()
     assert len(steps) == 2 and any(step["gradient_norm"] for step in steps)
     assert (folder / "reward.png").is_file() and (folder / "evaluation.md").is_file()
+    assert not any(each.stat().st_mode & 0o077 for each in (folder, *folder.glob("[!.]*")))
     tested = lines(folder / "evaluation.jsonl")[0]
     chat = known.agent(data=known.loans(80), class_names=None, llm=folder, improve=False)
     finding = known.why(chat, int(tested["item"].split()[1]))

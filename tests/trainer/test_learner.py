@@ -8,19 +8,20 @@ import mea
 from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones import choose_backbone
 from mea.backbones.weights import Weights
-from mea.bench.items import build_items
-from mea.bench.play import play
-from mea.trainer.episodes import Episode, Game, roll_out
+from mea.environment.episodes import Environment
+from mea.environment.items import build_items
+from mea.trainer.forward import Separate
 from mea.trainer.learner import Learner
 from mea.trainer.policy import Policy, log_probabilities
-from mea.trainer.questions import Question
-from mea.trainer.readers import Apart
-from mea.trainer.schedule import Schedule
+from mea.trainer.questions import Question, Schedule
+from mea.trainer.rollouts import Episode, Transitions, roll_out
 from mea.trainer.settings import Settings
 from mea.trainer.turn import Context, Turn
 from tests import known
 from tests.conftest import downloaded
-from tests.tiny import TINY
+from tests.tiny import TINY, tiny_qwen
+
+pytestmark = pytest.mark.slow
 
 SETTINGS = Settings(rank=4, layers=1, rollouts=6, temperature=0.7, learning_rate=0.01)
 
@@ -51,21 +52,28 @@ def tiny_seer(tmp_path_factory):
     return str(folder)
 
 
+@pytest.fixture(scope="module")
+def qwen(tmp_path_factory):
+    return tiny_qwen(tmp_path_factory.mktemp("qwen"))
+
+
 @pytest.fixture
 def pictures(tmp_path):
     return mea.Agent(known.redness, known.photo_folder(tmp_path), llm="none")
 
 
-@pytest.mark.parametrize("sees", [False, True])
-def test_scoring_gives_the_log_probabilities_of_sampling(sees, tiny, tiny_seer, pictures):
-    learner = learner_for(tiny_seer if sees else tiny)
-    batch = questions(pictures if sees else known.agent())
+@pytest.mark.parametrize("backbone", ["tiny", "tiny_seer", "qwen"])
+def test_scoring_gives_the_log_probabilities_of_sampling(backbone, pictures, request):
+    learner = learner_for(request.getfixturevalue(backbone))
+    batch = questions(known.agent() if backbone == "tiny" else pictures)
     learner.learn(learner.sample(batch, 0))  # so that the adapter has a say
     turns = turns_of(learner.sample(batch, 1))
     sampled = [choice.log_probability for turn in turns for choice in turn.choices]
     with torch.no_grad():
-        together = log_probabilities(learner.policy.reader(), turns, SETTINGS.temperature)
-        apart = Apart(learner.policy.weights)
+        forward = learner.policy.forward_pass()
+        packs = [[turn] for turn in turns] if backbone == "qwen" else [turns]
+        together = torch.cat([log_probabilities(forward, p, SETTINGS.temperature) for p in packs])
+        apart = Separate(learner.policy.weights)
         each = torch.cat([log_probabilities(apart, [t], SETTINGS.temperature) for t in turns])
     assert together.tolist() == pytest.approx(sampled, abs=2e-3)
     assert each.tolist() == pytest.approx(sampled, abs=2e-3)
@@ -76,7 +84,7 @@ def test_the_picture_reaches_the_loss(tiny_seer, pictures):
     turn = turns_of(learner.sample(questions(pictures, count=1), 0))[0]
     pixels = {**turn.context.pixels, "pixel_values": -turn.context.pixels["pixel_values"]}
     other = Turn(Context(turn.context.tokens, pixels, b"another"), turn.tokens, turn.choices)
-    seen, unseen = (log_probabilities(learner.policy.reader(), [t], 1) for t in (turn, other))
+    seen, unseen = (log_probabilities(learner.policy.forward_pass(), [t], 1) for t in (turn, other))
     assert not torch.allclose(seen, unseen, atol=1e-4)
 
 
@@ -104,21 +112,20 @@ def test_only_the_adapter_changes_and_good_episodes_get_likelier(tiny):
     learner = learner_for(tiny, SETTINGS.model_copy(update={"learning_rate": 1e-4, "kl": 0.1}))
     model, groups = learner.policy.model, learner.sample(questions(known.agent()), 0)
     before = {name: weights.clone() for name, weights in model.named_parameters()}
-    lessons = {turn: gain for group in groups for turn, gain in group.lessons().items()}
-    loss = learner.backward(lessons)
+    by_turn = {turn: gain for group in groups for turn, gain in group.turn_advantages().items()}
+    loss = learner.backward(by_turn)
     learner.learn(groups)
     changed = {n for n, weights in model.named_parameters() if not torch.equal(weights, before[n])}
     assert changed and all("lora_" in name for name in changed)
-    assert learner.backward(lessons) < loss
+    assert learner.backward(by_turn) < loss
 
 
 @pytest.mark.parametrize("kind", ["most_responsible", "flip", "mask_effect", "contrast"])
 def test_a_greedy_episode_is_what_the_chat_does(tiny, kind):
     policy, question = learner_for(tiny).policy, questions(known.agent(), [kind], 1)[0]
-    roll_out(policy, [episode := Episode(Game(question.dataset, question.item, policy))], 0)
-    in_chat = play(
-        question.dataset, ExplanationPipeline(choose_backbone(tiny), improve=False), question.item
-    )
+    environment, item = Environment(question.dataset), question.item
+    roll_out(policy, [episode := Episode(Transitions(environment, item, policy))], 0)
+    in_chat = environment.play(ExplanationPipeline(choose_backbone(tiny), improve=False), item)
     assert episode.finding == in_chat
 
 

@@ -37,5 +37,5 @@ def test_the_reward_against_worked_numbers():
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=8), st.integers(0, 30))
 def test_rewards_are_bounded_and_advantages_cancel(scores, steps):
     rewards = [reward(score, steps) for score in scores]
-    assert all(0 <= earned <= score for earned, score in zip(rewards, scores, strict=True))
+    assert all(0 <= each <= score for each, score in zip(rewards, scores, strict=True))
     assert advantages(rewards).sum() == pytest.approx(0, abs=1e-9)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from mea.agent import Agent
 from mea.backbones.protocol import Backbone
-from mea.bench.studies.measuring import peak_gigabytes, summary, timed
+from mea.bench.studies.measuring import summary
 from mea.bench.studies.models import tabular
+from mea.environment.measuring import peak_gigabytes, timed
 from mea.results import Record
 
 ITEMS = 10
@@ -19,9 +20,9 @@ def run(folder: Path, items: int, backbone: Backbone | None = None) -> str:
 def _records(folder: Path, items: int, llm: str | Backbone) -> Iterator[Record]:
     for name in ("Adult", "German Credit", "Breast Cancer"):
         agent = Agent(**tabular(folder, name, "forest"), llm=llm)
-        agent.ask(f"Why row {items}?")
+        agent.explain("most_responsible", [items])
         for row in range(items):
-            answer, seconds = timed(agent.ask, f"Why row {row}?")
+            answer, seconds = timed(agent.explain, "most_responsible", [row])
             (finding,) = answer.findings
             assert finding.own_claim and finding.check and not finding.fallback
             yield {

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import get_args
 
 from mea.agents.narrative import Brief
-from mea.backbones import choose_backbone
+from mea.backbones import DEFAULT_LOCAL
+from mea.backbones.local import local_backbone
 from mea.backbones.protocol import Backbone
 from mea.bench.studies.stories import Setting, report
 from mea.story import Design
@@ -16,7 +17,7 @@ ITEMS = 2
 def run(folder: Path, items: int, backbone: Backbone | None = None) -> str:
     """The ensemble is the rules, `backbone` and the default language model."""
     usual = Setting(Brief(), from_drafts=True)
-    readers = [*filter(None, [backbone, backbone and choose_backbone("local")])]
+    readers = [backbone, local_backbone(DEFAULT_LOCAL)] if backbone else []
     settings = [
         *(replace(usual, brief=Brief(design=design)) for design in get_args(Design)),
         *(replace(usual, readers=readers[: at + 1]) for at in range(len(readers))),

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mea.agent import Agent
-from mea.bench.studies.measuring import summary, timed
+from mea.bench.studies.measuring import summary
 from mea.bench.studies.models import tabular
+from mea.environment.measuring import timed
 from mea.results import Record
 
 ITEMS = 50

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mea.agent import Agent
-from mea.bench.studies.measuring import summary, timed
+from mea.bench.studies.measuring import summary
 from mea.bench.studies.models import tabular
+from mea.environment.measuring import timed
 from mea.results import Record
 
 ITEMS = 8

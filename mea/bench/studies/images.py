@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mea.agent import Agent
-from mea.bench.studies.measuring import checked, figures, peak_gigabytes, summary, timed
+from mea.bench.studies.measuring import checked, figures, summary
 from mea.bench.studies.models import RESNET
+from mea.environment.measuring import peak_gigabytes, timed
 from mea.explainers.tools import TOOLS, ToolFailed
 from mea.inputs.image.case import Picture
 from mea.models.budget import Budget

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mea.agent import Agent
-from mea.bench.studies.measuring import figures, summary, timed
+from mea.bench.studies.measuring import figures, summary
 from mea.bench.studies.models import DISTILBERT
+from mea.environment.measuring import timed
 from mea.io.files import read_table
 from mea.results import Record
 

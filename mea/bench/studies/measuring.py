@@ -1,32 +1,16 @@
 """What the studies have in common."""
 
-import resource
-import sys
-import time
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Iterable
 
 import pandas as pd
 from tqdm.auto import tqdm
 
-from mea.bench.markdown import table, with_error
+from mea.environment.measuring import table, with_error
+from mea.environment.measuring import timed as timed  # OLD
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
 from mea.inputs.case import Case, Parts
 from mea.results import Check, Record
-
-T = TypeVar("T")
-
-
-def timed(call: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
-    """Its result, and the seconds that it took."""
-    start = time.perf_counter()
-    return call(*arguments, **options), time.perf_counter() - start
-
-
-def peak_gigabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
 def checked(case: Case, parts: Parts) -> Check:

@@ -11,7 +11,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from mea.bench.suite.tables import table
+from mea.environment.suite.tables import table
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 RESNET = "microsoft/resnet-50"

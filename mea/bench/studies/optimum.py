@@ -31,7 +31,7 @@ def _records(folder: Path, items: int) -> Iterator[Record]:
         for row in range(items):
             (finding,) = agent.explain("most_responsible", [row]).findings
             case = with_something_to_find(agent.dataset.case(row, Budget(agent.dataset.limits)))
-            case.budget = Budget(_UNLIMITED)
+            case = case.again(Budget(_UNLIMITED))
             features = [part.feature for part in case.parts]
             found = merits(case, [tuple(features.index(part.feature) for part in finding.parts)])[0]
             best = exhaustive(case)
@@ -40,7 +40,7 @@ def _records(folder: Path, items: int) -> Iterator[Record]:
 
 
 def exhaustive(case: Case) -> float:
-    sizes = range(1, case.most_parts + 1)
+    sizes = range(1, case.claims.most + 1)
     sets = [each for size in sizes for each in combinations(range(len(case.parts)), size)]
     pieces = (sets[at : at + _AT_ONCE] for at in range(0, len(sets), _AT_ONCE))
     return max(merits(case, piece).max() for piece in pieces)

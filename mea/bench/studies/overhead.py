@@ -1,14 +1,19 @@
 """The share of an answer's time, with no language model, that is spent inside the classifier."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mea.agent import Agent
-from mea.bench.studies.measuring import summary, timed
+from mea.bench.studies.measuring import summary
 from mea.bench.studies.models import DISTILBERT, RESNET, tabular
+from mea.environment.measuring import timed
 from mea.io.files import read_table
+from mea.models.budget import Budget
+from mea.models.decision import Floats
+from mea.operations.answering import answer
+from mea.progress import Progress
+from mea.request import Request
 from mea.results import Record
 
 ITEMS = 8
@@ -30,24 +35,22 @@ def _records(folder: Path, items: int) -> Iterator[Record]:
 def _shares(pair: str, arguments: dict[str, Any], items: int) -> Iterator[Record]:
     """Inside is the model with its own preprocessing. Grad-CAM's one pass counts as outside."""
     agent, spent = Agent(**arguments, llm="none"), list[float]()
-    classifier = agent.dataset.classifier
-    call = classifier.adapter.call
 
-    def watched(inputs: Any) -> Any:
-        outputs, seconds = timed(call, inputs)
+    def predict(inputs: Any, budget: Budget) -> Floats:
+        outputs, seconds = timed(agent.dataset.classifier.predict, inputs, budget)
         spent.append(seconds)
         return outputs
 
-    classifier.adapter = replace(classifier.adapter, call=watched)
-    agent.ask(f"Why row {items}?")
+    dataset = agent.dataset.with_predictor(predict)
+    agent.explain("most_responsible", [items])
     for row in range(items):
         spent.clear()
-        answer, seconds = timed(agent.ask, f"Why row {row}?")
-        assert not answer.error, answer.error
+        request = Request(operations=["most_responsible"], row_ids=[row])
+        found, seconds = timed(answer, request, dataset, agent.pipeline, Progress())
         yield {
             "pair": pair,
             "share in the model": sum(spent) / seconds,
             "batches": len(spent),
-            "model calls": answer.findings[0].model_calls,
+            "model calls": found.findings[0].model_calls,
             "seconds": seconds,
         }

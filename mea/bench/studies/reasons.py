@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mea.agent import Agent
-from mea.bench.studies.measuring import summary, timed
+from mea.bench.studies.measuring import summary
 from mea.bench.studies.models import tabular_pairs
+from mea.environment.measuring import timed
 from mea.inputs.tabular.background import typical_row
 from mea.inputs.tabular.case import MOST_DONORS
 from mea.inputs.tabular.dataset import Table

@@ -52,7 +52,7 @@ class Load:
 def run(folder: Path, items: int) -> str:
     """It uses the cancer demo, and reads nothing from `folder`."""
     with _server("none") as (url, process):
-        load = asyncio.run(_watched(url, process, partial(_cohort, seconds=items)))
+        load = asyncio.run(_watched(url, process, partial(_talk, seconds=items)))
     with _server("local") as (url, process):
         burst = asyncio.run(_watched(url, process, _burst))
     return "\n".join(["| Measure | Result |", "|---|---|", *_lines(load, burst, items)])
@@ -95,9 +95,9 @@ def _server(llm: str) -> Iterator[tuple[str, psutil.Process]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
-        options = f"-m mea chat --demo cancer --llm {llm} --port {port} --no-browser --history"
+        options = f"-m mea chat --demo cancer --llm {llm} --port {port} --no-browser --no-token"
         process = subprocess.Popen(
-            [sys.executable, *options.split(), Path(folder) / "chats.sqlite"],
+            [sys.executable, *options.split(), "--history", Path(folder) / "chats.sqlite"],
             stdout=subprocess.PIPE,
             env=os.environ | {"MEA_TOKEN": ""},
         )
@@ -128,7 +128,7 @@ async def _watched(
     return load
 
 
-async def _cohort(http: httpx.AsyncClient, load: Load, seconds: int) -> None:
+async def _talk(http: httpx.AsyncClient, load: Load, seconds: int) -> None:
     """Each person starts a new conversation as soon as their last has ended."""
     rows, end = count(1), time.monotonic() + seconds
 

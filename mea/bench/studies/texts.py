@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from mea.agent import Agent
-from mea.bench.studies.measuring import checked, figures, summary, timed
+from mea.bench.studies.measuring import checked, figures, summary
 from mea.bench.studies.models import DISTILBERT
+from mea.environment.measuring import timed
 from mea.io.files import read_table
 from mea.models.budget import Budget
 from mea.results import Record
@@ -38,11 +39,12 @@ def _records(folder: Path, items: int) -> Iterator[Record]:
             outputs = agent.dataset.run([(" ".join(batch[at].split()),) for at in order], budget)
             return outputs[np.argsort(order)]
 
-        wanted = {"labels": [case.decided], "num_features": 100, "num_samples": _LIME_SAMPLES}
+        decided = case.target.of_classes().decided
+        wanted = {"labels": [decided], "num_features": 100, "num_samples": _LIME_SAMPLES}
         found, lime_seconds = timed(lime.explain_instance, data.text[row], predict, **wanted)
-        weights = np.array([weight for _, weight in sorted(found.as_map()[case.decided])])
+        weights = np.array([weight for _, weight in sorted(found.as_map()[decided])])
         yield (
             {"pair": "IMDb sentences, DistilBERT"}
             | figures("MEA", answer.findings[0].check, seconds)
-            | figures("LIME", checked(case, case.pick(weights, fill=False)), lime_seconds)
+            | figures("LIME", checked(case, case.claims.pick(weights, full=False)), lime_seconds)
         )

@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.datasets import make_classification
 
 from mea.agent import Agent
-from mea.bench.studies.measuring import figures, summary, timed
+from mea.bench.studies.measuring import figures, summary
 from mea.bench.studies.models import MODELS
+from mea.environment.measuring import timed
 from mea.results import Record
 
 ITEMS = 5

@@ -1,18 +1,13 @@
-"""The reward of a whole episode, and the game that each kind of reward is played for."""
-
-import copy
+"""The reward of a whole episode."""
 
 import numpy as np
 
-from mea.bench.items import GUESSED
-from mea.inputs.case import Case
-from mea.inputs.dataset import Dataset
+from mea.environment.items import GUESSED
 from mea.metrics.reward import reward
-from mea.models.budget import Budget
 from mea.results import Finding
 
 
-def earned(finding: Finding | None, by_paper: bool = False) -> float:
+def episode_reward(finding: Finding | None, by_paper: bool = False) -> float:
     """None stands for an episode that failed."""
     if finding is None or finding.check is None:
         return 0.0
@@ -25,21 +20,6 @@ def steps_taken(finding: Finding) -> tuple[int, int]:
     """Tools and tasks. Where each of several inputs had its own plan, none of them is free."""
     planned = [member for member in finding.members if member.strategy] or [finding]
     return sum(len(each.tools) for each in planned), sum(len(each.tasks) for each in planned)
-
-
-def without_image_budget(dataset: Dataset) -> Dataset:
-    """The dataset, but a claim about one of its pictures may be a box of any size."""
-
-    def case(position: int, budget: Budget) -> Case:
-        picture = dataset.case(position, budget)
-        picture.most_parts = len(picture.parts)
-        return picture
-
-    if dataset.input_kind != "image":
-        return dataset
-    twin = copy.copy(dataset)
-    twin.case = case  # type: ignore[method-assign]
-    return twin
 
 
 def _area(finding: Finding) -> float:

@@ -8,8 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from mea.bench.paraphrases import paraphrases
-from mea.bench.what_ifs import balanced
+from mea.environment.changes import balanced
 from mea.errors import MeaError, unknown
 from mea.explainers.choosing_rows import alike_mistakes, counterpart
 from mea.inputs.dataset import Dataset, Positions
@@ -37,14 +36,12 @@ GUESSED = ("mask_effect", "change_effect")
 
 _ABOUT_MISTAKES = ("misleading", "shared_mistake", "similar_but_different")
 _FEWEST_ROWS = 4
-_LOOKED_AT = 40, 12  # rows for each item wanted, with a cheap model and with a dear one
+_LOOKED_AT, _LOOKED_AT_IF_EXPENSIVE = 40, 12  # rows for each item wanted
 
 
 @dataclass(frozen=True)
 class Item:
     request: Request
-    questions: tuple[str, ...]
-    """The same request in several wordings."""
 
     @property
     def kind(self) -> str:
@@ -56,8 +53,9 @@ class Item:
 
 
 def usable_kinds(dataset: Dataset) -> list[str]:
-    has_concepts = dataset.concepts is not None and dataset.classifier.adapter.network
-    lacking = [*_ABOUT_MISTAKES * (not dataset.has_truth), *["concept"] * (not has_concepts)]
+    lacking = [] if dataset.has_truth else [*_ABOUT_MISTAKES]
+    if dataset.concepts is None or not dataset.classifier.adapter.network:
+        lacking.append("concept")
     return [kind for kind in KINDS if kind not in lacking]
 
 
@@ -76,10 +74,11 @@ def build_items(
         if kind not in usable_kinds(dataset):
             needs = "a network, and concepts" if kind == "concept" else "true labels, in target"
             raise MeaError(f"{kind} needs {needs}.")
-    most = max(64, count * _LOOKED_AT[dataset.classifier.is_expensive])
+    most = max(
+        64, count * (_LOOKED_AT_IF_EXPENSIVE if dataset.classifier.is_expensive else _LOOKED_AT)
+    )
     rows = np.random.default_rng(seed).permutation(rows_of(dataset, split))[:most]
-    requests = (request for kind in kinds for request in _requests(dataset, kind, rows, count))
-    return [Item(request, paraphrases(request)) for request in requests]
+    return [Item(request) for kind in kinds for request in _requests(dataset, kind, rows, count)]
 
 
 def rows_of(dataset: Dataset, split: Split) -> Positions:
@@ -127,7 +126,9 @@ def _paired(
 
 def _wrong_alike(dataset: Dataset, rows: Positions) -> Iterator[list[int]]:
     wrong, seen = [row for (row,) in _wrong(dataset, rows)], set()
-    for lead in wrong if len(wrong) > 1 else ():
+    if len(wrong) < 2:
+        return
+    for lead in wrong:
         alike = alike_mistakes(dataset, Budget(dataset.limits), wrong, lead)
         if frozenset(alike) not in seen:
             seen.add(frozenset(alike))

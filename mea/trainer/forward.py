@@ -17,7 +17,7 @@ _PACK = 768  # tokens in a backward pass, which bounds the memory
 _CHUNK = 256  # tokens in a pass while sampling; unrelated ones waste each other's attention
 
 
-class Reader(ABC):
+class ForwardPass(ABC):
     """Good for as long as the weights stay as they are."""
 
     @abstractmethod
@@ -26,14 +26,14 @@ class Reader(ABC):
 
     @abstractmethod
     def packs(self, turns: Sequence[Turn]) -> Iterator[list[Turn]]:
-        """The turns, in lots that `choice_logits` has the memory for."""
+        """The turns, in batches that `choice_logits` has the memory for."""
 
     @abstractmethod
     def choice_logits(self, pack: Sequence[Turn]) -> Tensor:
         """A row for each choice of each turn, with gradients."""
 
 
-class Apart(Reader):
+class Separate(ForwardPass):
     """Each turn by itself, which suits any architecture."""
 
     def __init__(self, weights: Weights) -> None:
@@ -59,7 +59,7 @@ class Apart(Reader):
         return self._weights.read(turn.read, None, before, **turn.context.pixels)[0]
 
 
-class Together(Reader):
+class SharedPrefix(ForwardPass):
     """All turns as one tree of tokens, so that whatever they start with in common is read once.
 
     The model is given the tree as a single sequence, with each token's depth as its position and
@@ -99,7 +99,8 @@ class Together(Reader):
                 pack, tree = [], self._new_tree()
                 tree.add(turn.context, turn.read)
             pack.append(turn)
-        yield from [pack] if pack else []
+        if pack:
+            yield pack
 
     def choice_logits(self, pack: Sequence[Turn]) -> Tensor:
         tree, wanted = self._new_tree(), []

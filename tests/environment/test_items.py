@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mea import MeaError
-from mea.bench.items import GUESSED, KINDS, build_items, rows_of, usable_kinds
-from mea.bench.what_ifs import outcome
+from mea.environment.changes import outcome
+from mea.environment.items import GUESSED, KINDS, build_items, rows_of, usable_kinds
 from mea.models.budget import Budget
 from tests import known
 
@@ -20,7 +20,6 @@ def test_items_are_seeded_and_the_splits_share_no_row(loans):
     assert not rows(test) & rows(build_items(loans, kinds, 2, "train", seed=1))
     assert rows(test) != rows(build_items(loans, kinds, 2, seed=1))
     assert not {*rows_of(loans, "train")} & {*rows_of(loans, "test")}
-    assert all(len({*item.questions}) == 3 for item in test)
 
 
 @pytest.mark.parametrize("kind", GUESSED)
@@ -28,7 +27,7 @@ def test_guessed_items_are_balanced(loans, kind):
     flips = []
     for item in build_items(loans, [kind], 5):
         case = loans.case(item.request.row_ids[0], Budget(loans.limits))
-        flips.append(case.rule.decide(outcome(case, item.request)) != case.decided)
+        flips.append(case.target.is_changed(outcome(case, item.request)))
     assert (len(flips), sum(flips)) == (6, 3)
 
 

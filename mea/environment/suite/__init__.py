@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mea.bench.suite import images, tables, texts
+from mea.agent import Agent
+from mea.environment.suite import images, tables, texts
 from mea.errors import unknown
 from mea.inputs.dataset import Dataset
 from mea.inputs.source import open_dataset
@@ -76,7 +77,7 @@ PAIRS = {
 }
 
 
-def open_pair(name: str, folder: Path) -> Dataset:
+def open_pair(name: str, folder: Path) -> Agent:
     if name not in PAIRS:
         raise unknown("pair", name, PAIRS)
-    return open_dataset(**PAIRS[name].arguments(Path(folder)), limits=Limits())
+    return Agent(**PAIRS[name].arguments(Path(folder)), llm="none")

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from mea.bench.suite.fitting import cached, descend, pretrained, with_head
-from mea.bench.suite.networks import Reader
+from mea.environment.suite.fitting import cached, descend, pretrained, with_head
+from mea.environment.suite.networks import Reader
 from mea.io.files import read_table
 
 GIVE_AWAY = "tuesday"

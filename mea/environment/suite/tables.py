@@ -8,8 +8,8 @@ import pandas as pd
 import torch
 from sklearn.datasets import load_breast_cancer
 
-from mea.bench.suite.fitting import cached, descend
-from mea.bench.suite.networks import Standardised, TabNet, perceptron
+from mea.environment.suite.fitting import cached, descend
+from mea.environment.suite.networks import Standardised, TabNet, perceptron
 from mea.io.files import read_table
 
 FLAG = "verified"

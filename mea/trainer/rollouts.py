@@ -1,62 +1,51 @@
-"""Playing many episodes side by side, on the product's own path.
-
-That path asks for one reply at a time and waits, while sampling is quick only in batches. So an
-episode is played up to its first unanswered prompt and dropped. Once the reply is written, it is
-played again from the start, which costs little since the classifier's results are remembered.
-"""
+"""Sampling many episodes side by side, since that is quick only in batches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import torch
 
-from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones.grammar import Guide
-from mea.backbones.protocol import Backbone, BackboneFailed, Prompt, parse
-from mea.bench.items import Item
-from mea.bench.play import play
+from mea.backbones.protocol import BackboneFailed, Prompt
+from mea.environment.episodes import Environment
+from mea.environment.items import Item
 from mea.errors import MeaError
-from mea.inputs.dataset import Dataset
-from mea.progress import Progress
 from mea.results import Finding
 from mea.trainer.policy import Policy, choose
 from mea.trainer.turn import Context, Turn
 
-_MOST_CHOICES = 256  # in a turn. A grammar bounds its length, except for white space.
+_MOST_CHOICES = 256  # in a turn, in case its schema sets no bound
 
 State = tuple[Context, Prompt] | Finding | str
 """Where some replies lead: to a prompt, to the end, or to a failure and its reason."""
 
 
-class Game:
-    """One question. Episodes that have replied alike share the work of playing it."""
+class Transitions:
+    """Where replies to one item lead. Episodes that have replied alike share the work."""
 
-    def __init__(self, dataset: Dataset, item: Item, policy: Policy) -> None:
-        self.dataset, self.item, self._policy = dataset, item, policy
+    def __init__(self, environment: Environment, item: Item, policy: Policy) -> None:
+        self._environment, self._item, self._policy = environment, item, policy
         self._states: dict[tuple[str, ...], State] = {}
 
     def after(self, replies: tuple[str, ...]) -> State:
         if replies not in self._states:
             try:
-                self._states[replies] = self._play(replies)
+                self._states[replies] = self._step(replies)
             except (MeaError, BackboneFailed) as failure:
                 self._states[replies] = str(failure)
         return self._states[replies]
 
-    def _play(self, replies: tuple[str, ...]) -> State:
-        pipeline = ExplanationPipeline(_Replay(replies, self._policy.sees), improve=False)
-        try:
-            finding = play(self.dataset, pipeline, self.item)
-        except _Unanswered as waiting:
-            return self._policy.context(waiting.prompt), waiting.prompt
-        return finding.fallback or finding
+    def _step(self, replies: tuple[str, ...]) -> State:
+        reached = self._environment.step(self._item, replies, self._policy.sees)
+        if isinstance(reached, Prompt):
+            return self._policy.context(reached), reached
+        return reached.fallback or reached
 
 
 @dataclass(eq=False)
 class Episode:
-    game: Game
+    transitions: Transitions
     seed: Sequence[int] = (0,)
     turns: list[Turn] = field(default_factory=list)
     finding: Finding | None = None
@@ -67,14 +56,14 @@ class Episode:
 @torch.no_grad()
 def roll_out(policy: Policy, episodes: Sequence[Episode], temperature: float) -> None:
     """Play each episode to its end. What one samples depends on no other."""
-    reader, players = policy.reader(), [_Player(episode, policy) for episode in episodes]
-    while players := [player for player in players if player.needs_a_token()]:
-        logits = reader.next_logits([player.episode.turns[-1] for player in players])
-        for player, row in zip(players, logits.float().cpu().numpy(), strict=True):
-            player.write(row, temperature)
+    forward, samplers = policy.forward_pass(), [_Sampler(episode, policy) for episode in episodes]
+    while samplers := [sampler for sampler in samplers if sampler.needs_a_token()]:
+        logits = forward.next_logits([sampler.episode.turns[-1] for sampler in samplers])
+        for sampler, row in zip(samplers, logits.float().cpu().numpy(), strict=True):
+            sampler.write(row, temperature)
 
 
-class _Player:
+class _Sampler:
     def __init__(self, episode: Episode, policy: Policy) -> None:
         self.episode, self._vocabulary = episode, policy.weights.vocabulary
         self._random = np.random.default_rng(episode.seed)
@@ -86,7 +75,9 @@ class _Player:
         try:
             while not (episode.finding or episode.failure):
                 if self._guide is None:
-                    self._begin(episode.game.after(tuple(turn.text for turn in episode.turns)))
+                    self._begin(
+                        episode.transitions.after(tuple(turn.text for turn in episode.turns))
+                    )
                     continue
                 turn = episode.turns[-1]
                 turn.tokens += self._guide.forced()
@@ -117,25 +108,3 @@ class _Player:
             context, prompt = state
             self._guide = Guide(self._vocabulary, prompt)
             self.episode.turns.append(Turn(context, list(context.tokens)))
-
-
-class _Unanswered(Exception):
-    def __init__(self, prompt: Prompt) -> None:
-        self.prompt = prompt
-
-
-class _Replay(Backbone):
-    name = "in training"
-    writes = False
-
-    def __init__(self, replies: Sequence[str], sees: bool) -> None:
-        self._replies, self._sees = list(replies), sees
-
-    @property
-    def sees(self) -> bool:
-        return self._sees
-
-    def reply(self, prompt: Prompt, seconds: float, progress: Progress) -> dict[str, Any]:
-        if not self._replies:
-            raise _Unanswered(prompt)
-        return parse(self._replies.pop(0), prompt.schema)

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from mea.bench.suite.fitting import cache_folder, pretrained, with_head
+from mea.environment.suite.fitting import cache_folder, pretrained, with_head
 from mea.io.files import read_table
 
 RESNET, SMALL_RESNET, DINO = "microsoft/resnet-50", "microsoft/resnet-18", "facebook/dinov2-small"

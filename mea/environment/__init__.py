@@ -1,0 +1,1 @@
+"""What the benchmark and the trainer share: items, episodes, rewards and the paper's suite."""
