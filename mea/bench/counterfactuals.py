@@ -4,7 +4,7 @@ import contextlib
 import io
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,13 +12,13 @@ import pandas as pd
 
 from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError
-from mea.explainers.counterfactuals import RowFlips
-from mea.explainers.counterfactuals.base import FLIP, Way
+from mea.explainers.counterfactuals import RowCounterfactuals
+from mea.explainers.counterfactuals.base import Counterfactual
 from mea.explainers.counterfactuals.rows import CATEGORY_SIZE, State
 from mea.explainers.search.base import Search
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
-from mea.inputs.tabular.value_grid import heights_of
+from mea.inputs.tabular.value_grid import as_numbers
 from mea.results import Edit, Finding
 
 _IN_A_LAYER, _LAYERS = 300, 20
@@ -27,11 +27,11 @@ _DICE_ROWS = 2000
 
 @dataclass(frozen=True)
 class _Peer(ExplanationPipeline):
-    way: Callable[[RowFlips], Way] = lambda search: search.way(())
+    method: Callable[[RowCounterfactuals], Counterfactual] = field(kw_only=True)
 
     def find(self, search: Search) -> Finding:
-        assert isinstance(search, RowFlips)
-        return search.case.finding("flip", **dict(search.claim([self.way(search)])))
+        assert isinstance(search, RowCounterfactuals)
+        return search.case.finding("flip", **dict(search.claim([self.method(search)])))
 
 
 def growing_spheres() -> ExplanationPipeline:
@@ -40,7 +40,7 @@ def growing_spheres() -> ExplanationPipeline:
     Distance is in shares of a column's range. A category changes once it is moved far enough.
     """
 
-    def way(search: RowFlips) -> Way:
+    def method(search: RowCounterfactuals) -> Counterfactual:
         random, case = np.random.default_rng(0), search.case
         free = [
             part for part in np.flatnonzero(~case.frozen).tolist() if len(search.reach(part)[0])
@@ -48,22 +48,22 @@ def growing_spheres() -> ExplanationPipeline:
         for radius in np.geomspace(0.02, len(free) ** 0.5, _LAYERS):
             moves = random.normal(size=(_IN_A_LAYER, len(free)))
             moves *= radius / np.linalg.norm(moves, axis=1, keepdims=True)
-            rungs = [_rungs(search, *each, random) for each in zip(free, moves.T, strict=True)]
+            moved = [_nearest(search, *each, random) for each in zip(free, moves.T, strict=True)]
             states = [
-                tuple((part, rung) for part, rung in zip(free, row, strict=True) if rung >= 0)
-                for row in np.transpose(rungs).tolist()
+                tuple((part, value) for part, value in zip(free, row, strict=True) if value >= 0)
+                for row in np.transpose(moved).tolist()
             ]
-            flips = FLIP.flips(case, search.outputs(states)[:, None])
+            flips = case.target.is_reached(search.outputs(states))
             if flips.any():
                 enemies = (state for state, flip in zip(states, flips, strict=True) if flip)
-                return search.way(_sparse(search, min(enemies, key=search.cost)))
-        return search.way(())
+                return search.counterfactual(_sparse(search, min(enemies, key=search.cost)))
+        return search.counterfactual(())
 
-    return _Peer(None, improve=False, way=way)
+    return _Peer(None, improve=False, method=method)
 
 
-def _rungs(
-    search: RowFlips, part: int, moves: np.ndarray, random: np.random.Generator
+def _nearest(
+    search: RowCounterfactuals, part: int, moves: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """The allowed value nearest to each move, or −1 for the row's own."""
     reach, offsets = search.reach(part)
@@ -72,10 +72,10 @@ def _rungs(
     return np.append(reach, -1)[abs(np.append(offsets[reach], 0) - moves[:, None]).argmin(1)]
 
 
-def _sparse(search: RowFlips, state: State) -> State:
+def _sparse(search: RowCounterfactuals, state: State) -> State:
     for change in sorted(state, key=lambda change: search.cost((change,))):
         fewer = tuple(each for each in state if each != change)
-        if FLIP.flips(search.case, search.outputs([fewer])[:, None])[0]:
+        if search.case.target.is_reached(search.outputs([fewer]))[0]:
             state = fewer
     return state
 
@@ -83,11 +83,11 @@ def _sparse(search: RowFlips, state: State) -> State:
 def dice() -> ExplanationPipeline:
     """DiCE's random method, asked for three options, of which the best is scored."""
 
-    def way(search: RowFlips) -> Way:
-        ways = [_as_way(search.case, row) for row in dice_rows(search.case)]
-        return max(ways, key=search.score, default=None) or search.way(())
+    def method(search: RowCounterfactuals) -> Counterfactual:
+        found = [_as_counterfactual(search.case, row) for row in dice_rows(search.case)]
+        return max(found, key=search.score, default=None) or search.counterfactual(())
 
-    return _Peer(None, improve=False, way=way)
+    return _Peer(None, improve=False, method=method)
 
 
 def dice_rows(case: Row) -> list[pd.DataFrame]:
@@ -117,11 +117,12 @@ def dice_rows(case: Row) -> list[pd.DataFrame]:
         dice_ml.Model(model=model, backend="sklearn"),
     )
     free = [name for name in shown if name not in table.frozen]
+    rival = case.target.of_classes().rival
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         try:
             with contextlib.redirect_stderr(io.StringIO()):  # its progress bar
                 found = explainer.generate_counterfactuals(
-                    shown.head(1), 3, desired_class=case.rival, features_to_vary=free, random_seed=0
+                    shown.head(1), 3, desired_class=rival, features_to_vary=free, random_seed=0
                 )
         except UserConfigValidationException:  # its way of finding none
             return []
@@ -129,15 +130,15 @@ def dice_rows(case: Row) -> list[pd.DataFrame]:
     return [others.iloc[[at]] for at in range(len(others))]
 
 
-def _as_way(case: Row, new: pd.DataFrame) -> Way:
+def _as_counterfactual(case: Row, new: pd.DataFrame) -> Counterfactual:
     both, table, sizes = pd.concat([case.row, new], ignore_index=True), case.table, {}
     for part, group in enumerate(table.groups):
         if len({*group.encode(both)}) > 1:
             value_grid, sizes[part] = table.value_grid(part), CATEGORY_SIZE
-            if value_grid.heights is not None:
-                sizes[part] = min(1, np.ptp(heights_of(both[group.columns[0]])) / value_grid.span)
+            if value_grid.numbers is not None:
+                sizes[part] = min(1, np.ptp(as_numbers(both[group.columns[0]])) / value_grid.span)
     edits = [Edit(part=case.parts[part]) for part in sizes]
     allowed = not case.frozen[list(sizes)].any()
-    return Way(
+    return Counterfactual(
         tuple(sizes), edits, {}, list(sizes.values()), table.run(new, case.budget)[0], allowed
     )

@@ -12,9 +12,6 @@ from typing import Any
 from mea.agent import Agent
 from mea.environment.suite import images, tables, texts
 from mea.errors import unknown
-from mea.inputs.dataset import Dataset
-from mea.inputs.source import open_dataset
-from mea.limits import Limits
 from mea.request import Request
 from mea.results import InputKind
 
