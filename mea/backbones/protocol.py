@@ -94,7 +94,8 @@ def validated(reply: Any, schema: Schema) -> dict[str, Any]:
     import jsonschema
 
     try:
-        jsonschema.validate(reply, schema)
+        # Not jsonschema.validate, which spends 20 ms on checking the schema itself.
+        jsonschema.Draft202012Validator(schema).validate(reply)
     except jsonschema.ValidationError as error:
         # Not the message, which quotes the reply: unchecked words must not reach the person.
         raise BackboneFailed(f"its reply broke the schema's {error.validator!r} rule") from None

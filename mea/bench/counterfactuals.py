@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import compress
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,7 +15,7 @@ from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError
 from mea.explainers.counterfactuals import RowCounterfactuals
 from mea.explainers.counterfactuals.base import Counterfactual
-from mea.explainers.counterfactuals.rows import CATEGORY_SIZE, State
+from mea.explainers.counterfactuals.moves import CATEGORY_SIZE, OWN, Choices, Moves, State
 from mea.explainers.search.base import Search
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
@@ -41,41 +42,41 @@ def growing_spheres() -> ExplanationPipeline:
     """
 
     def method(search: RowCounterfactuals) -> Counterfactual:
-        random, case = np.random.default_rng(0), search.case
+        random, moves = np.random.default_rng(0), search.moves
         free = [
-            part for part in np.flatnonzero(~case.frozen).tolist() if len(search.reach(part)[0])
+            part for part in np.flatnonzero(moves.free).tolist() if len(moves.choices(part).allowed)
         ]
         for radius in np.geomspace(0.02, len(free) ** 0.5, _LAYERS):
-            moves = random.normal(size=(_IN_A_LAYER, len(free)))
-            moves *= radius / np.linalg.norm(moves, axis=1, keepdims=True)
-            moved = [_nearest(search, *each, random) for each in zip(free, moves.T, strict=True)]
-            states = [
-                tuple((part, value) for part, value in zip(free, row, strict=True) if value >= 0)
-                for row in np.transpose(moved).tolist()
+            steps = random.normal(size=(_IN_A_LAYER, len(free)))
+            steps *= radius / np.linalg.norm(steps, axis=1, keepdims=True)
+            values = [
+                _nearest(moves.choices(part), step, random)
+                for part, step in zip(free, steps.T, strict=True)
             ]
-            flips = case.target.is_reached(search.outputs(states))
-            if flips.any():
-                enemies = (state for state, flip in zip(states, flips, strict=True) if flip)
-                return search.counterfactual(_sparse(search, min(enemies, key=search.cost)))
-        return search.counterfactual(())
+            states = [
+                tuple((part, value) for part, value in zip(free, row, strict=True) if value != OWN)
+                for row in np.transpose(values).tolist()
+            ]
+            if flipped := list(compress(states, moves.reached(states))):
+                return moves.counterfactual(_sparse(moves, min(flipped, key=moves.cost)))
+        return moves.counterfactual(())
 
     return _Peer(None, improve=False, method=method)
 
 
-def _nearest(
-    search: RowCounterfactuals, part: int, moves: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
-    """The allowed value nearest to each move, or −1 for the row's own."""
-    reach, offsets = search.reach(part)
-    if offsets is None:
-        return np.where(abs(moves) > CATEGORY_SIZE, random.choice(reach, len(moves)), -1)
-    return np.append(reach, -1)[abs(np.append(offsets[reach], 0) - moves[:, None]).argmin(1)]
+def _nearest(choices: Choices, steps: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The allowed value nearest to each step, or the row's own."""
+    allowed = choices.allowed
+    if choices.offsets is None:
+        return np.where(abs(steps) > CATEGORY_SIZE, random.choice(allowed, len(steps)), OWN)
+    offsets = np.append(choices.offsets[allowed], 0)
+    return np.append(allowed, OWN)[abs(offsets - steps[:, None]).argmin(1)]
 
 
-def _sparse(search: RowCounterfactuals, state: State) -> State:
-    for change in sorted(state, key=lambda change: search.cost((change,))):
+def _sparse(moves: Moves, state: State) -> State:
+    for change in sorted(state, key=lambda change: moves.size(*change)):
         fewer = tuple(each for each in state if each != change)
-        if search.case.target.is_reached(search.outputs([fewer]))[0]:
+        if moves.reached([fewer])[0]:
             state = fewer
     return state
 
@@ -85,7 +86,7 @@ def dice() -> ExplanationPipeline:
 
     def method(search: RowCounterfactuals) -> Counterfactual:
         found = [_as_counterfactual(search.case, row) for row in dice_rows(search.case)]
-        return max(found, key=search.score, default=None) or search.counterfactual(())
+        return max(found, key=search.score, default=None) or search.moves.counterfactual(())
 
     return _Peer(None, improve=False, method=method)
 

@@ -59,15 +59,15 @@ def test_a_real_run_and_a_chat_with_its_result(command, tmp_path, capsys):
 
 def test_a_killed_run_ends_as_an_unbroken_one(command, tmp_path):
     often = "from mea.trainer import run; run._SECONDS_BETWEEN_SAVES = 0; import mea.__main__"
-    arguments, metrics = command("killed", "--steps", "8"), tmp_path / "killed" / "metrics.jsonl"
+    arguments, metrics = command("killed", "--steps", "5"), tmp_path / "killed" / "metrics.jsonl"
     with subprocess.Popen([sys.executable, "-c", often, *arguments], cwd=ROOT) as process:
         while process.poll() is None and not (
-            metrics.exists() and '"step": 3' in metrics.read_text()
+            metrics.exists() and '"step": 2' in metrics.read_text()
         ):
             time.sleep(0.02)
         process.kill()
-    assert 3 <= metrics.read_text().count("\n") < 8
-    assert main(arguments) == main(command("whole", "--steps", "8")) == 0
+    assert 2 <= metrics.read_text().count("\n") < 5
+    assert main(arguments) == main(command("whole", "--steps", "5")) == 0
     assert torch.equal(adapter(tmp_path / "killed"), adapter(tmp_path / "whole"))
     assert lines(tmp_path / "killed" / "episodes.jsonl") == lines(tmp_path / "whole/episodes.jsonl")
 

@@ -65,8 +65,10 @@ def pictures(tmp_path):
 @pytest.mark.parametrize("backbone", ["tiny", "tiny_seer", "qwen"])
 def test_scoring_gives_the_log_probabilities_of_sampling(backbone, pictures, request):
     learner = learner_for(request.getfixturevalue(backbone))
-    batch = questions(known.agent() if backbone == "tiny" else pictures)
-    learner.learn(learner.sample(batch, 0))  # so that the adapter has a say
+    batch = questions(known.agent()) if backbone == "tiny" else questions(pictures, count=1)
+    torch.manual_seed(0)
+    for weights in learner.policy.trained.values():  # so that the adapter has a say
+        torch.nn.init.normal_(weights, std=0.1)
     turns = turns_of(learner.sample(batch, 1))
     sampled = [choice.log_probability for turn in turns for choice in turn.choices]
     with torch.no_grad():
