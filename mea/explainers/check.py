@@ -130,7 +130,7 @@ def _at_random(
 
 
 def judge_effect(case: Case, changes: Floats, chance: Floats, flips: np.ndarray) -> Verdict:
-    real = case.target.is_real(changes) | flips
+    real = case.target.is_real(changes) | (flips & ~case.target.is_noise(changes))
     if (real & (changes > _ABOVE_RANDOM * chance)).all():
         return "confirmed"
     return "weak" if real.any() else "not found"

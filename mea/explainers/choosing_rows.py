@@ -51,7 +51,7 @@ def _sharing_a_word(
 ) -> list[int]:
     """Wrong texts with the word in common that goes most with the decision that they got."""
     surveyed, _ = dataset.survey(budget)
-    rows = np.union1d(surveyed, [*wrong, *[lead] * (lead is not None)])
+    rows = np.union1d(surveyed, wrong if lead is None else [*wrong, lead])
     decisions = dataset.classifier.rule.decide(dataset.outputs(rows, budget))
     holding: dict[tuple[str, int], list[int]] = defaultdict(list)
     uses: Counter[str] = Counter()

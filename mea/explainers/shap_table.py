@@ -164,7 +164,7 @@ def _describe(row: Row, part: int, shap_value: float) -> dict[str, Value]:
 
 
 def _mean(row: Row, name: Any) -> float | None:
-    rows = row.background.donors if row.background.others_only else row.table.base.features
+    rows = row.background.donors if row.background.others_only else row.table.known
     cells = rows[name].to_numpy(float, na_value=np.nan)
     return float(cells[np.isfinite(cells)].mean()) if np.isfinite(cells).any() else None
 

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,9 @@ from mea.inputs.cache import Masks as Masks
 from mea.inputs.claims import ClaimSpace
 from mea.inputs.claims import Parts as Parts
 from mea.inputs.claims import best_first as best_first
+from mea.inputs.row_ids import RowIds
 from mea.models.budget import Budget
+from mea.models.classifier import Classifier
 from mea.models.decision import Floats, log_odds
 from mea.models.target import ClassTarget, Target
 from mea.request import Request
@@ -31,10 +33,30 @@ from mea.words import count
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from mea.inputs.dataset import Dataset
     from mea.inputs.gradients import Gradients
 
 _UNMASKED = ("predict", "change_effect", "flip")
+
+
+class Source(Protocol):
+    """What a case needs of the `Dataset` that made it, where each member is described."""
+
+    classifier: Classifier
+    ids: RowIds
+    input_columns: list[str]
+    shuffled: NDArray[np.intp]
+    for_model: Callable[[Any], Any]
+
+    @property
+    def most_rows(self) -> int: ...
+    @property
+    def has_truth(self) -> bool: ...
+    @property
+    def truth(self) -> NDArray[np.intp]: ...
+    def inputs(self, positions: NDArray[np.intp]) -> Any: ...
+    def run(self, inputs: Any, budget: Budget) -> Floats: ...
+    def survey(self, budget: Budget) -> tuple[NDArray[np.intp], Floats]: ...
+    def distances(self, position: int, others: NDArray[np.intp]) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -96,7 +118,7 @@ class Case(ABC):
     changes: NDArray[np.bool_]
     """Draws by parts: whether the draw's replacement differs from the part."""
 
-    def __init__(self, dataset: "Dataset", budget: Budget, position: int | None) -> None:
+    def __init__(self, dataset: Source, budget: Budget, position: int | None) -> None:
         self.dataset, self.classifier = dataset, dataset.classifier
         self.budget = budget
         self.position = position

@@ -72,6 +72,10 @@ class Target(ABC):
         """Whether a change in `bounded`, for any input, is large enough to tell a person about."""
 
     @abstractmethod
+    def is_noise(self, fall: Floats) -> Bools:
+        """Whether a `fall` is less than an output may move with its batch alone."""
+
+    @abstractmethod
     def is_changed(self, outputs: Floats) -> Bools:
         """Whether the model's answer is no longer the one that is explained."""
 
@@ -206,15 +210,20 @@ class ClassTarget(Target):
         least = _REAL_CHANGE
         if self.rule.is_custom:  # Three points can be the whole way from a low cut-off to zero.
             least = min(least, self._cut_off / 4, (1 - self._cut_off) / 4)
-        return change >= least
+        return (change >= least) & (change > self._noise)
 
     def is_real(self, fall: Floats) -> Bools:
         before = self.bounded(self.before)
         in_odds = log_odds(before) - log_odds(before - fall)
-        return self.is_large(fall) | (self.is_saturated & (in_odds >= _REAL_LOG_ODDS))
+        return self.is_large(fall) | (
+            self.is_saturated & (in_odds >= _REAL_LOG_ODDS) & (fall > self._noise)
+        )
 
     def is_changed(self, outputs: Floats) -> Bools:
         return self.rule.decide(outputs) != self.decided
+
+    def is_noise(self, fall: Floats) -> Bools:
+        return np.abs(fall) < self._noise
 
     def reversed(self) -> Self:
         return replace(self, decided=self.rival, rival=self.decided, any_rival=False)
@@ -243,6 +252,8 @@ class ClassTarget(Target):
     def is_reached(self, outputs: Floats) -> Bools:
         decisions = self.rule.decide(outputs)
         flipped = decisions != self.decided if self.any_rival else decisions == self.rival
+        if self._noise:  # Each of two classes may be off by that much.
+            flipped &= self._margin(outputs) > 2 * self._noise
         if self.rule.is_custom:
             return flipped & (-self.gap(outputs) > min(_CLEAR, self._cut_off / 100))
         return flipped & (self.progress(outputs) > _CLEAR_LOG_ODDS)
@@ -270,6 +281,19 @@ class ClassTarget(Target):
 
     def of_classes(self) -> Self:
         return self
+
+    def _margin(self, outputs: Floats) -> Floats:
+        """How far these outputs are from another decision, on the scale of `bounded`."""
+        if self.rule.is_custom:
+            return np.abs(self.gap(outputs))
+        ranked = np.sort(self.rule.bounded(outputs))
+        return ranked[..., -1] - ranked[..., -2]
+
+    @cached_property
+    def _noise(self) -> float:
+        """How far an output moves with its batch, at most, on the scale of `bounded`."""
+        low, high = self.rule.bounded(np.array([0, self.classifier.noise]))
+        return float(high - low)
 
     @property
     def _cut_off(self) -> float:

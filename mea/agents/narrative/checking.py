@@ -31,7 +31,7 @@ def check_narrative(
     `table` is a list of dicts, or a DataFrame, of feature, shap_value, value and average. Its
     signs point towards `positive_class`, and `probability` is of that class, whichever was
     predicted. `predicted` is a class's name, or 1 for the positive class and 0 for the other.
-    The rule-based reader always runs; each language model in `llm` adds a vote.
+    The rule-based extractor always runs; each language model in `llm` adds a vote.
     """
     require_text(text, "narrative")
     count, positive = Brief(features=features).features, str(positive_class)
@@ -42,8 +42,8 @@ def check_narrative(
     facts = Facts(rows, count, positive, others, decided, probability)
     names = llm if isinstance(llm, list | tuple) else [llm]
     backbones = [choose_backbone(name, llm_base_url) for name in names]  # type: ignore[arg-type]
-    readers = [Speaker(backbone, Progress(), Limits()) for backbone in backbones if backbone]
-    report = Evaluator(facts, readers).check(text)
+    extractors = [Speaker(backbone, Progress(), Limits()) for backbone in backbones if backbone]
+    report = Evaluator(facts, extractors).check(text)
     report.notes += clamped(facts)
     return report
 

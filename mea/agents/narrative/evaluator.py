@@ -1,4 +1,4 @@
-"""The Faithful Evaluator: readers say what a narrative claims, and rules compare that."""
+"""The Faithful Evaluator: extractors say what a narrative claims, and rules compare that."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,29 +17,29 @@ from mea.story import Fault, FeatureClaim, Report
 Claims = dict[str, FeatureClaim]
 
 RULES = "rules"
-_LISTED = 60  # features offered to a reader
+_LISTED = 60  # features offered to an extractor
 
 
 @dataclass(frozen=True)
 class Evaluator:
-    """With `strict`, for a story that we deliver, no vote can overrule the rule-based reader."""
+    """With `strict`, for a story that we deliver, no vote can overrule the rule-based extractor."""
 
     facts: Facts
-    readers: Sequence[Speaker] = ()
+    extractors: Sequence[Speaker] = ()
     strict: bool = False
 
     def check(self, narrative: str) -> Report:
         reading = Reading(narrative, self.facts, self.strict)
         own = self._by_rules(reading)
-        if not self.readers or (self.strict and own.verdict != "faithful"):
+        if not self.extractors or (self.strict and own.verdict != "faithful"):
             return own
         readings, names, notes = [], [], []
-        for reader in self.readers:
+        for extractor in self.extractors:
             try:
-                readings.append(self._ask(reader, narrative))
-                names.append(reader.name)
+                readings.append(self._ask(extractor, narrative))
+                names.append(extractor.name)
             except BackboneFailed as failure:
-                notes.append(f"The reader {reader.name} was left out: {failure}.")
+                notes.append(f"The reader {extractor.name} was left out: {failure}.")
         report = self._by_vote(reading, own, readings, names) if readings else own
         report.notes += notes
         return report
@@ -59,7 +59,7 @@ class Evaluator:
     def _by_vote(
         self, reading: Reading, own: Report, readings: list[Claims], names: list[str]
     ) -> Report:
-        # A reader can list only real features, so it cannot clear one that may be invented.
+        # An extractor can list only real features, so it cannot clear one that may be invented.
         unsure = [
             doubt
             for doubt in own.doubts
@@ -69,7 +69,7 @@ class Evaluator:
         ballots = ballots if unsure else [(RULES, own.claims), *ballots]
         claims = vote([ballot for _, ballot in ballots])
         used = [name for name, ballot in ballots if ballot.keys() == claims.keys()]
-        # A reader may fill the rules' gaps only if it also saw what they did see.
+        # An extractor may fill the rules' gaps only if it also saw what they did see.
         if (unsure and not _confirms(claims, own.claims)) or not own.claims.keys() <= claims.keys():
             own.notes.append("The language models' reading contradicts the text, and was not used.")
             return own
@@ -80,7 +80,7 @@ class Evaluator:
             fault("sign", f, self.facts) for f in self._told(claims) if not claims[f.name].sign
         ]
         alike = [each for each in readings if each.keys() == claims.keys()]
-        # One reader against the rules is a tie, which settles nothing.
+        # One extractor against the rules is a tie, which settles nothing.
         if len(alike) == 1 and not faults:
             doubts += self._compare(alike[0], reading)
         notes = [
@@ -115,8 +115,8 @@ class Evaluator:
             if by_rule is None and not _same_value(claim.value, feature):
                 yield fault("value", feature, facts)
 
-    def _ask(self, reader: Speaker, narrative: str) -> Claims:
-        """The reader is shown neither the table's figures nor its order, or it would copy them."""
+    def _ask(self, extractor: Speaker, narrative: str) -> Claims:
+        """The extractor is shown neither the table's figures nor its order, or it would copy them."""
         features = sorted(self.facts.features[:_LISTED], key=lambda feature: feature.name)
         claim = form(
             feature={"type": "string", "enum": [feature.name for feature in features]},
@@ -124,8 +124,8 @@ class Evaluator:
             value={"type": ["number", "null"]},
         )
         most = min(len(features), len(self.facts.top) + 2)
-        reply = reader.ask(
-            "reader.txt",
+        reply = extractor.ask(
+            "extractor.txt",
             form(claims={"type": "array", "items": claim, "maxItems": most}),
             features="\n".join(
                 f"{quoted(f.name)}: {quoted(f.description or f.label, 200)}" for f in features
@@ -175,7 +175,7 @@ def _report(
     claims: Claims,
     faults: list[Fault],
     doubts: list[Fault],
-    readers: list[str],
+    extractors: list[str],
     notes: Sequence[str] = (),
 ) -> Report:
     distinct = list({(each.kind, each.advice): each for each in faults}.values())
@@ -184,6 +184,6 @@ def _report(
         claims=claims,
         faults=distinct,
         doubts=doubts,
-        readers=readers,
+        readers=extractors,
         notes=list(notes),
     )

@@ -29,13 +29,13 @@ class Loop:
         brief: Brief,
         progress: Progress,
         limits: Limits,
-        readers: Sequence[Backbone] = (),
+        extractors: Sequence[Backbone] = (),
     ) -> None:
         self.brief, self.progress = brief, progress
         self.narrator = _narrator(facts, brief)
         self.speaker = backbone and Speaker(backbone, progress, limits)
-        voters = [Speaker(reader, progress, limits) for reader in readers]
-        self.evaluator = replace(self.narrator.rules, readers=voters)
+        voters = [Speaker(extractor, progress, limits) for extractor in extractors]
+        self.evaluator = replace(self.narrator.rules, extractors=voters)
         self.rounds: list[Round] = []
         self.fallback: str | None = None
 
@@ -96,7 +96,7 @@ class Loop:
         made: list[str] = []
         if best is None or not _passed(best):
             with self.progress.step("Sentences from the table") as step:
-                # If only the voting readers object, the rules cannot tell which sentence to keep.
+                # If only the voting extractors object, the rules cannot tell which sentence to keep.
                 salvage = best.text if best and not self.narrator.passes([best.text]) else ""
                 text, made = self.narrator.mend(salvage, None)
                 best = Round(text=text, author="table", report=self.narrator.rules.check(text))

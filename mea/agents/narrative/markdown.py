@@ -60,20 +60,22 @@ def word_round(attempt: Round) -> str:
 def _paragraph(text: str) -> str:
     # Piece by piece, or one address in a cell would turn the whole story into code.
     pieces = re.split(r"(\S*(?:://|www\.|\w@\w)[^\s”]*)", text, flags=re.IGNORECASE)
-    escaped = "".join(
-        " " * piece.startswith(" ") + escape(piece) + " " * piece[1:].endswith(" ")
-        for piece in pieces
-    )
+    escaped = "".join(map(_escaped_between_spaces, pieces))
     return re.sub(r"^(?=[-+#>])|(?<=^\d)(?=[.)] )", r"\\", escaped)
+
+
+def _escaped_between_spaces(piece: str) -> str:
+    before = " " if piece.startswith(" ") else ""
+    after = " " if piece[1:].endswith(" ") else ""
+    return before + escape(piece) + after
 
 
 def _authorship(story: Story, source: str) -> str:
     if story.author == "user":
         return "Your draft passed unchanged."
     if story.author == "held":
-        kept = " Sentences of your draft that passed were kept." * (
-            story.rounds[0].author == "user"
-        )
+        from_draft = story.rounds[0].author == "user"
+        kept = " Sentences of your draft that passed were kept." if from_draft else ""
         return f"The facts were held fixed, and the language model chose the wording.{kept}"
     if story.author == "backbone":
         return "The language model wrote it, and every statement was checked."

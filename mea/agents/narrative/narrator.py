@@ -58,8 +58,9 @@ class Narrator:
                 story[slot] = sentence
                 kept.add(slot)
         made = [slot for slot in range(len(story)) if slot not in kept]
-        for slot in made if speaker else ():
-            assert speaker is not None
+        if speaker is None:
+            return " ".join(story), [story[slot] for slot in made]
+        for slot in made:
             with speaker.progress.step(f"Sentence {slot + 1} of {len(story)}") as step:
                 chosen = self.choose(speaker, story[:slot], self.wordings[slot])
                 if self.passes([*story[:slot], chosen, *story[slot + 1 :]]):

@@ -34,7 +34,7 @@ class Sentences:
         """A name that is not plain prose is quoted, and so cannot pass for the story's words."""
         facts, label = self.facts, feature.label
         if facts.noun == "word":
-            return f"the word{'s' * (' ' in label)} “{label}”"
+            return f"the words “{label}”" if " " in label else f"the word “{label}”"
         is_name = label.casefold() == spaced(feature.name).casefold()
         wordy = is_name and feature.has_value and label.count(" ") > 4
         if facts.spelt_out or wordy or not (keywords(label) and _READS_AS_PROSE.fullmatch(label)):
@@ -82,7 +82,7 @@ class Sentences:
         renamed = feature.label.casefold() != spaced(feature.name).casefold()
         if self.brief.reader == "analyst" and feature.has_value and renamed:
             name += f" (column “{tidy(feature.name)}”)"
-        also = "also " * (position == 1 and self.facts.top[0].sign == feature.sign)
+        also = "also " if position == 1 and self.facts.top[0].sign == feature.sign else ""
         effects = self._effects(feature, position)
         parts = product(self._leads(position), self._states(feature), effects)
         return [f"{lead} {name}{state} {also}{effect}." for lead, state, effect in parts]
@@ -143,8 +143,9 @@ class Sentences:
             return f" by {abs(feature.shap):.2g}"
         points, exact = 100 * abs(feature.shap), self.brief.reader == "analyst"
         rounded = float(f"{points:.{1 + exact}g}") if points < 1 else round(points, int(exact))
-        unit = f"{'percentage ' * spelt}point{'s' * (rounded != 1)}"
-        return f" by {'about ' * (not exact)}{words.number(rounded)} {unit}"
+        points_word = "point" if rounded == 1 else "points"
+        unit = f"percentage {points_word}" if spelt else points_word
+        return f" by {'' if exact else 'about '}{words.number(rounded)} {unit}"
 
     def _summary(self) -> list[str]:
         facts, rest = self.facts, ""

@@ -20,9 +20,9 @@ from mea.words import count, phrase
 
 
 def narrate(
-    row: Row, backbone: Backbone | None, brief: Brief, readers: Sequence[Backbone] = ()
+    row: Row, backbone: Backbone | None, brief: Brief, extractors: Sequence[Backbone] = ()
 ) -> Finding:
-    """The story of one row's decision. `readers` vote beside the rule-based reader."""
+    """The story of one row's decision. `extractors` vote beside the rule-based extractor."""
     progress, limits = row.budget.progress, row.budget.limits
     if backbone:
         backbone.prepare()
@@ -40,7 +40,7 @@ def narrate(
     labels = {feature.name: feature.label for feature in facts.features}
     for part in finding.parts:  # The test of a story calls things what the story does.
         part.label = labels[part.feature or ""]
-    finding = _told(finding, Loop(facts, backbone, brief, progress, limits, readers))
+    finding = _told(finding, Loop(facts, backbone, brief, progress, limits, extractors))
     assert finding.story is not None
     finding.story.baseline, finding.story.method = table.baseline, table.method
     finding.notes += clamped(facts)

@@ -149,19 +149,21 @@ class ColumnSearch(Search):
         """Add the best parts round by round, keeping the few best sets and the likely parts."""
         maskable = self.case.changes.any(0)
         suggested = [part for seed in self.seeds for part in seed]
-        pool = list(dict.fromkeys([*ranking[: 2 * self.size + _SPARE], *suggested]))
-        pool = [part for part in pool if maskable[part]] or pool
+        candidates = list(dict.fromkeys([*ranking[: 2 * self.size + _SPARE], *suggested]))
+        candidates = [part for part in candidates if maskable[part]] or candidates
         stride = math.ceil((self.size - len(self.anchor)) / _ROUNDS)
         beam = [self.anchor]
         while (room := self.size - len(beam[0])) > 0:
-            pairs = [(claim, part) for claim in beam for part in pool if part not in claim]
+            pairs = [(claim, part) for claim in beam for part in candidates if part not in claim]
             if not pairs:
                 break
             merit = self._try([*((*claim, part) for claim, part in pairs), *self.seeds])
             order = best_first(merit[: len(pairs)])
-            pool = list(dict.fromkeys(pairs[index][1] for index in order))[: 2 * room + _SPARE // 2]
+            candidates = list(dict.fromkeys(pairs[index][1] for index in order))[
+                : 2 * room + _SPARE // 2
+            ]
             if stride > 1:
-                beam = [(*beam[0], *pool[: min(stride, room)])]
+                beam = [(*beam[0], *candidates[: min(stride, room)])]
             else:
                 grown = (tuple(sorted((*pairs[index][0], pairs[index][1]))) for index in order)
                 beam = list(dict.fromkeys(grown))[:_BEAM]

@@ -13,7 +13,7 @@ from mea.inputs.case import Case, Parts, best_first
 from mea.models.decision import Floats
 from mea.results import Claim
 
-_POOL = 12
+_CANDIDATES = 12
 _ROUNDS = 6
 
 Keys = tuple[Hashable, ...]
@@ -45,31 +45,34 @@ class SharedSearch(Search):
     def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
         self.best, lead = seeds[0], self.case
         order = [*seeds[0], *best_first(self.preference(lead.standing_out()))]
-        pool = list(dict.fromkeys(lead.keys[part] for part in order if self.open[part]))
-        pool = pool[
-            : max(_POOL, lead.effort // (2 * len(self.cases) * lead.baselines.calls_a_mask))
-        ]
-        most = min(len(pool), *(case.claims.most for case in self.cases))
+        candidates = list(dict.fromkeys(lead.keys[part] for part in order if self.open[part]))
+        affordable = lead.effort // (2 * len(self.cases) * lead.baselines.calls_a_mask)
+        candidates = candidates[: max(_CANDIDATES, affordable)]
+        most = min(len(candidates), *(case.claims.most for case in self.cases))
         stride = math.ceil(most / _ROUNDS)
         claim: Keys = ()
         steps: list[Keys] = [tuple(dict.fromkeys(lead.keys[part] for part in seeds[0]))]
         while len(claim) < most and (len(steps) < 3 or not lead.classifier.is_expensive):
-            merit = self._together([(*claim, key) for key in pool], "search")
-            pool = [pool[at] for at in best_first(merit)]
+            merit = self._together([(*claim, key) for key in candidates], final=False)
+            candidates = [candidates[at] for at in best_first(merit)]
             taken = min(stride, most - len(claim))
-            claim, pool = (*claim, *pool[:taken]), pool[taken : taken + max(_POOL, most)]
+            claim, candidates = (
+                (*claim, *candidates[:taken]),
+                candidates[taken : taken + max(_CANDIDATES, most)],
+            )
             steps.append(claim)
         steps.sort(key=len)
-        merit = self._together(steps, "finalists")
+        merit = self._together(steps, final=True)
         self.best = self._parts(
             lead, steps[(merit >= merit.max() - NOTHING * abs(merit.max())).argmax()]
         )
 
-    def _together(self, claims: Sequence[Keys], stage: str) -> Floats:
+    def _together(self, claims: Sequence[Keys], final: bool) -> Floats:
         merits = []
         for case in self.cases:
             masks = case.masks(self._parts(case, keys) for keys in claims)
-            merits.append(self.kind.merit(case, masks, getattr(case.baselines, stage)))
+            baselines = case.baselines.finalists if final else case.baselines.search
+            merits.append(self.kind.merit(case, masks, baselines))
         return np.mean(merits, axis=0)
 
     def _parts(self, case: Case, keys: Keys) -> Parts:

@@ -1,6 +1,6 @@
 """The search over a text: from sentences down to words, and then word by word up to a claim.
 
-Model calls are dear, so it runs on the paper's mask, and only the finalists are tried on both.
+Model calls are expensive, so it runs on the paper's mask, and only the finalists are tried on both.
 """
 
 from bisect import bisect_left
@@ -75,19 +75,23 @@ class SpanSearch(Search):
 
     def grow(self, *rankings: list[Parts]) -> Parts:
         """Add the best spans round by round, measuring them anew beside those already taken."""
-        first, *pool = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*rankings))))
+        first, *candidates = dict.fromkeys(
+            filter(None, chain.from_iterable(zip_longest(*rankings)))
+        )
         most, claim = self.case.claims.most, first[: self.case.claims.most]
         reached = float(self._pull([claim])[0])
         best = (reached, claim)
         rounds = min(_ROUNDS, most - len(claim))
         for remaining in range(rounds, 0, -1):
             taken = {*claim}
-            rests = (tuple(part for part in span if part not in taken) for span in pool)
-            pool = [span for span in dict.fromkeys(rests) if 0 < len(span) <= most - len(claim)]
+            rests = (tuple(part for part in span if part not in taken) for span in candidates)
+            candidates = [
+                span for span in dict.fromkeys(rests) if 0 < len(span) <= most - len(claim)
+            ]
             width = (self.left - _FOR_CHOOSING) // remaining - 1
-            if not pool or width < 2:
+            if not candidates or width < 2:
                 break
-            tried, pool = pool[:width], pool[width:]
+            tried, candidates = candidates[:width], candidates[width:]
             self.left -= len(tried) + 1
             gains = (self._pull([claim + span for span in tried]) - reached) / [*map(len, tried)]
             order = [tried[at] for at in best_first(gains)]
@@ -95,7 +99,7 @@ class SpanSearch(Search):
             # As many words as keep pace with the budget, and at least the best span.
             claim += self._filled(helpful, max(len(order[0]), (most - len(claim)) // remaining))
             # Those that did worst go to the back, which lets untried spans in.
-            pool = [*order[: width // 2], *pool, *order[width // 2 :]]
+            candidates = [*order[: width // 2], *candidates, *order[width // 2 :]]
             best = max(best, (reached := float(self._pull([claim])[0]), claim))
         return best[1]
 
@@ -115,7 +119,9 @@ class SpanSearch(Search):
             sizes, True, key=lambda n: self._merit([parts[:n]], baselines)[0] >= enough
         )
         parts = parts[: sizes[passes]]
-        for part in parts[-2::-1] if len(parts) <= _FEW else ():
+        if len(parts) > _FEW:
+            return parts
+        for part in parts[-2::-1]:
             fewer = tuple(each for each in parts if each != part)
             # The first mask alone rules out most, at half the cost.
             if fewer and all(

@@ -43,10 +43,11 @@ class Concepts(Case):
 
     noun = "concept"
     masks_combine = False
+    dataset: Dataset
 
     def __init__(self, case: Case) -> None:
         super().__init__(case.dataset, case.budget, case.position)
-        self.input_kind, self.network = case.input_kind, require_concepts(case.dataset)
+        self.input_kind, self.network = case.input_kind, require_concepts(self.dataset)
         if self.dataset not in _probes:
             with self.budget.progress.step("Probes") as step:
                 _probes[self.dataset] = _fit(

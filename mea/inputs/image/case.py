@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,14 @@ from mea.inputs.case import (
     Masks,
     Parts,
     Preview,
+    Source,
     nearest_other,
     refuse_columns,
 )
 from mea.inputs.claims import ClaimSpace
 from mea.inputs.image.boxes import Boxes
 from mea.inputs.image.grid import Grid
-from mea.inputs.image.inpainting import classical
+from mea.inputs.image.inpainting import Inpainter, classical
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.target import ClassTarget, Target
@@ -31,7 +32,6 @@ from mea.results import Edit, Part
 
 if TYPE_CHECKING:
     from mea.inputs.gradients import Gradients
-    from mea.inputs.image.dataset import Images
 
 GREY, BLUR, ROUGH_PAINT, PAINT = range(4)
 """The draws. A search for a flip paints classically, since the user's inpainter may be slow."""
@@ -40,15 +40,23 @@ _BLUR_SIDE, _BLUR_RADIUS = 128, 6
 _BLOCKS = 4  # a side, for the tools that hide one area after another
 
 
+class ImageSource(Source, Protocol):
+    """What a picture needs of its dataset."""
+
+    inpainter: Inpainter
+
+    def photo(self, position: int) -> Image.Image: ...
+
+
 class Picture(Case):
     """Masks are laid on the picture as the person sees it, before any preprocessing."""
 
     input_kind = "image"
     noun = "area"
-    dataset: "Images"
+    dataset: ImageSource
 
     def __init__(
-        self, dataset: "Images", image: Image.Image, budget: Budget, position: int | None = None
+        self, dataset: ImageSource, image: Image.Image, budget: Budget, position: int | None = None
     ) -> None:
         super().__init__(dataset, budget, position)
         self.image, self.grid, self._inpainter = image, Grid(*image.size), dataset.inpainter

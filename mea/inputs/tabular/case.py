@@ -1,33 +1,57 @@
 """One row of a table, as a `Case` whose parts are its columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from mea.errors import MeaError, unknown
-from mea.inputs.case import Baseline, Baselines, Case, Masks, Parts, Variations
+from mea.inputs.case import Baseline, Baselines, Case, Masks, Parts, Source, Variations
 from mea.inputs.tabular.background import Background, is_quantity
 from mea.inputs.tabular.groups import Group
 from mea.inputs.tabular.masker import Masker
+from mea.inputs.tabular.value_grid import ValueGrid
 from mea.inputs.text.edits import core, joined, places, rewritten, without_overlaps
 from mea.inputs.text.spans import bare, find_words
 from mea.models.budget import Budget
 from mea.models.decision import Floats
-from mea.request import Change, Request
+from mea.models.schema import Schema
+from mea.request import Change, Direction, Request
 from mea.results import Edit, Part
 
 if TYPE_CHECKING:
     from mea.inputs.gradients import Gradients
-    from mea.inputs.tabular.dataset import Table
 
 # Real rows for each stage. The search needs only enough to find candidates.
 _SEARCH, _FINALISTS, _CHECK = 24, 160, 200
 MOST_DONORS = _FINALISTS + _CHECK
 _ELSEWHERE = 100  # other rows in which a column is changed: of any decision, and of another
+
+
+class TableSource(Source, Protocol):
+    """What a row needs of its table."""
+
+    frame: pd.DataFrame
+    features: pd.DataFrame
+    schema: Schema
+    groups: list[Group]
+    frozen: set[str]
+    directions: dict[Any, Direction]
+    ranges: dict[Any, tuple[float, float]]
+
+    @property
+    def known(self) -> pd.DataFrame: ...
+    @property
+    def labels(self) -> dict[str, str]: ...
+    @property
+    def text_columns(self) -> list[str]: ...
+    def part_named(self, name: str) -> int: ...
+    def value_grid(self, part: int) -> ValueGrid: ...
+    def against(self, decided: int, budget: Budget) -> Background | None: ...
+    def case(self, position: int | None, budget: Budget, changes: Sequence[Change]) -> "Row": ...
 
 
 class Columns(Case):
@@ -46,7 +70,7 @@ class Row(Columns):
 
     def __init__(
         self,
-        table: "Table",
+        table: TableSource,
         row: pd.DataFrame,
         background: Background,
         budget: Budget,
@@ -126,7 +150,8 @@ class Row(Columns):
         row = Row(
             self.table, self.row, Background(other.row, other.row), self.budget, self.position
         )
-        row.baselines, row.rough = Baselines(*[row.baselines.check[:1]] * 3), False
+        only = row.baselines.check[:1]
+        row.baselines, row.rough = Baselines(only, only, only), False
         return row
 
     def standing_out(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,10 @@ from numpy.typing import NDArray
 
 from mea.inputs.case import Baseline, Baselines, Masks
 from mea.inputs.tabular.background import Background, typical_row
-from mea.inputs.tabular.case import Columns, Row
+from mea.inputs.tabular.case import Columns, Row, TableSource
 from mea.inputs.tabular.masker import Masker
 from mea.models.budget import Budget
 from mea.models.decision import Floats
-
-if TYPE_CHECKING:
-    from mea.inputs.tabular.dataset import Table
 
 _SEARCH, _FINALISTS, _CHECK = 24, 100, 400
 _FEWEST_PAIRS = 100  # a few rows are each paired with several others
@@ -29,7 +26,7 @@ class Cohort(Columns):
     """
 
     def __init__(
-        self, table: "Table", rows: pd.DataFrame, background: Background, budget: Budget
+        self, table: TableSource, rows: pd.DataFrame, background: Background, budget: Budget
     ) -> None:
         super().__init__(table, budget, None)
         self.table, self.background = table, background

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from mea.inputs.case import (
     Masks,
     Parts,
     Preview,
+    Source,
     nearest_other,
     refuse_columns,
 )
@@ -31,10 +32,20 @@ from mea.words import count, shorten
 
 if TYPE_CHECKING:
     from mea.inputs.gradients import Gradients
-    from mea.inputs.text.dataset import Texts
 
 _MOST_ALONE = 400
 _COMPARED = 200  # texts against which a word is called rare
+
+
+class TextSource(Source, Protocol):
+    """What a text needs of its dataset."""
+
+    tokenize: Callable[[list[tuple[str, ...]]], Any] | None
+    mask_token: str | None
+
+    @property
+    def usual_length(self) -> float: ...
+    def pasted(self, texts: Sequence[str], budget: Budget, position: int | None) -> "Text": ...
 
 
 class Text(Case):
@@ -42,12 +53,12 @@ class Text(Case):
 
     input_kind = "text"
     noun = "word"
-    dataset: "Texts"
+    dataset: TextSource
     keeps_punctuation = False
     """Whether a mask hides a word alone. The paper's also hides the punctuation round it."""
 
     def __init__(
-        self, dataset: "Texts", texts: tuple[str, ...], budget: Budget, position: int | None
+        self, dataset: TextSource, texts: tuple[str, ...], budget: Budget, position: int | None
     ) -> None:
         super().__init__(dataset, budget, position)
         self.texts, self.tokenize = texts, dataset.tokenize

@@ -1,4 +1,4 @@
-"""The rule-based reader: what a narrative claims, found without a language model.
+"""The rule-based extractor: what a narrative claims, found without a language model.
 
 It reads English. What it cannot make out becomes a doubt, never a pass.
 """

@@ -124,8 +124,9 @@ class Directions:
         """
         said = self.text.plain[slice(*span)]
         signs = tone(said) if self._welcome == 1 else set()
-        for found in phrases.RISK_AT_LARGE.finditer(said) if linked else ():
-            signs.add(self._feared * (1 if found[1] else -1))
+        if linked:
+            for found in phrases.RISK_AT_LARGE.finditer(said):
+                signs.add(self._feared * (1 if found[1] else -1))
         return [Effect(sign, Force.IMPLIED, span) for sign in signs]
 
     def _loose(self, clause: Span, previous: int | None) -> Iterator[Effect]:
@@ -136,10 +137,11 @@ class Directions:
             unclear = aim and self.side(aim[1].replace("credit risk", "")) == -1
             sign = None if unclear else 1 if any(found.groups()) else -1
             yield Effect(sign, Force.STATED, Span(*found.span()))
-        for found in phrases.WELCOME.finditer(plain, *clause) if self._welcome else ():
+        if self._welcome:
             # Where the class is feared, "helped" may mean the person or the prediction.
             force = Force.STATED if self._welcome == 1 else Force.IMPLIED
-            yield Effect(self._feared * (-1 if found[1] else 1), force, Span(*found.span()))
+            for found in phrases.WELCOME.finditer(plain, *clause):
+                yield Effect(self._feared * (-1 if found[1] else 1), force, Span(*found.span()))
         for found in phrases.RISKY.finditer(plain, *clause):
             # "A risk factor" may be said of the feature at large.
             force = Force.IMPLIED if found[0].endswith("factor") else Force.STATED

@@ -1,8 +1,10 @@
-"""Words, as the rule-based reader knows them."""
+"""Words, as the rule-based extractor knows them."""
 
 import re
 from functools import lru_cache
 from pathlib import Path
+
+import snowballstemmer
 
 from mea.agents.narrative.naming import spaced
 
@@ -36,11 +38,8 @@ _SAME = {
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    word = _SAME.get(word, word)
-    word = re.sub(r"ies$|ied$", "y", word)
-    word = re.sub(r"(?<=\w{3})(?<!s)s$", "", word)
-    word = re.sub(r"(?<=\w{3})(ing|ed|ment|er)$", "", word)
-    return re.sub(r"(?<=(\w))\1$", "", re.sub(r"(?<=\w{3})e$", "", word))
+    # A new stemmer each time, since one is not thread-safe.
+    return snowballstemmer.stemmer("english").stemWord(_SAME.get(word, word))
 
 
 def words_of(text: str) -> list[str]:

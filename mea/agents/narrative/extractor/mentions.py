@@ -84,7 +84,9 @@ class Index:
     def _guess(self, text: Text, phrase: Span, seen: Collection[Feature]) -> list[Mention]:
         hits: dict[Feature, dict[str, re.Match[str]]] = defaultdict(dict)
         for word in WORD.finditer(text.plain, *phrase):
-            for feature in () if word[0] in GLUE else self._weights.get(stem(word[0]), ()):
+            if word[0] in GLUE:
+                continue
+            for feature in self._weights.get(stem(word[0]), ()):
                 hits[feature].setdefault(stem(word[0]), word)
         scores: Counter[Feature] = Counter()
         for feature, found in hits.items():
@@ -92,8 +94,10 @@ class Index:
             score = sum(self._weights[w][feature] / len(self._weights[w]) for w in found)
             spelling = words_of(feature.name)
             score += 0.02 * sum(word[0] in spelling for word in found.values())
-            score += 0.02 * (feature.label.lower() in (word[0] for word in found.values()))
-            score += 0.05 * (bool(name) and name <= found.keys())
+            if feature.label.lower() in (word[0] for word in found.values()):
+                score += 0.02
+            if name and name <= found.keys():
+                score += 0.05
             # A feature that has no place in the story needs better evidence than one that has.
             spelt = set(spelling) - VAGUE <= set(WORD.findall(text.plain, *phrase))
             rival = any(other in hits for other in self.facts.top)

@@ -28,7 +28,7 @@ class Reading:
         self.places: dict[Feature, int] = {}
         """The ranks that are given in words."""
         self.faults = decision.faults
-        """All but those of rank, sign and coverage, which wait for the readers' vote."""
+        """All but those of rank, sign and coverage, which wait for the extractors' vote."""
         advice = "Name only features of the table, each with its own effect."
         self.doubts = [Fault(kind="invented", words=pair, advice=advice) for pair in outline.pairs]
 
@@ -56,7 +56,8 @@ class Reading:
                 effects += self._directions.hints(told.stretch, linked=bool(effects))
             previous = self._sign(feature, effects)
             if feature is facts.rest:
-                self.faults += [fault("sign", feature, facts)] * (previous == -feature.sign)
+                if previous == -feature.sign:
+                    self.faults.append(fault("sign", feature, facts))
                 continue
             self.claims[feature.name] = FeatureClaim(sign=previous, value=values.stated)
             for place, span in stated_places(facts, text, feature, told.values, position):

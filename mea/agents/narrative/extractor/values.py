@@ -124,7 +124,8 @@ class Values:
         )
         if self.facts.additive and number.matches(size if signed else abs(size)):
             self.text.mark(number.span)
-            self.signed += [number.span] * (signed and number.value != 0)
+            if signed and number.value != 0:
+                self.signed.append(number.span)
         elif self.facts.additive and number.signed and number.matches(size):
             self.text.mark(number.span)
         else:
