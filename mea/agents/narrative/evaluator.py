@@ -116,7 +116,7 @@ class Evaluator:
                 yield fault("value", feature, facts)
 
     def _ask(self, extractor: Speaker, narrative: str) -> Claims:
-        """The extractor is shown neither the table's figures nor its order, or it would copy them."""
+        """It is shown neither the table's figures nor its order, or it would copy them."""
         features = sorted(self.facts.features[:_LISTED], key=lambda feature: feature.name)
         claim = form(
             feature={"type": "string", "enum": [feature.name for feature in features]},

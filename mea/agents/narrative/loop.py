@@ -96,7 +96,7 @@ class Loop:
         made: list[str] = []
         if best is None or not _passed(best):
             with self.progress.step("Sentences from the table") as step:
-                # If only the voting extractors object, the rules cannot tell which sentence to keep.
+                # If only the voters object, the rules cannot tell which sentence to keep.
                 salvage = best.text if best and not self.narrator.passes([best.text]) else ""
                 text, made = self.narrator.mend(salvage, None)
                 best = Round(text=text, author="table", report=self.narrator.rules.check(text))
