@@ -134,6 +134,8 @@ def follow_ups(finding: Finding, request: Request, dataset: Dataset) -> list[Cho
     """The operation's own, and then what other operations offer about the same subject."""
     method = _method(finding, request)
     offered = method.follow_ups(method.typed(finding), request)
+    if finding.rows == 0:
+        return offered
     subject, name = _subject(finding, request)
     about = "input" if subject.row_ids or subject.texts or subject.new_case else "group"
     for operation in OPERATIONS.values():

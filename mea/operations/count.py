@@ -10,7 +10,7 @@ from mea.inputs.dataset import Dataset
 from mea.operations.definition import GROUPS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, figures
-from mea.rendering.conditions import conditions, one_class
+from mea.rendering.conditions import ALL_ROWS, conditions, one_class
 from mea.rendering.groups import by_group, tabulate
 from mea.request import DECISION, OUTCOME, Condition, Request
 from mea.results import Line, Result
@@ -30,7 +30,7 @@ class Count(Result):
     lines: list[Counted]
     wholes: tuple[int, ...] = ()
     """For each line, the size of the wider group."""
-    whole: str = "in the data"
+    whole: str = ALL_ROWS
     """Which rows that is, where there is one."""
     counted: str | None = None
     """The conditions that narrow it."""
@@ -85,7 +85,9 @@ def word(result: Count, request: Request) -> list[str]:
     if first.group is not None:
         return _word_groups(result, request, roughly)
     whole = result.wholes[0] if result.wholes else None
-    if whole is None or result.counted is None:
+    if whole is None:  # saved by the first release
+        return [f"The count is {roughly}**{first.rows:,}**."]
+    if result.counted is None:
         return [f"There are {roughly}**{count(first.rows, 'row')}** {escape(result.whole)}."]
     if not whole:
         return [f"There are no rows {escape(result.whole)}, so the count is **0**."]

@@ -26,7 +26,8 @@ ONE_INPUT = ROWS | WHAT_IF | {"texts", "new_case"}
 """A row, or an input that is typed, pasted or uploaded; as it is, or after a change."""
 
 _ONLY_FOR = {
-    **dict.fromkeys(("texts", "words", "replacement"), ("text",)),
+    "texts": ("text",),
+    **dict.fromkeys(("words", "replacement"), ("text", "table")),
     **dict.fromkeys(("changes", "directions", "frozen", "bounds"), ("table",)),
     "box": ("image",),
     "new_case": ("table", "image"),

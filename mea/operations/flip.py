@@ -4,6 +4,7 @@ from statistics import mode
 
 from mea.errors import MeaError
 from mea.explainers.counterfactuals import counterfactual_search
+from mea.explainers.counterfactuals.base import Tried
 from mea.explainers.groups.recourse import CommonFlip, common_flips
 from mea.operations.definition import CLASS, ONE_INPUT, ROWS, Example, Method, Operation
 from mea.operations.job import Job
@@ -19,11 +20,28 @@ _FLIPPED = 12  # rows of a group
 
 
 def run(job: Job) -> list[Finding]:
-    findings = [job.pipeline.find(counterfactual_search(job.aimed(case))) for case in job.cases()]
-    for finding in findings:
+    findings = []
+    for case in job.cases():
+        search = counterfactual_search(job.aimed(case))
+        finding = job.pipeline.find(search)
         finding.options = finding.options[: job.request.top]
         finding.outcomes = finding.outcomes[: job.request.top]
+        if not finding.options:
+            finding.notes.insert(0, _what_was_tried(search.tried))
+        findings.append(finding)
     return findings
+
+
+def _what_was_tried(tried: Tried) -> str:
+    text = f"The search ran the model on {count(tried.inputs, 'input')}"
+    if tried.columns:
+        text += f", with {count(len(tried.columns), 'column')} free to change"
+    if tried.real_rows:
+        text += f", and started from {count(tried.real_rows, 'real row')} with the other decision"
+    if tried.complete_to:
+        text += f". It tried every set of up to {count(tried.complete_to, 'column')}"
+        text += ", on each category and on several numbers"
+    return f"{text}. A change that it did not try may still work."
 
 
 def word(finding: Finding, request: Request) -> list[str]:
@@ -53,7 +71,9 @@ def word(finding: Finding, request: Request) -> list[str]:
 def _option(finding: Finding, outcome: Outcome) -> str:
     result = f"**{class_name(outcome.predicted)}**"
     figure = _figure(finding, outcome.predicted, outcome.outputs)
-    return f"{capital(inputs.edits(outcome.edits))}, and it becomes {result}{figure}."
+    return (
+        f"{capital(inputs.edits(outcome.edits, finding.texts))}, and it becomes {result}{figure}."
+    )
 
 
 def _figure(finding: Finding, name: str | None, outputs: dict[str, float]) -> str:

@@ -59,7 +59,7 @@ def run(job: Job) -> Columns:
     return job.result(
         Columns,
         [rows],
-        ran_on=len(cohort.rows),
+        ran_on=len(cohort.rows) if lines else None,
         lines=lines,
         columns=len(ranking),
         named=len(named),

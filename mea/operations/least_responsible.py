@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from mea.explainers.kinds import KINDS
+from mea.explainers.search import search_for
+from mea.explainers.usage import Usage
 from mea.operations import importance, most_responsible
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
@@ -10,6 +13,28 @@ from mea.rendering.decisions import decision
 from mea.rendering.figures import subject
 from mea.request import Request
 from mea.results import Finding
+from mea.words import count, percent
+
+
+def run(job: Job) -> list[Finding]:
+    findings = []
+    for case in job.cases():
+        case = most_responsible.prepared(job, case, job.operation, job.request.top)
+        search = search_for(case, KINDS[job.operation])
+        finding = job.pipeline.find(search)
+        named = {part.label for part in finding.parts}
+        if job.pipeline.improve:
+            used = [each for each in search.usage if each.matters and each.label in named]
+            finding.notes[:0] = map(_use, used)
+        findings.append(finding)
+    return findings
+
+
+def _use(usage: Usage) -> str:
+    if usage.flips:
+        tried = count(usage.values_tried, "real value")
+        return f"Yet {percent(usage.flips)} of the {tried} of {usage.label} change this decision."
+    return f"The model does use {usage.label} for other rows."
 
 
 def word(finding: Finding, request: Request) -> list[str]:
@@ -18,7 +43,7 @@ def word(finding: Finding, request: Request) -> list[str]:
         moved = "did not move" if check.effect == 0 else "barely moved"
         lead = f"With all else as it is, hiding {names} {moved} the model in the ways tried."
     elif check.verdict == "weak":
-        lead = f"It relies least on {names}, though even there a change can move it."
+        lead = f"It relies least on {names}, though it does not ignore that either."
     else:
         lead = f"No quarter of the input was found that it ignores. The best try was {names}."
     paragraphs = [f"{decision(finding)}. {lead}", claims.outcome(finding)]
@@ -47,7 +72,7 @@ OPERATION = Operation(
         Method(
             about="input",
             takes=ONE_INPUT | CLASS | {"top"},
-            run=most_responsible.run,
+            run=run,
             word=word,
             chart=lambda found: charts.claim(found, f"What matters least for {subject(found)}"),
             has_premise=True,

@@ -19,8 +19,8 @@ UNNAMED = "No part was named, so this is about the one that matters most."
 def run(job: Job) -> list[Finding]:
     request = job.request
     # Here words and an area are what to hide, and not an edit to make first.
-    cases = job.cases() if request.changes else job.originals()
-    findings = [what_if.mask_effect(case, what_if.named_parts(case, request)) for case in cases]
+    cases = job.cases() if request.changes and not request.words else job.originals()
+    findings = [what_if.mask_named(case, request) for case in cases]
     if not (request.features or request.words or request.box):
         for finding in findings:
             finding.notes.append(UNNAMED)

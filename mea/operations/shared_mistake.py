@@ -14,6 +14,7 @@ from mea.operations import contrast, misleading
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import claims, comparisons, figures, inputs
+from mea.rendering.conditions import ALL_ROWS
 from mea.request import Request
 from mea.results import Result
 from mea.words import capital, count, escape, listing, percent
@@ -33,10 +34,11 @@ def run(job: Job) -> SharedMistake:
     if len(positions) >= 2:
         return _studied(job, positions)
     lead = misleading.mistaken(job, positions[0], budget).position if positions else None
-    (rows,) = replace(job, request=job.request.model_copy(update={"row_ids": []})).labelled()
+    among = replace(job, request=job.request.model_copy(update={"row_ids": []}))
+    (rows,) = among.labelled()
     wrong = misleading.mistakes(job, rows)
     result = _studied(job, alike_mistakes(job.dataset, budget, wrong, lead))
-    result.mistakes, result.group = len(wrong), job.naming()["group"] if lead is None else None
+    result.mistakes, result.group = len(wrong), among.naming()["group"]
     result.searched = len(rows.sample) if len(rows.sample) < rows.size else None
     result.corrected = corrected(replace(rows, positions=np.array(wrong)), result.members[0].parts)
     return result
@@ -91,7 +93,7 @@ def _reach(result: SharedMistake) -> list[str]:
     if result.mistakes is None:
         return []
     mistakes = f"the model's {count(result.mistakes, 'mistake')}"
-    if result.group:
+    if result.group and result.group != ALL_ROWS:
         mistakes += f" on the rows {escape(result.group)}"
     if result.searched:
         mistakes += f" (in a sample of {result.searched:,} rows)"
@@ -100,8 +102,8 @@ def _reach(result: SharedMistake) -> list[str]:
     names, terms = inputs.names(result.members[0].parts), inputs.terms(result)
     return [
         f"Of {mistakes}, **{result.corrected:,}** ({percent(result.corrected / result.mistakes)}) "
-        f"come right with {names} {terms.hide} ({terms.masks['paper']}). That cause was found on "
-        f"{len(result.members)} of them that look alike, and then tried on all."
+        f"come right with {names} {terms.paper_mask}. That is the best shared cause found on "
+        f"{len(result.members)} of them that look alike, and it was then tried on them all."
     ]
 
 

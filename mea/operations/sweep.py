@@ -137,7 +137,7 @@ def _coverage(result: Sweep) -> str | None:
     if result.categories is None:
         return None
     if len(result.lines) == result.categories:
-        return f"All {result.categories:,} of its values were tried."
+        return "Every value that it has in the data was tried."
     return (
         f"Only the commonest {len(result.lines):,} of its {result.categories:,} values were tried."
     )
@@ -152,6 +152,7 @@ def chart(result: Sweep) -> "charts.Figure | None":
         return None
     name, unit = result.parts[0].label, "share" if result.unit == "label" else str(result.unit)
     measure = f"{capital(unit if result.rows == 1 else f'mean {unit}')} of {result.rival}"
+    # Answers that the first release saved have no details, and drew dates as categories.
     if result.categories or (isinstance(points[0].value, str) and not result.details):
         title, half = f"By {name}", charts.MOST_GROUP_BARS // 2
         if len(points) > 2 * half:

@@ -8,6 +8,8 @@ from mea.inputs.dataset import Dataset
 from mea.request import CORRECT, DECISION, OUTCOME, Bracket, Change, Condition, Filter
 from mea.words import cell, listing
 
+ALL_ROWS = "in the data"
+
 _OPS = {"==": "", "!=": "not ", ">": "over ", "<": "under ", ">=": "at least ", "<=": "at most "}
 _DATE_OPS = _OPS | {">": "after ", "<": "before ", ">=": "on or after ", "<=": "on or before "}
 
@@ -31,7 +33,7 @@ def conditions(filters: Sequence[Condition], dataset: Dataset) -> str:
 def which_rows(filters: Sequence[Condition], dataset: Dataset) -> str:
     """Words to follow "the rows"."""
     if not filters:
-        return "in the data"
+        return ALL_ROWS
     if name := one_class(filters, dataset, DECISION):
         return f"that the model classes as {name}"
     return f"where {conditions(filters, dataset)}"

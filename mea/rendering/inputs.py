@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from mea.inputs.text.edits import occurrence
 from mea.results import Edit, Finding, Part, Passage
 from mea.words import count, escape, first_few, listing, paragraph, phrase, unbroken
 
@@ -23,6 +24,8 @@ class Terms:
     """What a claim names."""
     new_input: str = ""
     """An input that is not in the data."""
+    paper_mask: str = ""
+    """What that mask does to parts."""
     flip_limits: str = ""
     has_columns: bool = False
     """Whether parts are columns, with values, and mean the same in every input."""
@@ -36,6 +39,7 @@ TERMS = {
         "with as many random columns replaced",
         claim="set of columns",
         new_input="this case",
+        paper_mask="set to typical values",
         flip_limits="at most five columns, none frozen, each kept to its range and direction",
         has_columns=True,
     ),
@@ -46,6 +50,7 @@ TERMS = {
         "with as many random words hidden",
         claim="set of words",
         new_input="this text",
+        paper_mask="deleted",
         flip_limits="deleting at most a quarter of the words, or replacing one",
     ),
     "image": Terms(
@@ -55,6 +60,7 @@ TERMS = {
         "with a random area of that size hidden",
         claim="area",
         new_input="this picture",
+        paper_mask="greyed out",
         flip_limits="painting over one box of at most a quarter of the picture",
     ),
     "concept": Terms(
@@ -87,19 +93,25 @@ def these(finding: Finding) -> str:
     return f"that {noun}" if len(finding.parts) == 1 else f"these {count(len(finding.parts), noun)}"
 
 
-def edit(change: Edit) -> str:
+def edit(change: Edit, texts: Sequence[Passage] = ()) -> str:
+    """With the `texts` as they were, words that stand there more than once are told apart."""
     part = change.part
     if part.box:
         return f"paint over {name(part)} {box(part)}"
+    if part.text:
+        words = f"“**{escape(part.text)}**”"
+        for passage in texts:
+            if part.feature in (None, passage.name):
+                place, places = occurrence(passage.text, part.start or 0, part.end or 0)
+                words += f" (number {place} of the {places} in the text)" if places > 1 else ""
+        return f"replace {words} with “**{escape(change.to)}**”" if change.to else f"delete {words}"
     if change.to is None:
         return f"delete {name(part)}"
-    if part.text:
-        return f"replace {name(part)} with “**{escape(change.to)}**”"
     return f"change {name(part)} from {escape(str(part.value))} to **{escape(change.to)}**"
 
 
-def edits(changes: Sequence[Edit], most: int = 20) -> str:
-    times = Counter(map(edit, changes))
+def edits(changes: Sequence[Edit], texts: Sequence[Passage] = (), most: int = 20) -> str:
+    times = Counter(edit(change, texts) for change in changes)
     first, *rest = (text if n == 1 else f"{text} ({n} times)" for text, n in times.items())
     verb = first.split()[0] + " "
     return listing(first_few([first, *(text.removeprefix(verb) for text in rest)], most))

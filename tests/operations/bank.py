@@ -47,3 +47,7 @@ def found(question, agent=None):
 
 def column(finding, key):
     return [record[key] for record in finding.table]
+
+
+def where(feature, op, value, join="and"):
+    return {"on": "feature", "feature": feature, "op": op, "value": value, "join": join}

@@ -166,7 +166,9 @@ def test_hiding_or_rewriting_everything_earns_nothing(pictures):
             assert check(case, KINDS[kind], everything).check.score == 0
     assert counterfactual_search(case).check(everything).check.score == 0
     search = counterfactual_search(case_of(TEXT, 0))
-    rewritten = search.claim([search.counterfactual(dict.fromkeys(range(10), "great"))]).check
+    rewritten = search.claim(
+        [search.counterfactual(tuple(range(10)), dict.fromkeys(search.case.spans, "great"))]
+    ).check
     assert (rewritten.paper_score > 0.9, rewritten.score) == (True, 0)
 
 

@@ -54,10 +54,10 @@ def importance(cohort: Cohort, watched: int | None) -> list[ColumnEffect]:
     where the rows' own values count towards that class.
     """
     before, after = cohort.with_real_values(cohort.singles)
-    decided = cohort.rule.decide(before)
+    decided = cohort.classifier.rule.decide(before)
     falls = _own(before - after, decided if watched is None else np.full_like(decided, watched))
     moved = np.abs(falls)
-    changed = (cohort.rule.decide(after) != decided).mean(1)
+    changed = (cohort.classifier.rule.decide(after) != decided).mean(1)
     means, errors = moved.mean(1), moved.std(1) / np.sqrt(moved.shape[1])
     return [
         ColumnEffect(
@@ -78,13 +78,13 @@ def interactions(cohort: Cohort, named: Sequence[int]) -> list[PairEffect]:
     The sum is taken in probability and in log-odds, and the closer counts. Otherwise the curve of
     a plain logistic regression would pass for an interaction.
     """
-    if cohort.rule.unit == "label":
+    if cohort.classifier.rule.unit == "label":
         raise MeaError(
             "This model gives only its decisions. Without probabilities or scores, effects that "
             "merely add up cannot be told from an interaction."
         )
     base, alone = cohort.with_real_values(cohort.singles)
-    decided = cohort.rule.decide(base)
+    decided = cohort.classifier.rule.decide(base)
     leading = best_first(np.abs(_own(alone - base, decided)).mean(1))[:PAIRED_COLUMNS]
     pairs = list(combinations(named if len(named) > 1 else leading, 2))
     if len(named) == 1:
@@ -95,7 +95,7 @@ def interactions(cohort: Cohort, named: Sequence[int]) -> list[PairEffect]:
     lines = []
     for (a, b), found in zip(pairs, both, strict=True):
         sums = [alone[a] + alone[b] - base]
-        if cohort.rule.unit == "probability":
+        if cohort.classifier.rule.unit == "probability":
             logs = np.log(np.clip([alone[a], alone[b], base], _TINY, 1))
             sums.append(softmax(logs[0] + logs[1] - logs[2], axis=-1))
         effect = min(float(np.abs(_own(found - each, decided)).mean()) for each in sums)

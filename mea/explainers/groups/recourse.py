@@ -26,12 +26,12 @@ def common_flips(cases: Sequence[Row]) -> tuple[list[CommonFlip], int]:
     flipped = 0
     for case in cases:
         search = RowCounterfactuals(case)
-        way = search.realise(tuple(range(len(case.parts))))
-        if search.score(way):
+        found = search.realise(tuple(range(len(case.parts))))
+        if search.score(found):
             flipped += 1
-            for edit in way.edits:
+            for edit in found.edits:
                 name = str(edit.part.feature)
-                new, own = way.option.get(name), case.row.get(name)
+                new, own = found.option.get(name), case.row.get(name)
                 moves = own is not None and is_quantity(own) and own.notna().all()
                 change = new - own.iloc[0] if moves else str(edit.to)
                 changes[edit.part.label, case.target.rival_name].append(change)
