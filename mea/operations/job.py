@@ -171,6 +171,8 @@ class Job:
         if ran:
             ran_on = sum(len(rows.sample) for rows in groups)
         notes = [*notes, *self.supposing(groups), *(dataset.classifier.notes if ran_on else ())]
+        if not self.request.row_ids and not self.request.new_case:
+            notes += dataset.notes
         if (scale := max(rows.scale for rows in groups)) > 1:
             notes.append(
                 f"Sizes are estimated from a random {percent(1 / scale)} of the rows in question."

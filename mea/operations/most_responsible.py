@@ -68,7 +68,7 @@ def run_group(job: Job) -> GroupReasons:
     background = table.against(decided, rows.budget) if table.classifier.rule.is_custom else None
     inputs = rows.inputs[decisions == decided]
     cohort = Cohort(table, inputs, background or table.background, rows.budget)
-    cohort.notes += job.supposing([rows])
+    cohort.notes += [*job.supposing([rows]), *table.notes]
     if background:
         cohort.notes.append("Typical and other rows here are those that got another decision.")
     return GroupReasons.of(

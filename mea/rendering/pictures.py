@@ -1,7 +1,6 @@
 """Drawing a finding on its picture: the tool's heat map, the box, and what the model was shown."""
 
 import io
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -13,12 +12,6 @@ from mea.results import Finding, Part
 
 _SIDE, _GAP, _CAPTION = 320, 10, 30
 _BOX, _HEAT = (255, 214, 0), (255, 60, 0)
-
-
-def illustrations(*arguments: Any) -> Any:
-    from mea.operations.answering import illustrations
-
-    return illustrations(*arguments)
 
 
 def panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> bytes:

@@ -18,6 +18,7 @@ def loans(size):
     return known.loans(size)[["debt", "income", "age"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("usual", "rare"), [(0, 1), ("no", "yes"), (np.linspace(0, 1, 20_000).round(3), 90.0)]
 )

@@ -9,7 +9,6 @@ from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.dataset import Table
 from mea.inputs.text.dataset import Texts
-from mea.models.classes import find_class
 from mea.models.decision import Floats
 from mea.models.schema import find_column
 from mea.request import CONFIDENCE, CORRECT, DECISION, LENGTH, OUTCOME, SCORE
@@ -114,7 +113,7 @@ def is_date(column: pd.Series) -> bool:
 def class_position(dataset: Dataset, name: object, as_outcome: bool = False) -> int:
     """Of a class that is given by its label, or by its name as a decision or as an outcome."""
     by_decision = dataset.classifier.position_of(name)
-    by_outcome = find_class(name, dataset.outcome_names) if isinstance(name, str) else None
+    by_outcome = dataset.outcome_position(name)
     for position in (by_outcome, by_decision) if as_outcome else (by_decision, by_outcome):
         if position is not None:
             return position
