@@ -16,4 +16,5 @@ STUDIES = (
     "designs",
     "serving",
     "batch",
+    "filtering",
 )

@@ -1,6 +1,5 @@
-"""`mea batch` on a forest of Adult: against `explain` in a loop, and as the file grows."""
+"""`mea batch` on a forest of Adult: against `explain` in a loop."""
 
-import json
 import subprocess
 import sys
 import time
@@ -16,11 +15,12 @@ from mea.agent import Agent
 from mea.bench.markdown import table
 from mea.bench.studies.measuring import timed
 from mea.bench.studies.models import tabular
-from mea.results import Record
+from mea.request import RowId
+from mea.results import Answer, Record
 
 ITEMS = 128
 _LOOPED = 40
-_LONG = 200_000  # rows of a file that is too large to hold
+_SOURCE = ["--model", "model.joblib", "--data", "data.csv", "--target", "income"]
 
 
 def run(folder: Path, items: int) -> str:
@@ -33,28 +33,29 @@ def run(folder: Path, items: int) -> str:
     with TemporaryDirectory() as name:
         joblib.dump(arguments["model"], (place := Path(name)) / "model.joblib")
         for rows, more in (items, []), (10 * items, []), (2 * items, ["--jobs", "1"]):
-            label = " ".join(["batch", *more])
-            records.append({"run": label} | _measured(place, frame.head(rows), more))
-        for rows in _LONG, 10 * _LONG:
-            long = frame.sample(rows, replace=True, random_state=0).assign(number=range(rows))
-            label, where = f"batch, filtering {rows:,} rows", ["--where", "number under 64"]
-            records.append({"run": label} | _measured(place, long, where))
+            frame.head(rows).to_csv(place / "data.csv", index=False)
+            written, seconds, peak = run_batch(place, [*_SOURCE, *more])
+            record = {"run": " ".join(["batch", *more]), "explained": len(written)}
+            records.append(record | {"seconds": seconds, "peak GB, all processes": peak})
     figures = pd.DataFrame(records)
     return table(figures.assign(**{"rows a second": figures.explained / figures.seconds}))
 
 
-def _measured(place: Path, frame: pd.DataFrame, more: list[str]) -> Record:
-    frame.to_csv(place / "data.csv", index=False)
+def run_batch(place: Path, options: list[str]) -> tuple[list[RowId], float, float]:
+    """The rows that the command wrote, its seconds, and the peak gigabytes of all its processes."""
     (out := place / "out.jsonl").unlink(missing_ok=True)
-    options = "-m mea batch --model model.joblib --data data.csv --target income --out out.jsonl"
+    command = [sys.executable, "-m", "mea", "batch", "--out", out.name, *options]
     start, peak = time.perf_counter(), 0
-    command = [sys.executable, *options.split(), *more]
     with subprocess.Popen(command, cwd=place, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
             time.sleep(0.1)
-    seconds, lines = time.perf_counter() - start, out.read_bytes().splitlines()
-    assert not process.returncode and not any(json.loads(line)["error"] for line in lines)
-    return {"explained": len(lines), "seconds": seconds, "peak GB, all processes": peak / 1e9}
+    seconds = time.perf_counter() - start
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    answers = [Answer.model_validate_json(line) for line in out.read_bytes().splitlines()]
+    if errors := [answer.error for answer in answers if answer.error]:
+        raise RuntimeError(f"A row failed: {errors[0]}")
+    return [answer.request.row_ids[0] for answer in answers], seconds, peak / 1e9
