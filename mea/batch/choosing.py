@@ -1,8 +1,10 @@
 """Which rows a batch is about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_integer_dtype
 
@@ -15,7 +17,7 @@ from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.row_ids import RowIds
 from mea.io.tables import Chunk
 from mea.models.budget import Budget
-from mea.request import Request, RowId
+from mea.request import Condition, Request, RowId
 
 
 def read_where(agent: Agent, words: str) -> Request:
@@ -41,22 +43,39 @@ def chosen(chunk: Chunk, where: Request, dataset: Dataset) -> Chunk:
         chunk = chunk[_are_named(dataset.ids_of(chunk.frame), where.row_ids)]
     if not where.filters:
         return chunk
-    sound, first = chunk[chunk.are_sound] if chunk.faults else chunk, len(dataset.frame)
-
-    def passing(span: slice) -> Positions:
-        extended = dataset.with_rows(sound.frame.iloc[span])
-        among = range(first, len(extended.frame))
-        found = select(extended, where.filters, among, Budget(dataset.limits), "")
-        return sound.places[span][found.positions - first]
-
+    sound = chunk[chunk.are_sound] if chunk.faults else chunk
     places, faults = [np.array(list(chunk.faults), np.intp)], {}
-    # Given more than `most_rows`, `select` would run the model on a sample of them.
-    for span, result in bisect_failures(passing, len(sound), dataset.most_rows):
+    for span, result in _tested(sound.frame, where.filters, dataset):
         if isinstance(result, Exception):
             faults[int(sound.places[span.start])] = fault_of(result)
-            result = sound.places[span]
-        places.append(result)
+            places.append(sound.places[span])
+        else:
+            places.append(sound.places[result])
     return chunk.with_faults(faults)[np.isin(chunk.places, np.concatenate(places))]
+
+
+def _tested(
+    rows: pd.DataFrame, filters: Sequence[Condition], dataset: Dataset
+) -> Iterator[tuple[slice, Positions | Exception]]:
+    """Slices of `rows`, each with the positions in `rows` that pass, or its one row's error."""
+    first = len(dataset.frame)
+
+    def passing(extended: Dataset, offset: int, span: slice) -> Positions:
+        among = np.arange(first + span.start, first + span.stop)
+        found = select(extended, filters, among.tolist(), Budget(dataset.limits), "")
+        return found.positions - first + offset
+
+    whole = max(1, len(rows))
+    for outer, extended in bisect_failures(
+        lambda s: dataset.with_rows(rows.iloc[s]), len(rows), whole
+    ):
+        if isinstance(extended, Exception):
+            yield outer, extended
+            continue
+        # Given more than `most_rows`, `select` would run the model on a sample of them.
+        attempt, count = partial(passing, extended, outer.start), outer.stop - outer.start
+        for span, result in bisect_failures(attempt, count, dataset.most_rows):
+            yield slice(outer.start + span.start, outer.start + span.stop), result
 
 
 def _are_named(ids: RowIds, names: Sequence[RowId]) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from typing import Any
 from mea.cli.source import settings
 from mea.errors import MeaError
 
-_KINDS = (
+KINDS = (
     *("most_responsible", "least_responsible", "distinctive", "flip", "misleading", "concept"),
     *("narrative", "predict"),
 )
@@ -24,7 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=".jsonl, .csv or .parquet; a run there is resumed",
     )
-    add("--kind", choices=_KINDS, default=_KINDS[0], help=f"default: {_KINDS[0]}")
+    add("--kind", choices=KINDS, default=KINDS[0], help=f"default: {KINDS[0]}")
     add("--where", metavar="WORDS", help="only these rows, as in 'predicted declined, over 40'")
     add("--reader", choices=("customer", "analyst"), help="whom a narrative is for")
     add("--engine", choices=("joblib", "ray"), default="joblib", help="default: joblib")

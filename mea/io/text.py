@@ -12,7 +12,7 @@ import chardet
 WINDOWS = "cp1252"
 # What Excel, Notepad and PowerShell save. Offered every encoding, chardet misreads nearly half of
 # Western tables, since a few accented letters among numbers tell little.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", WINDOWS)
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", WINDOWS)
 _BLOCK, _BLOCKS = 2**16, 4
 
 

@@ -14,6 +14,7 @@ import pytest
 import mea
 from mea.batch import source
 from mea.batch.sharing import together
+from mea.cli import batch as cli
 from mea.cli.main import main
 from mea.operations.answering import answer
 from mea.progress import Progress
@@ -60,6 +61,7 @@ def ids(file):
 
 
 @pytest.mark.parametrize("kind", ["most_responsible", "least_responsible", "flip", "narrative"])
+@pytest.mark.slow
 def test_each_line_is_what_explain_gives(data, kind):
     alone = mea.Agent(known.risk, data, llm="none")
     found = answers(batch(data, "out.jsonl", "--kind", kind, "--where", "age over 55"))
@@ -72,6 +74,7 @@ def asked(agent, kind, row, dataset, **details):
     return answer(request, dataset, agent.pipeline, Progress())
 
 
+@pytest.mark.slow
 def test_rows_share_the_models_calls():
     calls = []
     agent = known.agent(lambda rows: calls.append(len(rows)) or known.risk(rows))
@@ -101,6 +104,7 @@ def test_a_call_that_fails_for_one_row_spares_the_others():
     assert first == last == "declined" and "not this mix" in failed
 
 
+@pytest.mark.slow
 def test_bad_rows_are_recorded_and_spoil_no_others(data, capsys):
     frame = known.loans().head(ROWS)
     frame.loc[3, "debt"], frame.loc[40, "income"] = -1, 999
@@ -112,6 +116,7 @@ def test_bad_rows_are_recorded_and_spoil_no_others(data, capsys):
     assert "70 rows. 2 failed" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_file_too_large_to_hold_is_explained_against_a_sample(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(source, "HELD_BYTES", 20_000)
     monkeypatch.setattr("mea.io.tables.table_file._PIECE", 8000)
@@ -125,6 +130,7 @@ def test_a_file_too_large_to_hold_is_explained_against_a_sample(tmp_path, monkey
     assert "of the 1,000 rows" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_csv_and_parquet_hold_the_same_reasons_and_no_formula(data):
     frame = known.loans().head(ROWS).rename(columns={"n1": "=n1"})
     frame.assign(id=[f"=HYPERLINK({row})" for row in frame.index]).to_csv(data, index=False)
@@ -142,6 +148,7 @@ def test_csv_and_parquet_hold_the_same_reasons_and_no_formula(data):
 
 
 @pytest.mark.parametrize("out", ["out.jsonl", "out.parquet"])
+@pytest.mark.slow
 def test_a_killed_run_finishes_with_each_row_once(tmp_path, out):
     known.loans(200).to_csv(data := tmp_path / "loans.csv", index=False)
     arguments = command(data, out, "--jobs", "2", model=MODEL.format("slow"))
@@ -198,6 +205,7 @@ def test_bad_options(data, capsys, more, told):
     assert told in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_texts_and_pictures(tmp_path):
     known.REVIEWS[["text"]].to_csv(data := tmp_path / "reviews.csv", index=False)
     table = pd.read_csv(batch(data, "texts.csv", model="tests.known:sentiment"))
@@ -209,12 +217,14 @@ def test_texts_and_pictures(tmp_path):
     assert known.covers(found[5].findings[0].parts[0].box, 8, 8) > 0.5
 
 
+@pytest.mark.slow
 def test_a_real_language_model(data, small_llm):
     (found,) = answers(batch(data, "out.jsonl", "--llm", small_llm, "--where", "row 12"))
     assert found.findings[0].fallback is None and known.named(found.findings[0])[0] == "debt"
 
 
 @pytest.mark.parametrize("engine", ["joblib", "ray"])
+@pytest.mark.slow
 def test_each_engine_writes_what_one_process_does(data, engine):
     arguments = command(data, "spread.jsonl", "--jobs", "2", "--engine", engine)
     subprocess.run([sys.executable, "-m", "mea", *arguments], cwd=ROOT, check=True)
@@ -231,3 +241,98 @@ def test_output_of_version_1_opens_and_its_run_is_known(tmp_path):
         assert saved.pop("version") == 1
         assert read.model_dump(mode="json", exclude_unset=True) == saved
     assert len(lines) == 2
+
+
+def rare_rule(rows):
+    return np.where(rows["age"] > 90, RARE["risk"], known.risk(rows))
+
+
+RARE = {"risk": 0.1}
+
+
+@pytest.fixture
+def with_a_rare_row(tmp_path, monkeypatch):
+    """Row 7 is the only one that `rare_rule` treats apart, and no fingerprint happens on it."""
+    monkeypatch.setattr(source, "fingerprints", lambda dataset: {"model": "", "data": ""})
+    frame = known.loans().head(ROWS)
+    frame.loc[7, "age"] = 99
+    frame.to_csv(file := tmp_path / "loans.csv", index=False)
+    return file
+
+
+@pytest.mark.parametrize(
+    ("out", "where", "before", "after", "told"),
+    [
+        ("out.csv", "age over 60", 0.1, 0.9, "row 7 was approved, and is now declined"),
+        ("out.parquet", "age over 60", 0.1, 0.3, "row 7 had an output of 0.9, and now has 0.7"),
+        ("out.jsonl", "age over 60", 0.1, np.nan, "row 7 was approved, and now the model fails"),
+        ("out.jsonl", "predicted declined", 0.1, 0.9, "would now hold row 7"),
+        ("out.csv", "predicted declined", 0.9, 0.1, "holds row 7 where"),
+        ("out.csv", "predicted declined and age over 90", 0.1, 0.9, "lacks row 7"),
+    ],
+)
+def test_rows_of_another_model_are_not_kept(
+    with_a_rare_row, monkeypatch, capsys, out, where, before, after, told
+):
+    folder = with_a_rare_row.parent
+    (folder / "mea.toml").write_text('class_names = ["approved", "declined"]')
+    more = "--kind", "predict", "--where", where, "--config", str(folder / "mea.toml")
+    arguments = command(with_a_rare_row, out, *more, model=MODEL.format("rare_rule"))
+    monkeypatch.setitem(RARE, "risk", before)
+    assert main(arguments) == main(arguments)
+    assert "another model" not in capsys.readouterr().err
+    written = (folder / out).read_bytes()
+    monkeypatch.setitem(RARE, "risk", after)
+    assert main(arguments) == 1
+    assert told in capsys.readouterr().err and (folder / out).read_bytes() == written
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", sorted({*cli.KINDS} - {"concept"}))
+def test_a_run_of_any_kind_is_taken_up_again(tmp_path, kind):
+    frame = known.loans().head(ROWS)
+    frame.assign(y=known.declined(frame) ^ (frame.index < 2)).to_csv(
+        data := tmp_path / "loans.csv", index=False
+    )
+    more = "--kind", kind, "--target", "y", "--where", "rows 0, 1 and 12"
+    written = batch(data, "out.csv", *more).read_bytes()
+    assert batch(data, "out.csv", *more).read_bytes() == written
+
+
+def test_a_sampled_run_of_the_first_release_goes_on(data, monkeypatch):
+    monkeypatch.setattr(source, "HELD_BYTES", 3000)
+    whole = (file := batch(data, "out.jsonl", "--kind", "predict")).read_bytes()
+    head, marks = (journal := data.with_name("out.jsonl.run")).read_text().split("\n", 1)
+    older = json.loads(head) | {"model": "of another sample", "data": "another sample"}
+    del older["model on the sample"]
+    journal.write_text(f"{json.dumps(older)}\n{marks}")
+    file.write_bytes(whole[:-9])
+    assert batch(data, "out.jsonl", "--kind", "predict").read_bytes() == whole
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+def test_the_output_and_its_journal_are_the_owners_alone(data, out):
+    for _ in "written", "taken up":
+        batch(data, out, "--kind", "predict")
+        files = list(data.parent.glob("out*"))
+        assert [file.stat().st_mode & 0o777 for file in files] == [0o600, 0o600]
+        for file in files:
+            file.chmod(0o644)
+
+
+def test_without_a_condition_no_words_are_read(data, monkeypatch):
+    monkeypatch.delattr(mea.Agent, "understand")
+    assert ids(batch(data, "out.jsonl", "--kind", "predict")) == [*range(ROWS)]
+
+
+def test_a_row_that_the_model_fails_on_is_kept_only_if_it_may_belong(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "HELD_BYTES", 3000)
+    frame = known.loans(300).assign(age=30)
+    frame.loc[[5, 200, 201], "age"], frame.loc[[100, 200], "debt"] = 70, -1
+    frame.loc[[5, 201], "debt"] = 90
+    frame.to_csv(data := tmp_path / "loans.csv", index=False)
+    more = "--kind", "predict", "--where", "age over 60 and predicted 1"
+    found = answers(batch(data, "out.jsonl", *more, model=MODEL.format("fussy")))
+    failed = {each.request.row_ids[0]: bool(each.error) for each in found}
+    assert failed == {5: False, 200: True, 201: False}

@@ -44,7 +44,8 @@ class Column:
         if cells.empty or self._saw_plain_numbers(cells):
             return
         written, stored = _split(cells)
-        written = written.drop_duplicates()
+        # The first is slower, and keeps the lines that a message about spellings names.
+        written = written.drop_duplicates() if self._misfits else pd.Series(written.unique())
         texts = written.str.strip()
         self.is_blank &= stored.empty and (texts == "").all()
         self._has_unpadded |= ((texts == written) & (texts != "")).any()

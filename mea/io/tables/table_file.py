@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,8 @@ from mea.io.tables.formats import format_of
 from mea.io.tables.spellings import DASHES, PAIRS
 from mea.io.text import WINDOWS, is_garbled
 from mea.words import shorten
+
+T = TypeVar("T")
 
 _PIECE = 2_000_000  # cells at a time
 _NAME_IT = f"Save it as UTF-8, or name its encoding, as in {settled_by('encoding', 'cp1250')}."
@@ -68,7 +72,7 @@ class TableFile:
 
     def chunks(self) -> Iterator[Chunk]:
         with self._explaining():
-            yield from self._read(self._cells())
+            yield from _ahead(self._read(self._cells()))
 
     def _cells(self) -> Iterator[pd.DataFrame]:
         for cells in self._format.pieces(_PIECE):
@@ -80,7 +84,7 @@ class TableFile:
     def _seen(self) -> Iterator[pd.DataFrame]:
         """The cells. Once they have all gone by, it is known how to read them."""
         cells, columns = None, self._columns
-        for cells in self._cells():
+        for cells in _ahead(self._cells()):
             if not self._format.is_typed:
                 for name, column in cells.items():
                     if name not in columns:
@@ -205,6 +209,15 @@ class TableFile:
                 f"{self.file} could not be read ({cause(error)}). It should be CSV, TSV, Excel, "
                 "Parquet or JSON Lines, with a name that ends accordingly."
             ) from error
+
+
+def _ahead(items: Iterator[T]) -> Iterator[T]:
+    """Make the next in a thread while this one is used, which Arrow's work allows."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def _misread(found: str) -> MeaError:
