@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,17 @@ from typing import Any
 from mea.cli.source import settings
 from mea.errors import MeaError
 
-KINDS = (
-    *("most_responsible", "least_responsible", "distinctive", "flip", "misleading", "concept"),
-    *("narrative", "predict"),
-)
+
+class _Kinds:
+    """The operations that a batch can run. They are slow to import, so only when it is asked."""
+
+    def __iter__(self) -> Iterator[str]:
+        from mea.operations import OPERATIONS
+
+        return (name for name, operation in OPERATIONS.items() if operation.in_batch)
+
+
+KINDS = _Kinds()
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +32,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=".jsonl, .csv or .parquet; a run there is resumed",
     )
-    add("--kind", choices=KINDS, default=KINDS[0], help=f"default: {KINDS[0]}")
+    add(
+        "--kind",
+        choices=KINDS,
+        default="most_responsible",
+        metavar="KIND",
+        help="%(choices)s (default: %(default)s)",
+    )
     add("--where", metavar="WORDS", help="only these rows, as in 'predicted declined, over 40'")
     add("--reader", choices=("customer", "analyst"), help="whom a narrative is for")
     add("--engine", choices=("joblib", "ray"), default="joblib", help="default: joblib")

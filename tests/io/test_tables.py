@@ -99,7 +99,7 @@ def test_a_new_western_category_is_not_taken_for_a_wrong_encoding(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
-@pytest.mark.parametrize("before", [0, 30, 60_000])
+@pytest.mark.parametrize("before", [0, 30, pytest.param(60_000, marks=pytest.mark.slow)])
 def test_an_accent_is_read_wherever_it_first_comes(tmp_path, encoding, before):
     for word in "Zürich", "£5", "it’s", "à":
         text = "city,age\n" + "Hull,30\n" * before + f"{word},40\n"
@@ -169,6 +169,12 @@ def test_an_ambiguous_file_is_refused_until_it_is_settled(tmp_path, text, key, v
     with pytest.raises(mea.MeaError, match=f"Line 2 .*{key}="):
         read_table(file)
     assert read_table(file, expected_by(None, {"file_format": {key: value}})).a[0] == meant
+
+
+def test_excels_numbers_for_dates_are_named(tmp_path):
+    csv(CLEAN.assign(opened=45294 + 9 * CLEAN.index))(file := tmp_path / "loans.csv")
+    with pytest.raises(mea.MeaError, match="Line 2 has '45294' in 'opened', which is not a date"):
+        features(file)
 
 
 def test_a_cell_that_is_no_number_is_named_or_in_pieces_set_apart(tmp_path):

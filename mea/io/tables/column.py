@@ -58,7 +58,7 @@ class Column:
             fits = {name: fit & False for name, fit in fits.items()}
         for name, fit in fits.items():
             self._misfits[name] += (~fit).sum()
-            if self._misfits[name] and not (self.use.is_number and name in PAIRS["decimal"]):
+            if self._misfits[name] and name not in self._required:
                 del self._misfits[name]
         for key, pair in PAIRS.items():
             if key not in self.two_ways and self._misfits.keys() >= {*pair}:
@@ -148,7 +148,7 @@ class Column:
             fitting = {"."}
         for name in self._misfits.keys() - fitting:
             self._misfits[name] += len(cells)
-            if not (self.use.is_number and name == ","):
+            if name not in self._required:
                 del self._misfits[name]
         self.is_blank, self._has_unpadded = False, True
         return True
@@ -157,11 +157,18 @@ class Column:
     def _knows_words(self) -> bool:
         return any(isinstance(level, str) for level in self.use.levels)
 
+    @cached_property
+    def _required(self) -> tuple[str, ...]:
+        """The spellings that the model leaves. A cell that fits none is a fault, and not text."""
+        if self.use.is_number:
+            return PAIRS["decimal"]
+        words = (level for level in self.use.levels if isinstance(level, str))
+        return PAIRS["dates"] if self._knows_words and all(map(ISO_DAY.fullmatch, words)) else ()
+
     def _possible(self, file_format: Mapping[str, str]) -> list[str]:
         names = [] if self.use.is_prose else list(SPELLINGS)
         if self._knows_words:
-            words = (level for level in self.use.levels if isinstance(level, str))
-            names = list(PAIRS["dates"]) if all(map(ISO_DAY.fullmatch, words)) else []
+            names = [name for name in PAIRS["dates"] if name in self._required]
         for key, pair in PAIRS.items():
             ruled_out = {*pair} - {file_format[key]} if key in file_format else ()
             names = [name for name in names if name not in ruled_out]
