@@ -19,6 +19,8 @@ from mea.io.tables import Chunk
 from mea.models.budget import Budget
 from mea.request import Condition, Request, RowId
 
+_NO_CONDITIONS = ("changes", "versus", "share", "top", "order", "by", "texts", "new_case")
+
 
 def read_where(agent: Agent, words: str) -> Request:
     """Its filters and row ids. Anything else that the words ask for is refused."""
@@ -26,7 +28,7 @@ def read_where(agent: Agent, words: str) -> Request:
     if request.unclear:
         raise MeaError(f"--where was not understood. {request.unclear}")
     plain = Request(operations=["show"], row_ids=request.row_ids, filters=request.filters)
-    is_more = request.changes or request.versus or request.top or request.order or request.by
+    is_more = any(getattr(request, field) for field in _NO_CONDITIONS)
     if is_more or not (plain.row_ids or plain.filters):
         raise MeaError(
             f"--where {words!r} is not a condition on rows. Write one such as 'age over 40', "

@@ -18,6 +18,7 @@ def first_difference(
 
     A kept row that failed holds no decision, so it cannot be wrong.
     """
+    tolerance = max(_TOLERANCE, 2 * dataset.classifier.noise)
     present = _decisions(chosen, dataset)
     new = next(present, None)
     for old in kept:
@@ -25,7 +26,7 @@ def first_difference(
             if old.has_failed:
                 continue
             return f"it holds row {old.row_id} where it would now hold {_named(new)}"
-        if old.name is not None and (change := _change(old, new)):
+        if old.name is not None and (change := _change(old, new, tolerance)):
             return f"row {old.row_id} {change}"
         new = next(present, None)
     return None if new is None else f"it lacks row {new.row_id}"
@@ -44,13 +45,13 @@ def _decisions(chunks: Iterable[Chunk], dataset: Dataset) -> Iterator[Decision]:
                 yield Decision(str(row), has_failed=True)
 
 
-def _change(old: Decision, new: Decision) -> str | None:
+def _change(old: Decision, new: Decision, tolerance: float) -> str | None:
     if new.name is None or new.output is None:
         return f"was {old.name}, and now the model fails on it"
     if inert(old.name) != inert(new.name):
         return f"was {old.name}, and is now {new.name}"
     if old.output is None or math.isclose(
-        old.output, new.output, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE
+        old.output, new.output, rel_tol=_TOLERANCE, abs_tol=tolerance
     ):
         return None
     return f"had an output of {old.output:.4g}, and now has {new.output:.4g}"

@@ -12,9 +12,8 @@ import pandas as pd
 import psutil
 
 from mea.agent import Agent
-from mea.bench.markdown import table
-from mea.bench.studies.measuring import timed
 from mea.bench.studies.models import tabular
+from mea.environment.measuring import table, timed
 from mea.request import RowId
 from mea.results import Answer, Record
 

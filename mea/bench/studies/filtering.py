@@ -11,9 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from mea.bench.markdown import table
 from mea.bench.studies.batch import run_batch
-from mea.bench.studies.measuring import timed
+from mea.environment.measuring import table, timed
 from mea.results import Record
 
 ITEMS = 2_000_000  # rows of the file
