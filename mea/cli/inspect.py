@@ -4,11 +4,12 @@ import argparse
 from typing import TYPE_CHECKING
 
 from mea.cli.source import open_agent
-from mea.errors import some
+from mea.errors import MeaError, some
 from mea.words import count, number
 
 if TYPE_CHECKING:
     from mea.agent import Agent
+    from mea.inputs.dataset import Dataset
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +27,7 @@ def _inspection(agent: "Agent") -> str:
 
     dataset, classifier = agent.dataset, agent.dataset.classifier
     rule, names = classifier.rule, classifier.names
-    case = dataset.case(0, Budget(dataset.limits))
+    case = dataset.case(int(dataset.shuffled.min()), Budget(dataset.limits))
     first = case.finding("predict")
     assert first.predicted is not None
     classes = [
@@ -44,6 +45,7 @@ def _inspection(agent: "Agent") -> str:
         **dataset.facts(),
         "Target": dataset.target or "none",
         "Classes": some(classes),
+        **_labels(dataset),
         "Output": rule.unit,
         "Threshold": threshold,
         "Tools": ", ".join(tool.name for tool in usable_tools(case)),
@@ -53,3 +55,12 @@ def _inspection(agent: "Agent") -> str:
     }
     lines = [f"{name + ':':<16}{value}" for name, value in facts.items()]
     return "\n".join([*lines, *(f"Note: {note}" for note in classifier.notes)])
+
+
+def _labels(dataset: "Dataset") -> dict[str, str]:
+    """Any doubt about how the target is coded, so that it is seen before a question meets it."""
+    try:
+        _ = dataset.target is None or dataset.truth
+    except MeaError as doubt:
+        return {"Labels": str(doubt)}
+    return {}

@@ -1,7 +1,6 @@
 """The options that name a model and its data, which every command takes."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,6 @@ from mea.errors import MeaError
 
 if TYPE_CHECKING:
     from mea.agent import Agent
-    from mea.inputs.dataset import Dataset
 
 _DEFAULT_CONFIG = Path("mea.toml")
 _OPTIONS = ("model", "data", "target", "id_column", "llm", "llm_base_url", "improve")
@@ -83,26 +81,3 @@ def settings(options: argparse.Namespace) -> dict[str, Any]:
             f"Give {' and '.join(absent)}, or a mea.toml with --config, or try --demo cancer."
         )
     return found
-
-
-def add_suite_options(parser: argparse.ArgumentParser) -> None:
-    suite = parser.add_argument_group("the paper's suite, in place of a model and data")
-    suite.add_argument("--suite", type=Path, metavar="FOLDER", help="the benchmark data")
-    suite.add_argument("--pairs", nargs="+", metavar="NAME", help="only these, such as adult-mlp")
-
-
-def open_datasets(options: argparse.Namespace) -> dict[str, "Dataset"]:
-    return dict(each_dataset(options))
-
-
-def each_dataset(options: argparse.Namespace) -> Iterator[tuple[str, "Dataset"]]:
-    """The suite's pairs by name, loaded in turn, or else the user's own model."""
-    if options.suite is None:
-        if options.pairs:
-            raise MeaError("--pairs needs --suite, the folder of benchmark data.")
-        return iter([("model", open_agent(options).dataset)])
-    if options.model or options.data or options.demo or options.config:
-        raise MeaError("Give either --suite or a model and its data, and not both.")
-    from mea.bench.suite import PAIRS, open_pair
-
-    return ((name, open_pair(name, options.suite)) for name in options.pairs or PAIRS)

@@ -46,6 +46,8 @@ class Adapter:
     """The user's own call, as rows by classes, where `call` goes round it."""
     fallback: "Adapter | None" = None
     """The same model through a poorer output, for when this one cannot reproduce its labels."""
+    notes: list[str] = field(default_factory=list)
+    """What was assumed about the model, which every answer must say."""
     network: "Network | None" = field(default=None, repr=False)
 
     def converting(self, convert: Call) -> "Adapter":

@@ -27,7 +27,7 @@ from mea.models.trial import Trial
 
 _EXPENSIVE_PARAMETERS, _EXPENSIVE_SECONDS = 10**7, 0.005
 _MOST_LISTED = 20  # classes in a finding
-_FEWEST_SORTED = 8  # rows; fewer may all favour the first class by chance
+_FEWEST_SORTED, _MOST_SORTED = 4, 64  # rows; a few may all favour the first class by chance
 _FEWEST_HARD = 32  # rows of nothing but 0 and 1, for "probabilities" to be taken as labels
 
 Predictor = Callable[[Any, Budget], Floats]
@@ -52,14 +52,14 @@ class Classifier:
     ) -> None:
         self.adapter = adapter
         self._predictor: Predictor | None = None
-        self.notes: list[str] = []
+        self.notes = list(adapter.notes)
         """Caveats that hold for every answer about this model."""
         self._caller = Caller()
         trial = Trial(self._caller, adapter.call, sample)
         self.seconds_each, self.batch_size = trial.seconds_each, trial.batch_size
         says_nothing = not (output or adapter.output or adapter.network)
         if says_nothing and threshold is None:
-            _refuse_sorted_scores(trial.raw)
+            self._refuse_sorted_scores(trial, sample)
         self.guessed_order = False
         """Whether the outputs were matched to the target's sorted labels, for want of a list."""
         self._find_classes(trial, labels, class_names, output)
@@ -143,6 +143,19 @@ class Classifier:
     def _by_label(self, raw: Any) -> pd.DataFrame | None:
         """A model that lists its classes gives its outputs in their order."""
         return None if self.adapter.classes else by_label(raw)
+
+    def _refuse_sorted_scores(self, trial: Trial, sample: Any) -> None:
+        """A pipeline's scores without labels look like a model that always picks one class."""
+        # A slow model has seen few rows so far. It gets more, until one is out of order.
+        starts = range(len(trial.batch), min(len(sample), _MOST_SORTED), _FEWEST_SORTED)
+        more = (self._caller(self.adapter.call, sample[at : at + _FEWEST_SORTED]) for at in starts)
+        if len(sample) >= _FEWEST_SORTED and _is_sorted(trial.raw) and all(map(_is_sorted, more)):
+            raise MeaError(
+                "Every row of the model's scores is sorted from high to low, as a transformers "
+                "pipeline sorts them, so their classes cannot be told. Return the pipeline's "
+                "whole results, labels and all. If each place does stand for one class, pass "
+                "output='probability'."
+            )
 
     def _find_classes(
         self,
@@ -238,14 +251,11 @@ def _labelled_classes(
     return [spelt.get(position, label) for position, label in enumerate(expected)]
 
 
-def _refuse_sorted_scores(raw: Any) -> None:
-    """A pipeline's scores without their labels look like a model that always picks one class."""
-    if not isinstance(raw, list) or len(raw) < _FEWEST_SORTED or not isinstance(raw[0], list):
-        return
-    if all(isinstance(row[0], float) and len(row) > 1 and row == sorted(row)[::-1] for row in raw):
-        raise MeaError(
-            "Every row of the model's scores is sorted from high to low, as a transformers "
-            "pipeline sorts them, so their classes cannot be told. Return the pipeline's whole "
-            "results, labels and all. If each place does stand for one class, pass "
-            "output='probability'."
-        )
+def _is_sorted(raw: Any) -> bool:
+    return isinstance(raw, list) and all(
+        isinstance(row, list)
+        and len(row) > 1
+        and isinstance(row[0], float)
+        and row == sorted(row, reverse=True)
+        for row in raw
+    )

@@ -23,6 +23,7 @@ class Pretrained:
     """Its tokenizer or image processor."""
     pipeline: Any = None
     """The user's own, whose settings are followed."""
+    notes: tuple[str, ...] = ()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -117,9 +118,8 @@ def _from_pipeline(pipeline: Any, processor: Any, labels: Sequence[Any]) -> Pret
     kind: Literal["text", "image"] = "image" if pipeline.image_processor else "text"
     own = pipeline.image_processor or pipeline.tokenizer
     if type(pipeline).__name__.startswith("ZeroShot"):
-        return Pretrained(
-            _zero_shot(pipeline, labels), kind, pipeline.tokenizer if kind == "text" else None
-        )
+        tokenizer = own if kind == "text" else None
+        return Pretrained(_zero_shot(pipeline, labels), kind, tokenizer, notes=_assumed(pipeline))
     pretrained = _with_processor(pipeline.model, processor or own)
     if type(pipeline).__module__.startswith("transformers.pipelines"):
         return replace(pretrained, pipeline=None if processor else pipeline)
@@ -129,6 +129,15 @@ def _from_pipeline(pipeline: Any, processor: Any, labels: Sequence[Any]) -> Pret
         return run_pipeline(pipeline, batch)
 
     return Pretrained(custom_pipeline, kind, own if kind == "text" else None)
+
+
+def _assumed(zero_shot: Any) -> tuple[str, ...]:
+    if "hypothesis_template" in zero_shot._preprocess_params:
+        return ()
+    return (
+        "The zero-shot pipeline is run with its default hypothesis_template. If you call it with "
+        "another, give that to pipeline() when you make it.",
+    )
 
 
 def _zero_shot(pipeline: Any, labels: Sequence[Any]) -> Callable[[Sequence[Any]], Any]:

@@ -63,4 +63,6 @@ def test_named_levels_of_the_index_filter_rows_and_are_kept_from_the_model():
     assert list(agent.dataset.features) == ["debt", "age"]
     year = mea.request.Filter(on="feature", feature="year", op="==", value=2023)
     assert "50" in agent.explain("count", filters=[year]).text
+    groups = agent.explain("count", by="year").findings[0].table
+    assert [group["rows"] for group in groups] == [50, 50]
     assert agent.explain("predict", [(5, 2023)]).findings[0].row_id == "(5, 2023)"

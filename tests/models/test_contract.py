@@ -1,13 +1,18 @@
 """MEA's numbers are the model's own: every set-up goes through the same checks."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 
 import mea
+from mea.cli.main import main
 from mea.request import Change
+from tests.known import photo
 from tests.models.setups import TABLES, TEXTS, Setup
 
 pytestmark = pytest.mark.slow
@@ -85,3 +90,46 @@ def test_the_accuracy(connected):
     setup, agent = connected
     own = np.mean(decisions(setup, setup.rows) == setup.truth)
     assert agent.explain("score").findings[0].table[0]["accuracy"] == pytest.approx(own)
+
+
+@pytest.mark.parametrize("activation", ["softmax", "sigmoid"])
+def test_an_image_pipeline(activation):
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1, "patch_size": 8}
+    config = transformers.ViTConfig(
+        image_size=16, num_hidden_layers=1, initializer_range=1.0, **sizes
+    )
+    pipe = transformers.pipeline(
+        "image-classification",
+        transformers.ViTForImageClassification(config).eval(),
+        image_processor=transformers.ViTImageProcessor(size={"height": 16, "width": 16}),
+        function_to_apply=activation,
+    )
+    photos = pd.DataFrame({"photo": [photo(left) for left in (None, 4, 30)]})
+    agent = mea.Agent(pipe, photos, image_column="photo", llm="none")
+    own = {each["label"]: each["score"] for each in pipe(photos.photo[1])}
+    assert agent.explain("predict", [1]).findings[0].outputs == pytest.approx(own, abs=1e-4)
+
+
+def test_the_command_with_catboost_on_german_credit_in_another_order(shared_data, tmp_path, capsys):
+    catboost = pytest.importorskip("catboost")
+    data = pd.read_csv(shared_data / "tabular" / "german_credit" / "german_credit.csv")
+    rows = data.drop(columns="credit_risk")
+    categories = [*rows.select_dtypes("str"), "installment_rate"]
+    quiet = {"verbose": 0, "thread_count": 1, "allow_writing_files": False}
+    model = catboost.CatBoostClassifier(iterations=30, cat_features=categories, **quiet)
+    joblib.dump(model.fit(rows, data.credit_risk), tmp_path / "model.joblib")
+    data[sorted(data)].to_csv(tmp_path / "credit.csv", index=False)
+    source = ["--model", str(tmp_path / "model.joblib"), "--data", str(tmp_path / "credit.csv")]
+
+    def ask(question):
+        assert main(["ask", question, *source, "--target=credit_risk", "--llm=none", "--json"]) == 0
+        return json.loads(capsys.readouterr().out)["findings"][0]
+
+    own = dict(zip(model.classes_, model.predict_proba(rows)[12], strict=True))
+    assert ask("Why row 12?")["outputs"] == pytest.approx(own)
+    accuracy = ask("How accurate is the model?")["table"][0]["accuracy"]
+    assert accuracy == pytest.approx(model.score(rows, data.credit_risk))

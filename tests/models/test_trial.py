@@ -48,8 +48,10 @@ def test_a_slow_model_is_given_few_inputs_at_the_start():
     assert sum(sizes) <= 12
 
 
-def test_scores_that_are_sorted_and_have_no_labels_are_refused():
+@pytest.mark.parametrize("seconds", [0, pytest.param(0.06, marks=pytest.mark.slow)])
+def test_scores_that_are_sorted_and_have_no_labels_are_refused(seconds):
     def best_first(texts):
+        time.sleep(seconds * len(texts))
         return [sorted([p, 1 - p], reverse=True) for p in sentiment(texts).tolist()]
 
     with pytest.raises(mea.MeaError, match="labels and all"):
@@ -77,3 +79,13 @@ def test_a_pipeline_that_departs_from_its_network_is_refused():
     setup.model.postprocess = halved
     with pytest.raises(mea.MeaError, match="function that calls it"):
         mea.Agent(setup.model, setup.data, llm="none", target="y")
+
+
+@pytest.mark.slow
+def test_a_zero_shot_pipelines_default_template_is_stated():
+    from tests.models.setups import TEXTS
+
+    setup = TEXTS["zero_shot-bare"]()
+    del setup.model._preprocess_params["hypothesis_template"]
+    asked = mea.Agent(setup.model, setup.data, llm="none", target="y")
+    assert "hypothesis_template" in " ".join(asked.explain("predict", [0]).findings[0].notes)

@@ -1,5 +1,6 @@
 """How each family of model is called, and what it can tell us about itself."""
 
+from dataclasses import replace
 from typing import Any
 
 from mea.errors import MeaError
@@ -23,7 +24,7 @@ _FAMILIES = (
 
 def adapt(model: Any) -> Adapter:
     if isinstance(model, Pretrained) and not is_a(model.model, "torch.nn", "Module"):
-        return adapt(model.model)
+        return replace(adapt(model.model), notes=list(model.notes))
     if isinstance(model, type):
         raise MeaError(f"{model.__name__} is a class. Pass a fitted instance of it.")
     for family in _FAMILIES:
