@@ -37,6 +37,8 @@ class Adapter:
     classes: list[Any] | None = None
     names: list[str] | None = None
     """What the model itself calls its classes."""
+    has_order: bool = True
+    """Whether its owner knows of an order of the classes, which a list of names could follow."""
     threshold: float | None = None
     positive: int = 1
     """The class that `threshold` is on."""

@@ -75,7 +75,7 @@ def name_classes(
             names[position] = str(name)
     else:
         names = [str(name) for name in class_names]
-        if (found := find_all(names, own)) and len(names) == len(own) and found != sorted(found):
+        if len(names) == len(own) and _takes_anothers_name(names, own):
             raise MeaError(
                 f"The model's classes are in the order {some(own)}, so {argument} would give one "
                 "the name of another. List them in that order, or give a dict."
@@ -86,6 +86,14 @@ def name_classes(
             f"give each its own name, but gives {some(names)}."
         )
     return names
+
+
+def _takes_anothers_name(names: list[str], own: list[str]) -> bool:
+    """Numbers may shift, as when grades 1 to 3 were fitted as 0 to 2, but may not be shuffled."""
+    positions = {_spelt(name): position for position, name in enumerate(own)}
+    moved = [name for at, name in enumerate(names) if positions.get(_spelt(name), at) != at]
+    is_shuffled = all(_spelt(name) in positions for name in names)
+    return any(is_shuffled or not name.lstrip("-").isdecimal() for name in moved)
 
 
 def find_class(label: Any, classes: Sequence[Any]) -> int | None:

@@ -63,6 +63,11 @@ class Classifier:
         self.guessed_order = False
         """Whether the outputs were matched to the target's sorted labels, for want of a list."""
         self._find_classes(trial, labels, class_names, output)
+        if class_names and not isinstance(class_names, Mapping) and not adapter.has_order:
+            own = dict(zip(self.classes, adapter.names or (), strict=True))
+            raise MeaError(
+                f"This model's classes have no order. Give class_names as a dict: {own}."
+            )
         self.names = name_classes(self.classes, class_names, adapter.names)
         self.noise = trial.noise(self.interpret, is_score=self.output == "score")
         """How far an output may move with the batch that it is in, where that is not negligible."""

@@ -92,6 +92,14 @@ def test_outcomes_are_named_by_label_or_by_class(labels, class_names, outcome_na
     assert dataset.outcome_position("defaulted") == dataset.outcome_position(labels[12]) == 1
 
 
-def test_a_list_may_not_give_one_class_the_name_of_another():
+def test_a_detectors_classes_are_named_by_label():
+    with pytest.raises(mea.MeaError, match="as a dict"):
+        agent(DETECTOR, ODD, class_names=["genuine", "fraud"])
+    asked = agent(DETECTOR, ODD, class_names={-1: "fraud", 1: "genuine"})
+    assert asked.explain("predict", [0]).findings[0].predicted == "fraud"
+
+
+@pytest.mark.parametrize("names", [["repaid", "defaulted"], ["repaid", "lost"]])
+def test_a_list_may_not_give_one_class_the_name_of_another(names):
     with pytest.raises(mea.MeaError, match="in the order 'defaulted', 'repaid'"):
-        agent(fitted(WORDS), NUMBERS, class_names=["repaid", "defaulted"])
+        agent(fitted(WORDS), NUMBERS, class_names=names)

@@ -145,9 +145,8 @@ class Table(Dataset):
         return pd.concat([rows, mixed], ignore_index=True)
 
     def inputs(self, positions: Positions) -> pd.DataFrame:
-        if self.unusable:
-            for position in sorted(self.unusable.keys() & set(np.asarray(positions).tolist())):
-                raise MeaError(self.unusable[position])
+        if self.unusable and (refused := self.unusable.keys() & np.asarray(positions).tolist()):
+            raise MeaError(self.unusable[min(refused)])
         return self.features.iloc[positions]
 
     def inputs_of(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -274,6 +273,7 @@ class Table(Dataset):
 
     def _open(self, forms: list[Form]) -> None:
         """Connect the model, and set aside the rows that it cannot take."""
+        self.unusable = {}
         self._set_aside(self._strays)
         try:
             self._connect(forms, self.shuffled[:_SAMPLE])
@@ -297,7 +297,7 @@ class Table(Dataset):
         return False
 
     def _set_aside(self, found: Mapping[int, BadCell]) -> None:
-        self.unusable = vars(self).get("unusable", {}) | self._worded(found)
+        self.unusable |= self._worded(found)
         if len(self.unusable) > max(1, _MOST_UNUSABLE * len(self.frame)):
             raise MeaError(
                 f"{self.unusable[min(self.unusable)]} It fails on {len(self.unusable):,} of the "

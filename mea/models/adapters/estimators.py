@@ -1,5 +1,6 @@
 """scikit-learn's estimators, and whatever else follows their interface."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,13 +64,11 @@ def _anomaly_detector(model: Any, name: str) -> Adapter:
         raise MeaError(f"The {name} cannot score new rows. Fit it with novelty=True.")
     _require_fitted(model, name)
     classes, names = [-1, 1], ["anomaly", "normal"]
-    labels = Adapter(name, model.predict, "label", classes, names)
+    labels = Adapter(name, model.predict, "label", classes, names, has_order=False)
     if not hasattr(model, "decision_function"):
         return labels
-    scores = model.decision_function
-    return Adapter(
-        name, scores, "score", classes, names, threshold=0, decide=model.predict, fallback=labels
-    )
+    scores = replace(labels, call=model.decision_function, output="score", threshold=0)
+    return replace(scores, decide=model.predict, fallback=labels)
 
 
 def _classes(model: Any) -> list[Any] | None:
