@@ -1,1 +1,0 @@
-from mea.environment.measuring import table as table  # OLD

@@ -62,7 +62,7 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
     return Claim(
         parts=sorted(named, key=lambda part: (part.effect is None, sign * (part.effect or 0))),
         check=Check(
-            before=watched.value(case.before),
+            before=float(watched.value(case.before)),
             after=after[0],
             after_second=after[1] if len(after) > 1 else None,
             effect=effects[0],

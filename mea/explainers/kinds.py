@@ -12,10 +12,6 @@ from mea.models.decision import Floats
 from mea.models.target import Target
 
 
-def is_real(case: Case, change: Floats) -> NDArray[np.bool_]:  # OLD
-    return case.target.is_real(change)  # OLD
-
-
 class Kind(ABC):
     """Methods that take a `run` (masks by draws by classes) return one number a mask."""
 

@@ -35,14 +35,14 @@ def change_effect(original: Case, changed: Case) -> Finding:
         "change_effect",
         parts=[edit.part for edit in changed.edits],
         check=Check(
-            before=target.value(original.before),
-            after=target.value(after),
+            before=float(target.value(original.before)),
+            after=float(target.value(after)),
             after_second=None,
-            effect=-in_unit.effect(original.before),
+            effect=float(-in_unit.effect(original.before)),
             rests_on=["paper"],
             flips=["paper"] if target.is_changed(after) else [],
             score=1,
-            paper_score=changed.target.bounded(after),
+            paper_score=float(changed.target.bounded(after)),
             verdict="confirmed",
         ),
     )

@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mea.errors import MeaError
@@ -24,7 +25,7 @@ from mea.inputs.claims import best_first as best_first
 from mea.inputs.row_ids import RowIds
 from mea.models.budget import Budget
 from mea.models.classifier import Classifier
-from mea.models.decision import Floats, log_odds
+from mea.models.decision import Floats
 from mea.models.target import ClassTarget, Target
 from mea.request import Request
 from mea.results import Edit, Finding, InputKind, Outcome, Part
@@ -42,7 +43,9 @@ class Source(Protocol):
     """What a case needs of the `Dataset` that made it, where each member is described."""
 
     classifier: Classifier
+    frame: pd.DataFrame
     ids: RowIds
+    descriptions: dict[str, str]
     input_columns: list[str]
     shuffled: NDArray[np.intp]
     for_model: Callable[[Any], Any]
@@ -300,45 +303,6 @@ class Case(ABC):
         """This input with baselines only from inputs that got another decision, if it can be."""
         return None
 
-    # OLD-START
-    @property
-    def rule(self) -> Any:
-        return self.classifier.rule
-
-    @property
-    def decided(self) -> int:
-        return self.target.of_classes().decided
-
-    @property
-    def rival(self) -> int:
-        return self.target.of_classes().rival
-
-    @rival.setter
-    def rival(self, rival: int) -> None:
-        self.aim(rival)
-
-    @property
-    def most_parts(self) -> int:
-        return self.claims.most
-
-    @most_parts.setter
-    def most_parts(self, most: int) -> None:
-        self.limit_claims(most)
-
-    @property
-    def frozen(self) -> NDArray[np.bool_]:
-        return np.zeros(len(self.parts), dtype=bool)
-
-    def pick(self, preference: Floats, fill: bool) -> Parts:
-        return self.claims.pick(preference, fill)
-
-    def scaled(self, outputs: Floats) -> Floats:
-        return log_odds(outputs) if self.target.effect_unit == "log-odds" else outputs
-
-    def outcome(self, outputs: Floats, edits: Sequence[Edit] = ()) -> Outcome:
-        return self.target.outcome(outputs, edits)
-
-    # OLD-END
     def _shown(self, weights: Floats | None) -> dict[str, Any]:
         """The fields of a `Finding` that let the input be drawn."""
         return {}

@@ -112,6 +112,16 @@ def test_a_narrow_interval_that_no_row_shows_is_found():
     assert flipped(agent(declines, data))[0] == [{"debt": 30.3, "income": 71, "city": "York"}]
 
 
+def test_two_exact_values_are_found_beside_conditions_that_the_row_already_meets():
+    data = table(np.random.default_rng(0))
+    own = data.loc[12]
+
+    def declines(rows):
+        return ~((rows.a == 24) & (rows.b == 34) & (rows.c == own.c) & (rows.d == own.d))
+
+    assert flipped(agent(declines, data))[0] == [{"a": 24, "b": 34}]
+
+
 def test_the_rarest_of_many_categories_is_tried():
     data = loans().assign(state=[f"s{n % 60}" for n in range(399)] + ["rare"])
     asked = agent(lambda rows: np.where(rows.state == "rare", 0.05, 0.9), data)

@@ -27,13 +27,15 @@ def forest():
 
 
 def adds_up(row, table):
-    return table.baseline + table.values.sum() == pytest.approx(row.before[row.decided], abs=1e-5)
+    return table.baseline + table.values.sum() == pytest.approx(
+        row.target.value(row.before), abs=1e-5
+    )
 
 
 def test_an_additive_model_gets_its_own_terms():
     row = row_of()
     table, others = shap_table(row), row.background.donors[:100]
-    towards = 1 if row.decided else -1
+    towards = 1 if row.target.decided else -1
     assert table.values[0] == pytest.approx(towards * 0.008 * (LOANS.dur[0] - others.dur.mean()))
     assert table.rows[-1] == {
         "feature": "noise",

@@ -29,7 +29,9 @@ def narrate(
     with progress.step("SHAP table") as step:
         table = shap_table(row)
         top = [part for part in table.order[: brief.features] if table.values[part] > 0]
-        claim = check(row, KINDS["most_responsible"], tuple(top[: row.most_parts])) if top else None
+        claim = (
+            check(row, KINDS["most_responsible"], tuple(top[: row.claims.most])) if top else None
+        )
         step.output = f"{count(len(row.parts), 'column')}, adding up to the model's output."
     finding = row.finding("narrative", table=table.rows, **dict(claim or ()))
     facts = replace(

@@ -6,7 +6,6 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from mea.environment.measuring import table, with_error
-from mea.environment.measuring import timed as timed  # OLD
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
 from mea.inputs.case import Case, Parts

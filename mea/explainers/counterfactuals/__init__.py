@@ -27,6 +27,3 @@ def counterfactual_search(
 ) -> CounterfactualSearch:
     """`constraints` are a question's, and hold besides those that the agent was given."""
     return _SEARCHES[case.input_kind](case, constraints)
-
-
-flip_search, RowFlips = counterfactual_search, RowCounterfactuals  # OLD

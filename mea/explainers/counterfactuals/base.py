@@ -109,10 +109,10 @@ class CounterfactualSearch(Search):
         return Claim(
             parts=[edit.part for edit in first.edits],
             check=Check(
-                before=target.value(target.before),
-                after=target.value(first.outputs),
+                before=float(target.value(target.before)),
+                after=float(target.value(first.outputs)),
                 after_second=None,
-                effect=target.effect(first.outputs),
+                effect=float(target.effect(first.outputs)),
                 rests_on=["paper"],
                 flips=["paper"] if target.is_reached(first.outputs) else [],
                 score=score,
@@ -122,6 +122,3 @@ class CounterfactualSearch(Search):
             options=[one.option for one in working],
             outcomes=[target.outcome(one.outputs, one.edits) for one in working],
         )
-
-
-FlipSearch, Way = CounterfactualSearch, Counterfactual  # OLD

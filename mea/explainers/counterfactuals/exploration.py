@@ -26,6 +26,7 @@ Candidates = NDArray[np.intp]
 
 _SHARE = 0.65  # of the budget, with what was spent before; the rest is for tightening and the check
 _MOST_CELLS = 20_000_000  # candidates times columns, in all
+_STEPS = 10**9, 128, 64, 32, 1  # of a number in a grid, from all of them down to its landmarks
 _ROUNDS = 12
 _MOST_PRUNED = 400  # starts at a time
 _ELITE = 32
@@ -66,21 +67,22 @@ class Exploration:
         yield self._at_random(self.left // 4, 1) if alone is None else alone
         self.complete_to = 0 if alone is None else 1
         yield leaf_changes(self.moves, self.parts, SHORT)[: max(0, self.left // 4)]
-        coarse = [choices.coarse for choices in self.choices]
+        is_exhaustive = alone is not None
         for size in range(2, min(SHORT, len(self.parts)) + 1):
-            if (grid := self._grid(coarse, size, self.left // 2)) is None:
+            grid, steps = self._finest_grid(size, self.left // 3)
+            is_exhaustive &= steps == _STEPS[0]
+            if grid is None:
                 break
             yield grid
             if self.complete_to == size - 1:
                 self.complete_to = size
-        has_more = any(len(each.coarse) < len(each.allowed) for each in self.choices)
-        if self.complete_to == len(self.parts) and (self.complete_to == 1 or not has_more):
+        if is_exhaustive and self.complete_to == len(self.parts):
             return
         for rounds_left in range(_ROUNDS, 0, -1):
-            count = max(0, self.left) // (4 * rounds_left + 1)
+            count = max(0, self.left) // (5 * rounds_left + 1)
             # Changing many columns at once tries every few of them together, as long as no rule
             # needs the others to stay. Changing few leaves the others as they are.
-            sizes = SHORT, max(2, len(self.parts) // 2), len(self.parts)
+            sizes = 2, SHORT, max(2, len(self.parts) // 2), len(self.parts)
             yield np.vstack([*(self._at_random(count, n) for n in sizes), self._mutated(count)])
 
     def _real_rows(self) -> Candidates:
@@ -106,6 +108,17 @@ class Exploration:
                 starts[:, at] = np.where(stays, OWN, nearest)
             distances += choices.sizes[starts[:, at]]
         return starts[np.argsort(distances, kind="stable")]
+
+    def _finest_grid(self, size: int, most: int) -> tuple[Candidates | None, int]:
+        """With as many steps for each number as there is room for; and how many that is."""
+        for steps in _STEPS:
+            values = [
+                np.union1d(each.coarse, each.allowed[:: math.ceil(len(each.allowed) / steps)])
+                for each in self.choices
+            ]
+            if (grid := self._grid(values, size, most)) is not None:
+                return grid, steps
+        return None, 0
 
     def _grid(self, values: list[Indices], size: int, most: int) -> Candidates | None:
         """Every way to give `size` parts these values, unless there are more than `most`."""

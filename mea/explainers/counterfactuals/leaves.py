@@ -52,7 +52,7 @@ def _traced(moves: Moves, parts: list[int]) -> tuple[Floats, dict[int, tuple[int
     def seen(values: dict[int, Indices], count: int) -> Floats:
         return preprocessed(moves.row.classifier, moves.table.for_model(moves.rows(values, count)))
 
-    features = {}
+    features: dict[int, tuple[int, Floats]] = {}
     try:
         own = seen({}, 1)[0]
         for at, part in enumerate(parts):
@@ -61,7 +61,9 @@ def _traced(moves: Moves, parts: list[int]) -> tuple[Floats, dict[int, tuple[int
                 return None
             cells = seen({part: values}, len(values))
             moved = ~((cells == own) | (np.isnan(cells) & np.isnan(own))).all(0)
-            features |= {feature: (at, cells[:, feature]) for feature in np.flatnonzero(moved)}
+            features |= {
+                feature: (at, cells[:, feature]) for feature in np.flatnonzero(moved).tolist()
+            }
     except (ValueError, TypeError):  # the estimator takes more than numbers
         return None
     return own, features

@@ -17,9 +17,7 @@ from mea.explainers.counterfactuals.base import (
 )
 from mea.explainers.counterfactuals.constraints import Constraints
 from mea.explainers.counterfactuals.exploration import SHORT, Exploration
-from mea.explainers.counterfactuals.moves import CATEGORY_SIZE as CATEGORY_SIZE  # OLD
-from mea.explainers.counterfactuals.moves import OWN, Moves
-from mea.explainers.counterfactuals.moves import State as State
+from mea.explainers.counterfactuals.moves import OWN, Moves, State
 from mea.inputs.case import Parts, best_first
 from mea.inputs.tabular.case import Row
 from mea.models.decision import Floats
@@ -69,22 +67,6 @@ class RowCounterfactuals(CounterfactualSearch):
             complete_to=explored.complete_to if explored else 0,
         )
 
-    # OLD-START
-    def way(self, state: State) -> Counterfactual:
-        return self.moves.counterfactual(state)
-
-    counterfactual = way
-
-    def reach(self, part: int) -> tuple[np.ndarray, Floats | None]:
-        return self.moves.choices(part).allowed, self.moves.choices(part).offsets
-
-    def outputs(self, states: list[State]) -> Floats:
-        return self.moves.outputs(states)
-
-    def cost(self, state: State) -> float:
-        return self.moves.cost(state)
-
-    # OLD-END
     @cached_property
     def _explored(self) -> list[Counterfactual]:
         moves = Moves(self.case, self.constraints, fine=True)
@@ -155,6 +137,3 @@ def _smaller(moves: Moves, state: State, slot: int, floor: float) -> list[State]
     if floor < 0:
         values.insert(0, OWN)
     return [(*state[:slot], (part, each), *state[slot + 1 :]) for each in values]
-
-
-RowFlips = RowCounterfactuals  # OLD

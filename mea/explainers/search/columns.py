@@ -147,7 +147,7 @@ class ColumnSearch(Search):
 
     def _grow(self, ranking: Parts) -> list[Parts]:
         """Add the best parts round by round, keeping the few best sets and the likely parts."""
-        maskable = self.case.changes.any(0)
+        maskable = np.any(self.case.changes, axis=0)
         suggested = [part for seed in self.seeds for part in seed]
         candidates = list(dict.fromkeys([*ranking[: 2 * self.size + _SPARE], *suggested]))
         candidates = [part for part in candidates if maskable[part]] or candidates

@@ -34,7 +34,6 @@ _ELSEWHERE = 100  # other rows in which a column is changed: of any decision, an
 class TableSource(Source, Protocol):
     """What a row needs of its table."""
 
-    frame: pd.DataFrame
     features: pd.DataFrame
     schema: Schema
     groups: list[Group]

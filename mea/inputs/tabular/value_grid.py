@@ -32,17 +32,6 @@ class ValueGrid:
     is_round: np.ndarray | None = None
     """For each value, whether a person would write it. By default they all are."""
 
-    # OLD-START
-    @property
-    def rungs(self) -> pd.DataFrame:
-        return self.values
-
-    @property
-    def heights(self) -> np.ndarray | None:
-        return self.numbers
-
-    # OLD-END
-
 
 def value_grid(
     rows: pd.DataFrame, group: Group, is_category: bool, bounds: Any = None
@@ -112,6 +101,3 @@ def _round_numbers(data: np.ndarray, bounds: Any) -> np.ndarray:
         np.concatenate([dense, *tails, np.quantile(data, np.linspace(0, 1, 400))]).round(digits)
     )
     return values[(values >= low) & (values <= high)] + 0.0  # which makes −0 into 0
-
-
-heights_of = as_numbers  # OLD
