@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,22 +11,20 @@ from pandas.api import types
 
 from mea.errors import MeaError, some, unknown
 from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.case import TableSource
 from mea.models.classes import find_class
 from mea.models.schema import find_column
 from mea.request import Change
 from mea.words import cell, count
 
-if TYPE_CHECKING:
-    from mea.inputs.tabular.dataset import Table
 
-
-def changed(table: "Table", rows: pd.DataFrame, changes: Sequence[Change]) -> pd.DataFrame:
+def changed(table: TableSource, rows: pd.DataFrame, changes: Sequence[Change]) -> pd.DataFrame:
     """A copy of `rows`, in their own dtypes. A value that no row could hold is refused."""
     rows = rows.copy()
     for change in changes:
         name = _column(table, change.feature)
         known = table.known[name]
-        if is_quantity(known) and not table.is_coded(name):
+        if is_quantity(known) and name not in table.schema.encoded:
             values = _numbers(rows[name], known, change)
         elif name in table.text_columns and change.action == "set" and change.value is not None:
             values = str(change.value)
@@ -46,7 +44,7 @@ def changed(table: "Table", rows: pd.DataFrame, changes: Sequence[Change]) -> pd
     return rows
 
 
-def beyond_the_data(table: "Table", rows: pd.DataFrame, changes: Sequence[Change]) -> list[str]:
+def beyond_the_data(table: TableSource, rows: pd.DataFrame, changes: Sequence[Change]) -> list[str]:
     """Notes on changes that leave the range in which the model has seen anything."""
     notes = []
     for name in dict.fromkeys(_column(table, change.feature) for change in changes):
@@ -59,7 +57,7 @@ def beyond_the_data(table: "Table", rows: pd.DataFrame, changes: Sequence[Change
     return notes
 
 
-def stopped_at_zero(table: "Table", rows: pd.DataFrame, changes: Sequence[Change]) -> list[str]:
+def stopped_at_zero(table: TableSource, rows: pd.DataFrame, changes: Sequence[Change]) -> list[str]:
     """Notes on the changes that take away more than some of `rows`, as they stand, hold."""
     notes = []
     for change in changes:
@@ -78,7 +76,7 @@ def unread(name: str) -> MeaError:
     )
 
 
-def _column(table: "Table", name: str) -> Any:
+def _column(table: TableSource, name: str) -> Any:
     if name not in table.features and name in table.frame:
         with suppress(MeaError):
             return find_column(name, table.features.columns)
