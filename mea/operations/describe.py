@@ -29,6 +29,7 @@ class Overview(Result):
 
 def run(job: Job) -> Overview:
     rows, named, every = job.group(), job.request.features, column_names(job.dataset)
+    rows = rows.having(named)
     lines = [_described(rows, name) for name in (named or every)[:_MOST_DESCRIBED]]
     model = None if named else _model(job)
     return job.result(Overview, [rows], lines=lines, columns=len(every), model=model)

@@ -178,7 +178,7 @@ class Job:
                 f"Sizes are estimated from a random {percent(1 / scale)} of the rows in question."
             )
         is_named = self.request.row_ids and size == len(groups[0].positions) == 1
-        shared = {
+        shared: dict[str, Any] = {
             "kind": self.operation,
             "input_kind": dataset.input_kind,
             "row_id": dataset.ids.values[groups[0].positions[0]] if is_named else None,

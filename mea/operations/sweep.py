@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 from statistics import mode
+from typing import Any
 
 import pandas as pd
 
@@ -37,7 +38,8 @@ def run(job: Job) -> Sweep:
     names = list(dict.fromkeys([*request.features, *request.directions]))
     if len(names) != 1:
         raise MeaError("I cannot vary several columns, or none. Name the one that should vary.")
-    name, way, own = names[0], request.directions.get(names[0]), {}
+    name, way = names[0], request.directions.get(names[0])
+    own: dict[str, Any] = {}
     if request.new_case:
         rows = replace(rows, positions=table.shuffled[:1], changes=())
         inputs = changed(table, table.background.typical, request.changes)

@@ -57,6 +57,7 @@ def pictures(tmp_path):
     return mea.Agent(redness, photo_folder(tmp_path), llm="none")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", QUESTIONS)
 def test_each_kind_can_be_asked_in_plain_words_of_each_input(kind, pictures):
     for asked, part in ((TABLE, "debt"), (TEXT, "'sleep'"), (pictures, "the top right")):

@@ -44,6 +44,11 @@ def test_no_difference_says_how_much_was_tried():
     assert "made no difference, with all 3 of its values tried on 40 rows" in text
 
 
+def test_a_small_budget_is_enough_to_try_the_ends_of_each_column():
+    text = open_bank(limits=Limits(model_calls=200)).explain("importance", order="lowest").text
+    assert "relies least, on average, on **housing**" in text
+
+
 def states(**options):
     data = loans(2000).assign(state=[f"s{min(at % 70, at // 2)}" for at in range(2000)])
     data.loc[5, "state"] = "rare"

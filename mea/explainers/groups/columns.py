@@ -112,10 +112,11 @@ def is_date(column: pd.Series) -> bool:
 
 def class_position(dataset: Dataset, name: object, as_outcome: bool = False) -> int:
     """Of a class that is given by its label, or by its name as a decision or as an outcome."""
-    by_decision = dataset.classifier.position_of(name)
-    by_outcome = dataset.outcome_position(name)
-    for position in (by_outcome, by_decision) if as_outcome else (by_decision, by_outcome):
-        if position is not None:
+    lookups = [dataset.classifier.position_of, dataset.outcome_position]
+    if as_outcome:
+        lookups.reverse()
+    for look_up in lookups:
+        if (position := look_up(name)) is not None:
             return position
     raise unknown("class", name, [*dataset.classifier.names, *dataset.outcome_names])
 

@@ -50,7 +50,7 @@ class Probe(BaseModel):
 
 def distinct(table: Table, part: int) -> tuple[pd.DataFrame, np.ndarray]:
     """The part's values in the data, the commonest first, and how many rows hold each."""
-    known = table.features[list(table.groups[part].columns)].dropna()
+    known = table.known[list(table.groups[part].columns)].dropna()
     _, firsts, counts = np.unique(
         table.groups[part].encode(known), return_index=True, return_counts=True
     )
@@ -106,9 +106,10 @@ def probe(table: Table, group: Rows, part: int, calls: int, watched: int | None)
     """
     columns, rule = table.groups[part], table.classifier.rule
     values, counts = distinct(table, part)
-    if is_ordered(table, part) and len(values) > _PROBED_NUMBERS:
+    numbers = min(_PROBED_NUMBERS, max(2, calls // 2))
+    if is_ordered(table, part) and len(values) > numbers:
         rising = np.argsort(as_numbers(values.iloc[:, 0]), kind="stable")
-        chosen = rising[np.linspace(0, len(values) - 1, _PROBED_NUMBERS).round().astype(int)]
+        chosen = rising[np.linspace(0, len(values) - 1, numbers).round().astype(int)]
         # A number is rare if few rows reach that far out.
         below = np.cumsum(counts[rising])[np.argsort(rising)]
         rarity = np.minimum(below, counts.sum() - below + counts)
@@ -124,7 +125,7 @@ def probe(table: Table, group: Rows, part: int, calls: int, watched: int | None)
     codes = columns.encode(pd.concat([tried, rows[list(tried)]]))
     others = np.maximum((codes[: len(tried), None] != codes[len(tried) :]).sum(1), 1)
     moved = np.abs(after - before)[:, np.arange(len(rows)), classes].sum(1) / others
-    is_rare = rarity[chosen] < _RARE * len(table.features)
+    is_rare = rarity[chosen] < _RARE * len(table.known)
     telling = is_rare & (moved >= moved.max() / 2)
     best = int((moved * telling if telling.any() else moved).argmax())
     return Probe(
