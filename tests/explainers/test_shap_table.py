@@ -46,6 +46,7 @@ def test_an_additive_model_gets_its_own_terms():
     assert {each["feature"]: each["average"] for each in table.rows}["housing"] == "own"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("position", [LABELS.argmin(), LABELS.argmax()])
 @pytest.mark.parametrize("trees", [forest(), GradientBoostingClassifier(n_estimators=10)])
 def test_treeshap_through_a_pipeline_agrees_with_every_subset(trees, position):
@@ -67,6 +68,7 @@ def test_other_models_are_explained_by_masking(steps):
     assert adds_up(row, table)
 
 
+@pytest.mark.slow
 def test_three_classes():
     model = encoded(forest(), labels=LOANS.dur // 20)
     row = row_of(model, class_names=None)

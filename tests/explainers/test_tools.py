@@ -23,6 +23,7 @@ def network(activation):
     return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TABULAR)
 def test_weights_are_signed_towards_the_decided_class(name):
     model = network(nn.ReLU(inplace=True))
@@ -37,12 +38,14 @@ def test_weights_are_signed_towards_the_decided_class(name):
     assert all(parameter.grad is None for parameter in model.parameters())
 
 
+@pytest.mark.slow
 def test_shap_adds_up():
     case = case_of(agent())
     ends = output(case, np.array([[False] * 8, [True] * 8]))
     assert TOOLS["shap"].run(case).weights.sum() == pytest.approx(ends[0] - ends[1])
 
 
+@pytest.mark.slow
 def test_only_tools_that_apply_are_offered():
     def offered(*arguments):
         return [tool.name for tool in usable_tools(case_of(agent(*arguments)))]

@@ -92,6 +92,7 @@ def test_every_tool_lands_on_the_picture_through_a_crop_and_a_mirror(tmp_path, n
     assert not any(layer._forward_hooks or layer._backward_hooks for layer in model.modules())
 
 
+@pytest.mark.slow
 def test_hooks_and_modes_are_restored_after_an_error(tmp_path):
     model = detector()
     case = case_of(mea.Agent(model, photo_folder(tmp_path), llm="none"), 4)
@@ -107,12 +108,14 @@ def test_hooks_and_modes_are_restored_after_an_error(tmp_path):
     assert all(weights.requires_grad and weights.grad is None for weights in model.parameters())
 
 
+@pytest.mark.slow
 def test_a_constant_map_is_a_failed_tool(tmp_path):
     finding = why(mea.Agent(detector(), photo_folder(tmp_path), llm="none"), 0)
     assert finding.tools == ["sensitivity"]
     assert "constant" in finding.notes[0]
 
 
+@pytest.mark.slow
 def test_a_vision_transformer_is_not_offered_grad_cam(tmp_path):
     import transformers
 
@@ -154,6 +157,7 @@ def test_any_kind_of_picture_becomes_rgb(image, colour):
     assert open_photo(saved(image), mea.Limits()).getpixel((0, 0)) == (colour,) * 3
 
 
+@pytest.mark.slow
 def test_a_network_of_one_channel_gets_grey(tmp_path):
     model = nn.Sequential(nn.Conv2d(1, 2, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten())
     assert why(mea.Agent(model, photo_folder(tmp_path), output="logit", llm="none"), 4).check
@@ -188,6 +192,7 @@ def test_a_box_is_what_is_masked_and_is_within_a_quarter(width, height, random):
     assert expected.sum() <= max(1, width * height / 4)
 
 
+@pytest.mark.slow
 def test_the_photos_demo_runs_on_a_real_network():
     downloaded("microsoft/resnet-50")
     finding = why(mea.Agent(**photos(), llm="none"), 1)

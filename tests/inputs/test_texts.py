@@ -105,6 +105,7 @@ def test_a_long_text_is_searched_from_sentences_down_to_words():
     assert long.model_calls <= short.model_calls
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["sensitivity", "shap", "lime", "integrated_gradients", "smoothgrad"]
 )
@@ -113,6 +114,7 @@ def test_every_tool_finds_the_words(name):
     assert (weights.argmax(), weights.argmin()) == (3, 8)  # "awful" and "fine"
 
 
+@pytest.mark.slow
 def test_a_recurrent_network_gets_only_tools_that_apply():
     class Recurrent(Bag):
         def __init__(self):
@@ -145,6 +147,7 @@ def test_bad_texts_get_a_message():
         reviewer(Bag())
 
 
+@pytest.mark.slow
 def test_a_real_transformer_by_name_and_as_a_pipeline():
     from transformers import pipeline
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mea.errors import MeaError, logged
+from mea.errors import logged
 from mea.explainers.tools import (
     grad_cam,
     guided_backprop,
@@ -15,12 +15,9 @@ from mea.explainers.tools import (
     shap,
     smoothgrad,
 )
+from mea.explainers.tools.errors import ToolFailed as ToolFailed
 from mea.inputs.case import Case
 from mea.models.decision import Floats
-
-
-class ToolFailed(MeaError):
-    """One tool gave nothing usable. Others may still."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from mea.explainers.tools.errors import ToolFailed
 from mea.inputs.case import Case
 from mea.models.decision import Floats
 
@@ -23,7 +24,7 @@ def attribute(case: Case) -> Floats:
     with view.running(1):
         cam = LayerGradCam(view, _last_map(view)).attribute(view.inputs, relu_attributions=True)
     if cam.max() == cam.min():
-        raise ArithmeticError("its map is constant, and so points nowhere")
+        raise ToolFailed("grad_cam failed on this model: its map is constant, and points nowhere.")
     return view.by_part(LayerAttribution.interpolate(cam, view.inputs.shape[2:], "bilinear"))
 
 
@@ -34,5 +35,5 @@ def _last_map(view: Any) -> Any:
         each for each, size in calls if len(size) == 4 and min(size[2:]) > 1 and uses[each] == 1
     ]
     if not maps:
-        raise ArithmeticError("it has no feature map")
+        raise ToolFailed("grad_cam failed on this model: it has no feature map.")
     return maps[-1]

@@ -188,6 +188,7 @@ def test_naming(name, description, label, unit, codes):
     assert (naming.label, naming.unit, naming.codes) == (label, unit, codes)
 
 
+@pytest.mark.slow
 def test_the_rules_against_the_papers_five_readers(shared_data):
     for (_, recorded), verdicts in reader_verdicts(shared_data).items():
         share = verdicts["faithful"] / verdicts.total()

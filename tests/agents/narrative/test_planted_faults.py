@@ -51,6 +51,7 @@ def verdicts(text, table):
     return {public.verdict, Evaluator(facts_of(table), strict=True).check(text).verdict}
 
 
+@pytest.mark.slow
 @given(tables(AWKWARD, [*AWKWARD, None]), STYLES)
 def test_no_name_or_cell_prevents_a_checked_story(table, style):
     story, _ = tell(facts=facts_of(table), reader=style.reader, length=style.length)
@@ -58,6 +59,7 @@ def test_no_name_or_cell_prevents_a_checked_story(table, style):
     assert list(story.report.claims) == [feature.name for feature in facts_of(table).top]
 
 
+@pytest.mark.slow
 @given(tables(NAMES, ["own", "rent", "under 100"]), STYLES, st.randoms(use_true_random=False))
 def test_every_wording_passes(table, style, random):
     story = [random.choice(each) for each in Sentences(facts_of(table), style).wordings()]
@@ -117,6 +119,7 @@ LIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lie", LIES)
 @given(tables(NAMES, ["own", "rent", "under 100"]), STYLES, st.randoms(use_true_random=False))
 def test_a_planted_fault_is_caught(lie, table, style, random):
@@ -167,6 +170,7 @@ def test_subtler_faults_do_not_pass(true, false):
     assert Evaluator(FACTS, strict=True).check(edited).verdict != "faithful"
 
 
+@pytest.mark.slow
 @given(st.text(max_size=200) | st.lists(st.sampled_from(tell()[0].text.split())).map(" ".join))
 def test_noise_is_never_faithful(text):
     assume(text.strip())

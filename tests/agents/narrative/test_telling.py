@@ -110,6 +110,7 @@ def test_the_story_of_a_picture():
     assert "top left" not in retold(checked(area, verdict="not found")).story.text
 
 
+@pytest.mark.slow
 def test_a_real_small_model_writes_with_the_facts_held(small_llm):
     story, fallback = tell(choose_backbone(small_llm), ONE, design="coherent", rounds=2)
     assert (story.author, story.report.verdict, fallback) == ("held", "faithful", None)
@@ -124,6 +125,7 @@ def test_a_real_served_model_revises_criticises_and_reads(llama_server):
     assert check_narrative(draft, TABLE[:1], 1, **KNOWN, llm=backbone).verdict == "unfaithful"
 
 
+@pytest.mark.slow
 def test_the_benchmark(shared_data):
     assert designs.run(shared_data, 2).count("value 1.0000, {'faithful': 2}\n") == 8
 
