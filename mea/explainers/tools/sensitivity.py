@@ -1,6 +1,5 @@
 """Leave one part out."""
 
-
 from mea.explainers.tools.sampling import by_part, masked_output
 from mea.inputs.case import Case
 from mea.models.decision import Floats
