@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, get_args
 
 import numpy as np
-import pandas as pd
 from pydantic import ValidationError
 
 from mea.agents.pipeline import ExplanationPipeline
@@ -20,7 +19,7 @@ from mea.models.adapters import Output
 from mea.models.classes import ClassNames
 from mea.operations.answering import answer
 from mea.progress import Progress
-from mea.request import Direction, Request, RowId
+from mea.request import Direction, Request, RowId, Value
 from mea.results import Answer, Strategy
 from mea.router import Router
 from mea.story import Design
@@ -36,23 +35,29 @@ class Agent:
     def __init__(
         self,
         model: Any,
-        data: pd.DataFrame | str | os.PathLike[str],
+        data: Any,
         *,
-        target: str | None = None,
+        target: Any = None,
         id_column: str | None = None,
         class_names: ClassNames | None = None,
         outcome_names: ClassNames | None = None,
+        favourable: str | int | None = None,
+        protected: Sequence[str] = (),
         descriptions: Mapping[str, str] | None = None,
         threshold: float | None = None,
         output: Output | None = None,
         concepts: Any = None,
         file_format: Mapping[str, str] | None = None,
+        reference: Any = None,
+        challenger: Any = None,
         # Tables
         features: Sequence[str] | None = None,
         groups: Mapping[str, Sequence[str]] | None = None,
         frozen: Sequence[str] = (),
         directions: Mapping[str, Direction] | None = None,
         ranges: Mapping[str, tuple[float, float]] | None = None,
+        allowed: Mapping[str, Sequence[Value]] | None = None,
+        reason_codes: Mapping[str, str | Mapping[str, str]] | None = None,
         # Texts
         text_columns: Sequence[str] | str | None = None,
         tokenizer: Any = None,
@@ -81,6 +86,12 @@ class Agent:
             id_column=id_column,
             features=features,
             groups=groups,
+            favourable=favourable,
+            protected=protected,
+            reference=reference,
+            challenger=challenger,
+            allowed=allowed,
+            reason_codes=reason_codes,
             descriptions=descriptions,
             frozen=frozen,
             directions=directions,

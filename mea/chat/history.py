@@ -45,7 +45,8 @@ class History:
 
     def __init__(self, file: File, dataset: Dataset) -> None:
         classifier, self._lock = dataset.classifier, threading.Lock()
-        subject = classifier.adapter.name, classifier.names, [*map(str, dataset.frame)]
+        columns = dataset.frame.columns.drop(dataset.index_columns)
+        subject = classifier.adapter.name, classifier.names, [*map(str, columns)]
         self._subject = hashlib.sha256(repr(subject).encode()).hexdigest()[:16]
         self._deleted: set[str] = set()  # An answer that is on its way must not bring one back.
         folder = platformdirs.user_data_path("mea", False)

@@ -19,7 +19,7 @@ from mea.words import shorten
 
 VERSION = 1
 # What TOML can hold of the arguments that also take Python objects.
-_AS_TEXT = ("model", "data", "llm")
+_AS_TEXT = ("model", "data", "target", "llm")
 
 
 def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) -> dict[str, Any]:

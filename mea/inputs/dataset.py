@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
-from mea.errors import MeaError, some
+from mea.errors import MeaError, some, unknown
 from mea.inputs.case import Case
 from mea.inputs.concepts.labels import concept_reader
 from mea.inputs.row_ids import RowIds
@@ -68,6 +68,8 @@ class Dataset(ABC):
         concepts: Any = None,
         class_names: ClassNames | None = None,
         outcome_names: ClassNames | None = None,
+        favourable: str | int | None = None,
+        protected: Sequence[str] = (),
         threshold: float | None = None,
         output: Output | None = None,
     ) -> None:
@@ -103,7 +105,11 @@ class Dataset(ABC):
             "threshold": threshold,
             "output": output,
         }
-        self._outcome_names = outcome_names
+        self._outcome_names, self._favourable = outcome_names, favourable
+        self.favourable: int | None = None
+        """The position of the class that a person wants, if it was named."""
+        self.protected = [protected] if isinstance(protected, str) else list(protected)
+        """Columns that are audited and never offered as a change. The model need not read them."""
 
     def with_rows(self, rows: pd.DataFrame) -> Self:
         """For explaining other rows, with the same model and background. The model is not run.
@@ -304,6 +310,10 @@ class Dataset(ABC):
         classifier = self.classifier
         self.tried = positions[: len(classifier.sample_decisions)]
         self._labels = Labels(labels or [], classifier, self._outcome_names)
+        if self._favourable is not None:
+            self.favourable = classifier.position_of(self._favourable)
+            if self.favourable is None:
+                raise unknown("class", self._favourable, classifier.names)
         if classifier.guessed_order and self._doubt:  # Then a decision's name is in doubt too.
             classifier.notes.append(
                 f"The model's outputs were taken to be in the order {some(classifier.names, 6)}, "

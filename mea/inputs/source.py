@@ -22,7 +22,7 @@ from mea.models.schema import find_column, plain_name, reads_text, schema_of
 from mea.results import InputKind
 
 _FOR: dict[InputKind, tuple[str, ...]] = {
-    "table": ("features", "groups", "frozen", "directions", "ranges"),
+    "table": ("features", "groups", "frozen", "directions", "ranges", "allowed", "reason_codes"),
     "text": ("text_columns", "tokenizer"),
     "image": ("image_column", "preprocess", "inpainter"),
 }
@@ -77,18 +77,24 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
         for name in options.keys() & {*_FOR[other]}:
             raise MeaError(f"{name} is for a model of {other}s, and this one reads {kind}s.")
 
+    dataset: Dataset
     if kind == "table":
-        return Table(model, frame, native=native, **options)
-    if kind == "text":
+        dataset = Table(model, frame, native=native, **options)
+    elif kind == "text":
         from mea.inputs.text.dataset import Texts
 
-        return Texts(model, frame, **options)
-    from mea.inputs.image.dataset import Images, list_folder
+        dataset = Texts(model, frame, **options)
+    else:
+        from mea.inputs.image.dataset import Images, list_folder
 
-    if place and is_folder:
-        listed, by_folder = list_folder(place)
-        frame, options = frame if isinstance(data, Excerpt) else listed, by_folder | options
-    return Images(model, frame, folder=place if is_folder else place and place.parent, **options)
+        if place and is_folder:
+            listed, by_folder = list_folder(place)
+            frame, options = frame if isinstance(data, Excerpt) else listed, by_folder | options
+        folder = place if is_folder else place and place.parent
+        dataset = Images(model, frame, folder=folder, **options)
+    names = list(dict.fromkeys([*dataset.frame, *(group.name for group in dataset.dummies)]))
+    dataset.protected = [str(find_column(name, names)) for name in dataset.protected]
+    return dataset
 
 
 def _kind(model: Any, frame: pd.DataFrame, options: dict[str, Any]) -> InputKind:
