@@ -51,7 +51,12 @@ def start_ray() -> Any:
     else:
         with _without_api_server(ray):
             # Having found a TPU, Ray would ask Google's metadata server about it.
-            ray.init("local", include_dashboard=False, resources={"TPU": 0}, **quiet)
+            try:
+                ray.init("local", include_dashboard=False, resources={"TPU": 0}, **quiet)
+            except Exception as error:  # It times out on a busy machine.
+                raise MeaError(
+                    f"Ray did not start ({cause(error)}). Try again, or use --engine joblib."
+                ) from None
     return ray
 
 
