@@ -8,7 +8,7 @@ from mea.errors import MeaError, unknown
 from mea.explainers.groups.columns import class_position
 from mea.inputs.dataset import Dataset
 from mea.inputs.image.dataset import Images
-from mea.operations.definition import GROUPS, WHAT_IF, Method
+from mea.operations.definition import GROUPS, WHAT_IF, Method, given_fields
 from mea.operations.job import Job
 from mea.operations.reading import read_out
 from mea.operations.registry import OPERATIONS
@@ -91,7 +91,7 @@ def refuse(request: Request, dataset: Dataset) -> None:
         if name not in OPERATIONS:
             raise unknown("kind of question", name, OPERATIONS)
         taken.append(OPERATIONS[name].require(request, dataset).fields_for(dataset.input_kind))
-    for field in _given(request):
+    for field in given_fields(request):
         if not (all if field in _SUBJECT else any)(field in fields for fields in taken):
             how = _REFUSED.get(field, f"with a {field.replace('_', ' ')}")
             raise MeaError(f"I cannot answer that {how}. Ask without it.")
@@ -142,7 +142,7 @@ def follow_ups(finding: Finding, request: Request, dataset: Dataset) -> list[Cho
         other = operation.method(subject, dataset.input_kind)
         if not other or not other.offer or other.about != about or not operation.suits(dataset):
             continue
-        is_taken = {*_given(subject)} <= other.fields_for(dataset.input_kind)
+        is_taken = {*given_fields(subject)} <= other.fields_for(dataset.input_kind)
         if is_taken and operation.name not in request.operations:
             asked = subject.model_copy(update={"operations": [operation.name]}, deep=True)
             offered.append(Choice(label=other.offer.format(subject=name), request=asked))
@@ -183,12 +183,6 @@ def _method(finding: Finding, request: Request) -> Method[Any]:
     raise MeaError(f"This version of MEA has no {finding.kind!r} finding for such a question.")
 
 
-def _given(request: Request) -> list[str]:
-    fields = Request.model_fields.items()
-    given = (name for name, field in fields if getattr(request, name) != field.default)
-    return [name for name in given if name not in ("operations", "unclear")]
-
-
 def _only(request: Request, fields: Iterable[str]) -> Request:
     kept = {name: getattr(request, name) for name in fields}
     return Request(operations=request.operations, **kept)
@@ -196,7 +190,8 @@ def _only(request: Request, fields: Iterable[str]) -> Request:
 
 def _with_class_names(request: Request, dataset: Dataset) -> Request:
     """A class may be given by its label, or by its name as an outcome."""
-    given = {field: name for field in ("assumed", "against") if (name := getattr(request, field))}
+    fields = ("assumed", "against", "towards")
+    given = {field: name for field in fields if (name := getattr(request, field))}
     names = dataset.classifier.names
     return request.model_copy(
         update={field: names[class_position(dataset, name)] for field, name in given.items()}

@@ -60,6 +60,12 @@ _MET: dict[Need, Callable[[Dataset], bool]] = {
 }
 
 
+def given_fields(request: Request) -> list[str]:
+    fields = Request.model_fields.items()
+    given = (name for name, field in fields if getattr(request, name) != field.default)
+    return [name for name in given if name not in ("operations", "unclear")]
+
+
 class Example:
     """A question with placeholders, and the fields of its `Request` that the words fix."""
 
@@ -128,6 +134,8 @@ class Operation:
     finds_its_rows: bool = False
     """With no rows named, it is not about all of them."""
     in_batch: bool = False
+    lists: bool = False
+    """Its answer may list rows or options, of which a follow-up can pick one."""
 
     @property
     def inputs(self) -> set[InputKind]:

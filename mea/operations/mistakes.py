@@ -63,4 +63,5 @@ OPERATION = Operation(
         )
     ],
     prominence=55,
+    lists=True,
 )

@@ -101,4 +101,5 @@ OPERATION = Operation(
         )
     ],
     prominence=17,
+    lists=True,
 )

@@ -2,54 +2,116 @@
 
 from mea.explainers.groups.columns import label_of
 from mea.inputs.dataset import Dataset
+from mea.operations.definition import Operation, given_fields
 from mea.operations.registry import OPERATIONS
 from mea.rendering.conditions import changes, conditions
 from mea.request import Request
 from mea.words import capital, exact, first_few, listing, shorten
 
-__all__ = ["conditions", "read_out"]
+__all__ = ["conditions", "in_focus", "read_out"]
 
 _READERS = {"customer": "for the customer", "analyst": "for an analyst"}
 
 
 def read_out(request: Request, dataset: Dataset) -> str:
-    asked = listing([_operation(name, request, dataset) for name in request.operations])
-    parts = [asked or "no question that I can answer", _rows(request, dataset)]
+    """It also labels the choices when asking back, so every field that is set shows in it."""
+    asked = _operations(request, dataset)
+    parts = [asked or "no question that I can answer", _for_rows(request, dataset)]
+    for field, words in _options(request, dataset).items():
+        without = request.model_copy(update={field: Request.model_fields[field].default})
+        if _operations(without, dataset) == asked:  # The operation's own words do not tell it.
+            parts.append(words)
     if request.share:
         parts.append(f"counting those where {conditions(request.share, dataset)}")
     if request.by:
         parts.append(f"by {label_of(dataset, request.by)}{_bands(request)}")
     if request.changes:
         parts.append(f"{'where' if request.new_case else 'if'} {changes(request.changes, dataset)}")
-    if request.frozen:
-        parts.append(f"without changing {listing(request.frozen, 'or')}")
     if request.bounds:
         parts.append(f"so that {conditions(request.bounds, dataset)}")
-    for name, way in request.directions.items():
-        parts.append(f"with {name} only going {'up' if way == 'increase' else 'down'}")
-    if request.cut_off is not None:
-        parts.append(f"at a cut-off of {exact(request.cut_off)}")
-    parts += [_READERS.get(request.reader or "", ""), request.length or ""]
     if request.top:
         parts.append(f"listing {request.top}")
-    return capital(" ".join(", ".join(filter(None, parts)).split()))
+    return capital(_line(parts))
+
+
+def in_focus(request: Request, dataset: Dataset) -> str | None:
+    """What follow-ups are about: a case or a group, and what has been supposed of it."""
+    parts = [_rows(request, dataset)]
+    if request.changes:
+        lead = "where" if request.new_case else "supposing that"
+        parts = [parts[0] or "all rows", f"{lead} {changes(request.changes, dataset)}"]
+    if not parts[0]:
+        return None
+    if pieces := listing(_pieces(request)):
+        is_removed = request.replacement is None
+        parts.append(f"with {pieces} {'removed' if is_removed else 'changed'}{_into(request)}")
+    return f"In focus: {_line(parts)}"
+
+
+def _line(parts: list[str]) -> str:
+    return " ".join(", ".join(filter(None, parts)).split())
+
+
+def _options(request: Request, dataset: Dataset) -> dict[str, str]:
+    """Words for each field that is set, of those that an operation may word for itself."""
+    kind, costs = dataset.input_kind, request.costs or (0, 0)
+    methods = (each.method(request, kind) for each in _known(request))
+    has_premise = any(method and method.has_premise for method in methods)
+    ways = {"increase": "up", "decrease": "down"}
+    moves = [f"{name} only going {ways[way]}" for name, way in request.directions.items()]
+    words = {
+        "features": f"about {listing([label_of(dataset, name) for name in request.features])}",
+        "term": f"about “{shorten(request.term or '', 40)}”",
+        "metric": f"measured by {request.metric}".replace("_", " "),
+        "statistic": f"giving the {request.statistic}",
+        "assumed": f"{'taken to be' if has_premise else 'for the class'} {request.assumed}",
+        "against": f"asking about {request.against} instead",
+        "side": f"what counts {request.side} the decision",
+        "order": f"{request.order} first",
+        "frozen": f"without changing {listing(request.frozen, 'or')}",
+        "directions": f"with {listing(moves)}",
+        "cut_off": f"at a cut-off of {exact(request.cut_off)}",
+        "costs": (
+            f"where a false positive costs {exact(costs[0])} and a false negative {exact(costs[1])}"
+        ),
+        "significance": "with how sure that is",
+        "reader": _READERS.get(request.reader or "", ""),
+        "length": str(request.length),
+    }
+    if request.towards and request.side:
+        words["side"] = f"what counts {request.side} {request.towards}"
+    else:
+        words["towards"] = f"what counts towards {request.towards}"
+    return {name: text for name, text in words.items() if name in given_fields(request)}
+
+
+def _known(request: Request) -> list[Operation]:
+    return [OPERATIONS[name] for name in request.operations if name in OPERATIONS]
+
+
+def _operations(request: Request, dataset: Dataset) -> str:
+    return listing([_operation(name, request, dataset) for name in request.operations])
 
 
 def _operation(name: str, request: Request, dataset: Dataset) -> str:
     if name not in OPERATIONS:
         return name
-    operation = OPERATIONS[name]
+    operation, pieces = OPERATIONS[name], _pieces(request)
     columns = [label_of(dataset, feature) for feature in request.features]
-    pieces = [f"“{shorten(word, 40)}”" for word in request.words]
-    if request.box:
-        pieces.append(_area(request.box))
-    named = listing(columns + pieces)
-    if request.replacement is not None:
-        named += f" to “{shorten(request.replacement, 40)}”"
+    named = listing(columns + pieces) + _into(request)
     meaning = operation.read_as(request, named) or operation.meaning
     if pieces and pieces[0] not in meaning:
         meaning += f", after {'removing' if request.replacement is None else 'changing'} {named}"
     return meaning
+
+
+def _pieces(request: Request) -> list[str]:
+    pieces = [f"“{shorten(word, 40)}”" for word in request.words]
+    return [*pieces, _area(request.box)] if request.box else pieces
+
+
+def _into(request: Request) -> str:
+    return "" if request.replacement is None else f" to “{shorten(request.replacement, 40)}”"
 
 
 def _area(box: tuple[float, float, float, float]) -> str:
@@ -78,7 +140,11 @@ def _rows(request: Request, dataset: Dataset) -> str:
         rows = f"{rows or 'rows'} where {conditions(request.filters, dataset)}"
     if request.versus:
         rows = f"{rows or 'all rows'}, against rows where {conditions(request.versus, dataset)}"
-    operations = [OPERATIONS[name] for name in request.operations if name in OPERATIONS]
-    if not rows and all(operation.finds_its_rows for operation in operations):
+    return rows
+
+
+def _for_rows(request: Request, dataset: Dataset) -> str:
+    rows = _rows(request, dataset)
+    if not rows and all(operation.finds_its_rows for operation in _known(request)):
         return ""
     return f"for {rows or 'all rows'}"

@@ -95,4 +95,5 @@ OPERATION = Operation(
         )
     ],
     prominence=10,
+    lists=True,
 )
