@@ -54,10 +54,10 @@ def guess(pipeline: ExplanationPipeline, case: Case, request: Request) -> Findin
         kind,
         parts=described,
         check=Check(
-            before=target.value(case.before),
-            after=target.value(after),
+            before=float(target.value(case.before)),
+            after=float(target.value(after)),
             after_second=None,
-            effect=target.effect(after),
+            effect=float(target.effect(after)),
             rests_on=["paper"],
             flips=["paper"] if target.is_changed(after) else [],
             score=1 if is_right else 0,
