@@ -3,7 +3,7 @@
 from statistics import mode
 
 from mea.errors import MeaError
-from mea.explainers.counterfactuals import counterfactual_search
+from mea.explainers.counterfactuals import Constraints, counterfactual_search
 from mea.explainers.counterfactuals.base import Tried
 from mea.explainers.groups.recourse import CommonFlip, common_flips
 from mea.operations.definition import CLASS, ONE_INPUT, ROWS, Example, Method, Operation
@@ -17,12 +17,13 @@ from mea.results import Finding, Outcome, Result
 from mea.words import capital, cell, count, escape
 
 _FLIPPED = 12  # rows of a group
+LIMITS = frozenset({"frozen", "features", "bounds", "directions"})
 
 
 def run(job: Job) -> list[Finding]:
     findings = []
     for case in job.cases():
-        search = counterfactual_search(job.aimed(case))
+        search = counterfactual_search(job.aimed(case), Constraints.of(job.request))
         finding = job.pipeline.find(search)
         finding.options = finding.options[: job.request.top]
         finding.outcomes = finding.outcomes[: job.request.top]
@@ -102,7 +103,7 @@ def run_group(job: Job) -> CommonFlips:
     if not fits.any():
         raise MeaError("None of the rows that were tried has a decision that needs to change.")
     cases = [table.case(at, job.budget(), rows.changes) for at in rows.sample[fits][:_FLIPPED]]
-    lines, flipped = common_flips([job.aimed(case) for case in cases])
+    lines, flipped = common_flips([job.aimed(case) for case in cases], Constraints.of(job.request))
     return job.result(
         CommonFlips,
         [rows],
@@ -156,7 +157,7 @@ OPERATION = Operation(
     methods=[
         Method(
             about="input",
-            takes=ONE_INPUT | CLASS | {"top"},
+            takes=ONE_INPUT | CLASS | LIMITS | {"top"},
             run=run,
             word=word,
             offer="What would change the decision for {subject}?",
@@ -164,7 +165,7 @@ OPERATION = Operation(
         Method(
             about="group",
             inputs=["table"],
-            takes=ROWS | CLASS | {"changes", "top"},
+            takes=ROWS | CLASS | LIMITS | {"changes", "top"},
             result=CommonFlips,
             run=run_group,
             word=word_group,
@@ -174,4 +175,5 @@ OPERATION = Operation(
     prominence=90,
     explains=True,
     in_batch=True,
+    lists=True,
 )

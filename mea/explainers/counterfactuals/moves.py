@@ -3,7 +3,7 @@
 import operator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from mea.explainers.counterfactuals.base import Counterfactual
 from mea.explainers.counterfactuals.constraints import Constraints
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row, plain_value
+from mea.inputs.tabular.categories import levels
+from mea.inputs.tabular.dataset import Table
 from mea.inputs.tabular.groups import Group
 from mea.inputs.tabular.value_grid import ValueGrid, as_numbers, refined
 from mea.models.classes import find_class
@@ -73,8 +75,8 @@ class Moves:
     """A `fine` grid also has the data's own numbers, and far smaller steps between them."""
 
     def __init__(self, row: Row, constraints: Constraints, fine: bool = False) -> None:
-        self.row, self.table, self.fine = row, row.table, fine
-        self.free = ~row.frozen
+        self.row, self.table, self.fine = row, cast(Table, row.table), fine
+        self.free = ~row.frozen & ~self.table.is_protected
         """For each part, whether it may change at all."""
         for name in constraints.frozen:
             if name not in self.table.frame or self._is_read(name):
@@ -148,11 +150,13 @@ class Moves:
         table, grid = self.table, self.table.value_grid(part)
         if self.fine:
             grid = refined(grid, table.inputs(table.shuffled[:_FINE_ROWS]))
-        own = self.row.row
+        own, group = self.row.row, table.groups[part]
         columns = [pd.concat([grid.values[n], own[n]], ignore_index=True) for n in grid.values]
         codes = np.column_stack([pd.factorize(column)[0] for column in columns])
         moved = codes[:-1] != codes[-1]
         allowed = moved.any(1) & self._within_bounds(part, grid.values)
+        if part in table.allowed:
+            allowed &= np.array([each in table.allowed[part] for each in levels(group, grid)], bool)
         for column, is_moved in zip(columns, moved.T, strict=True):
             allowed &= ~is_moved | self._within_limits(column)
         offsets = None

@@ -6,7 +6,7 @@ from statistics import mode
 
 import numpy as np
 
-from mea.explainers.counterfactuals.rows import RowCounterfactuals
+from mea.explainers.counterfactuals import Constraints, RowCounterfactuals
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
 from mea.results import Line
@@ -20,12 +20,12 @@ class CommonFlip(Line):
     usual_change: str
 
 
-def common_flips(cases: Sequence[Row]) -> tuple[list[CommonFlip], int]:
+def common_flips(cases: Sequence[Row], constraints: Constraints) -> tuple[list[CommonFlip], int]:
     """Also how many of the rows could be flipped at all."""
     changes: dict[tuple[str, str], list[float | str]] = defaultdict(list)
     flipped = 0
     for case in cases:
-        search = RowCounterfactuals(case)
+        search = RowCounterfactuals(case, constraints)
         found = search.realise(tuple(range(len(case.parts))))
         if search.score(found):
             flipped += 1

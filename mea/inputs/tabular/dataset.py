@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import is_integer_dtype, is_string_dtype
 
 from mea.errors import MeaError, cause, some, unknown
@@ -16,6 +17,7 @@ from mea.inputs.dataset import Dataset, Form, Positions
 from mea.inputs.frames import Native
 from mea.inputs.tabular.background import Background, is_free_text, is_quantity, typical_row
 from mea.inputs.tabular.case import MOST_DONORS, Row
+from mea.inputs.tabular.categories import ANY, ReasonCodes, read_allowed, read_reason_codes
 from mea.inputs.tabular.cells import BadCell, Takes, bad_cells, extremes, without_strays
 from mea.inputs.tabular.changes import beyond_the_data, changed, unread
 from mea.inputs.tabular.groups import Group, group_columns
@@ -35,7 +37,7 @@ from mea.models.schema import (
     schema_of,
     strangers,
 )
-from mea.request import Change, Direction, Request
+from mea.request import Change, Direction, Request, Value
 
 _SAMPLE = 512  # rows on which the model is first tried
 _PROBES = 256
@@ -61,6 +63,8 @@ class Table(Dataset):
         frozen: Sequence[str] = (),
         directions: Mapping[str, Direction] | None = None,
         ranges: Mapping[str, tuple[float, float]] | None = None,
+        allowed: Mapping[str, Sequence[Value]] | None = None,
+        reason_codes: ReasonCodes | None = None,
         **shared: Any,
     ) -> None:
         super().__init__(frame, **shared)
@@ -89,6 +93,14 @@ class Table(Dataset):
                 raise MeaError(f"The range of {name!r} should be its lowest and highest value.")
         self._against: dict[int, Background | None] = {}
         self._value_grids: dict[int, ValueGrid] = {}
+        self.allowed = read_allowed(self, allowed or {})
+        """By part, the only categories that a counterfactual may move to."""
+        self._reason_codes = read_reason_codes(self, reason_codes or {})
+
+    def reason_code(self, feature: str, value: str | None, way: str | None = None) -> str | None:
+        """The owner's wording, if any, for a `Part`. `way` is "low" or "high"."""
+        keys = ((feature, key) for key in (value, way, ANY))
+        return next((self._reason_codes[key] for key in keys if key in self._reason_codes), None)
 
     def with_rows(self, rows: pd.DataFrame) -> Self:
         twin, known = super().with_rows(rows), self.base.features
@@ -128,6 +140,13 @@ class Table(Dataset):
     @property
     def dummies(self) -> list[Group]:
         return [group for group in self.groups if group.one_hot]
+
+    @property
+    def is_protected(self) -> NDArray[np.bool_]:
+        """For each part. One that holds a protected column is protected as a whole."""
+        protected = {*map(plain_name, self.protected)}
+        names = ({*map(plain_name, (group.name, *group.columns))} for group in self.groups)
+        return np.array([bool(each & protected) for each in names])
 
     @cached_property
     def text_columns(self) -> list[str]:
