@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from mea.request import Choice, Metric, Request, RowId
+from mea.request import Choice, Filter, Metric, Request, RowId
 from mea.story import Story
 
 Record = dict[str, Any]
@@ -27,7 +27,14 @@ class Part(BaseModel):
     columns: list[str] = []
     value: str | None = None
     typical: str | None = None
-    """What the paper's mask puts in its place."""
+    """What the paper's mask puts in its place. For a principal reason, what the rows that it is
+    compared with typically have: their median, or their commonest category."""
+    direction: Literal["low", "high", "category", "missing"] | None = None
+    """For a principal reason, how it is off. None for a number that is off in neither way alone."""
+    share: float | None = None
+    """Where `typical` shows no such difference: the share of those rows that do differ that way."""
+    assumed: bool = False
+    """In a typed case, the value was not given, and a typical one stands in for it."""
     text: str | None = None
     start: int | None = None
     end: int | None = None
@@ -35,7 +42,8 @@ class Part(BaseModel):
     box: tuple[int, int, int, int] | None = None
     """Left, top, right and bottom, in pixels of the picture as it is shown."""
     effect: float | None = None
-    """As in `Check`, with this part alone masked."""
+    """As in `Check`, with this part alone masked. For a principal reason, its Shapley share of the
+    effect that they have together."""
 
 
 class Passage(BaseModel):
@@ -101,6 +109,25 @@ class Claim(BaseModel):
     members: list["Finding"] = []
 
 
+class Principal(Claim):
+    """The fewest columns that account for a table's decision, strongest first.
+
+    They are confirmed if the values of most rows that got another decision change this one.
+    """
+
+    compared_with: str | None = None
+    """The decision that those rows got, if they all got the same one."""
+    rows: int
+    """How many of them the check tried."""
+    changed: float
+    """The share of those whose values change the decision."""
+    favourable: bool | None = None
+    """Whether the decision is the one that a person wants, if that is known."""
+    further: list[Part] = []
+    """Lesser reasons, where more were asked for. The check is not about them."""
+    model_calls: int = 0
+
+
 class Finding(BaseModel):
     """The result of one operation on one row."""
 
@@ -120,6 +147,12 @@ class Finding(BaseModel):
     """As `unit`, but log-odds where the probability is too near 1 to show a change."""
     parts: list[Part] = []
     check: Check | None = None
+    principal: Principal | None = None
+    """For a "why" about a table's row, the reasons that a person is told."""
+    assumed: list[Part] = []
+    """For a typed case, the columns that were not given, with the values that stand in."""
+    rule: list[Filter] = []
+    """For `sufficient`, the conditions that are enough to keep the decision."""
     options: list[dict[str, Any]] = []
     """For `flip`, each way found: columns and their new values. For an image, its "box"."""
     outcomes: list[Outcome] = []

@@ -65,6 +65,21 @@ def number(value: Real | float) -> str:
     return f"{float(value):,.2f}".rstrip("0").rstrip(".")
 
 
+def rounded(value: float, digits: int = 3) -> str:
+    """For a sentence: so many significant digits, though never fewer than the whole number has."""
+    is_long = math.isfinite(value) and abs(value) >= 10 ** (digits - 1)
+    if is_long or digits <= 4:
+        return number(round(value) if is_long else float(f"{value:.{digits}g}"))
+    return f"{value:.{digits}g}"
+
+
+def class_label(name: str | None) -> str:
+    """In plain text. A bare number or truth value would read as a figure."""
+    text = str(name)
+    is_bare = text.lstrip("-").replace(".", "", 1).isdecimal() or text in ("True", "False")
+    return f"class {text}" if is_bare else text
+
+
 def exact(value: object) -> str:
     """As `cell`, with no digit rounded away."""
     return f"{value:,}" if isinstance(value, float) and value % 1 else cell(value)

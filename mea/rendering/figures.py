@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from mea.rendering.inputs import TERMS
 from mea.results import Finding
-from mea.words import escape, number, percent
+from mea.words import class_label, escape, number, percent
 
 
 def subject(finding: Finding) -> str:
@@ -20,10 +20,7 @@ def subject(finding: Finding) -> str:
 
 
 def class_name(name: str | None) -> str:
-    """A bare number or truth value would read as a figure."""
-    text = str(name)
-    is_bare = text.lstrip("-").replace(".", "", 1).isdecimal() or text in ("True", "False")
-    return f"class {text}" if is_bare else escape(text)
+    return escape(class_label(name))
 
 
 def output(finding: Finding, value: float) -> str:

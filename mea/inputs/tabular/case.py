@@ -37,6 +37,7 @@ class TableSource(Source, Protocol):
     features: pd.DataFrame
     schema: Schema
     groups: list[Group]
+    favourable: int | None
     frozen: set[str]
     directions: dict[Any, Direction]
     ranges: dict[Any, tuple[float, float]]
@@ -95,6 +96,22 @@ class Row(Columns):
         names = [{group.name, *map(str, group.columns)} for group in self.table.groups]
         return np.array([bool(each & self.table.frozen) for each in names])
 
+    def assume_all_but(self, given: Sequence[Change]) -> None:
+        """For a typed case: mark the columns that were left to hold their typical values."""
+        named = {self.table.part_named(change.feature) for change in given}
+        self.parts = [
+            part.model_copy(update={"assumed": at not in named})
+            for at, part in enumerate(self.parts)
+        ]
+
+    def compared_with(self, background: Background) -> "Row":
+        """The same row, with masks that draw on other rows."""
+        row = Row(self.table, self.row, background, self.budget, self.position)
+        row.notes, row.edits, row.original = self.notes, self.edits, self.original
+        for new, old in zip(row.parts, self.parts, strict=True):
+            new.assumed = old.assumed
+        return row
+
     def named(self, request: Request) -> Parts:
         return tuple(dict.fromkeys(map(self.table.part_named, request.features)))
 
@@ -129,7 +146,7 @@ class Row(Columns):
         background = self.table.against(decided, self.budget)
         if background is None:
             return None
-        row = Row(self.table, self.row, background, self.budget, self.position)
+        row = self.compared_with(background)
         names = self.classifier.names
         others = names[1 - decided] if len(names) == 2 else "something else"
         why = (
@@ -137,7 +154,6 @@ class Row(Columns):
             if self.classifier.rule.is_custom
             else "against all rows, no column counts towards this decision"
         )
-        row.notes, row.edits, row.original = self.notes, self.edits, self.original
         row.about_masks.append(
             f"Typical and other rows here are those that the model classes as {others}, "
             f"since {why}."
@@ -193,6 +209,9 @@ class Row(Columns):
             run=lambda scaled: network(scaled * network.tensor(scale)),
             to_parts=lambda cells: np.bincount(parts, cells.ravel()).astype(float),
         )
+
+    def _shown(self, weights: Floats | None) -> dict[str, Any]:
+        return {"assumed": [part for part in self.parts if part.assumed]}
 
     def _reworded(self, request: Request) -> tuple[list[Change], list[Edit]]:
         """The request's words, replaced or deleted wherever they stand in a cell of free text."""

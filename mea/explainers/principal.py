@@ -1,0 +1,209 @@
+"""The principal reasons for a table's decision: the fewest columns that account for it.
+
+Columns account for a decision if it changes when they take the values of most rows that got
+another one. No agent or tool has a say, so every answer about a row gives the same reasons. Many
+models cost more by the batch than by the row, so each of the four steps is one batch.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mea.explainers.reasons import as_reason
+from mea.inputs.case import Baseline, Parts, best_first
+from mea.inputs.tabular.background import Background, typical_row
+from mea.inputs.tabular.case import MOST_DONORS, Row
+from mea.metrics import faithfulness
+from mea.models.budget import Budget
+from mea.models.decision import Floats
+from mea.results import Check, Part, Principal, Verdict
+
+MOST_REASONS = 4
+# Other rows for each step. The check's are used by no other step.
+_RANKING, _SETS, _FINALISTS, _CHECK = 12, 24, 80, 120
+_FEWEST_TO_SPLIT = 20  # of fewer, the check takes them all, and has no sampling error
+_SPARE = 2  # candidates beyond the size of a set
+_ENOUGH = 0.56  # a margin over a half, so that fresh rows agree
+_NEGLIGIBLE = 0.02  # of the effect of all the reasons together
+
+
+def principal(row: Row, top: int | None = None, rival: int | None = None) -> Principal | None:
+    """None if no row got another decision. It has its own budget, so earlier work cannot alter it.
+
+    With a `rival`, the reasons are those why the row did not get that class. `top` keeps only the
+    strongest so many, or adds lesser ones in `further`.
+    """
+    budget = Budget(row.budget.limits, row.budget.progress)
+    if len(row.before) == 2 or rival == row.target.of_classes().decided:
+        rival = None
+    if (background := _other_rows(row, rival, budget)) is None:
+        return None
+    found = _Search(row, background, rival, budget).run(top)
+    found.model_calls = budget.calls
+    return found
+
+
+def _other_rows(row: Row, rival: int | None, budget: Budget) -> Background | None:
+    table = row.table
+    if rival is None:
+        return table.against(row.target.of_classes().decided, budget)
+    positions, outputs = table.survey(budget)
+    rows = table.inputs(positions[row.classifier.rule.decide(outputs) == rival])
+    if rows.empty:
+        return None
+    typical = typical_row(rows, table.groups, table.schema.encoded)
+    return Background(typical, rows.head(MOST_DONORS), others_only=True)
+
+
+class _Search:
+    def __init__(self, row: Row, background: Background, rival: int | None, budget: Budget) -> None:
+        self.case = row.compared_with(background)
+        self.case.budget, self.rival = budget, rival
+        self.target = row.target.of_classes() if rival is None else row.target.against(rival)
+        draws = range(1, len(background.donors) + 1)
+        affordable = self.case.affordable
+        if len(draws) >= _FEWEST_TO_SPLIT:
+            held_out = min(_CHECK, len(draws) // 2)
+            searched, checked = draws[:-held_out], draws[-held_out:]
+        else:
+            searched = checked = draws
+        # Each step may take about a fifth of what can be afforded.
+        self.for_ranking = searched[: _fitting(affordable, 2 * len(row.parts), _RANKING)]
+        self.for_sets = searched[: _fitting(affordable, 34, _SETS)]
+        self.for_finalists = searched[: _fitting(affordable, MOST_REASONS, _FINALISTS)]
+        self.for_check = checked[: _fitting(affordable, 2**MOST_REASONS * 2, _CHECK)]
+
+    def run(self, top: int | None) -> Principal:
+        ranking = self._ranking()
+        for parts in self._finalists(ranking):
+            parts, found = self._checked(parts)
+            if found.check.verdict == "confirmed":
+                break
+        if top and top < len(parts):
+            return self._checked(parts[:top], keep_order=True)[1]
+        if top and top > len(parts) and found.check.verdict != "not found":
+            found.further = self._further(parts, ranking, top - len(parts))
+        return found
+
+    def _outputs(self, sets: Sequence[Parts], draws: range) -> Floats:
+        """Sets by draws by classes."""
+        return self.case.run(self.case.masks(sets), [Baseline("second", draws)])[0]
+
+    def _changes(self, outputs: Floats) -> NDArray[np.bool_]:
+        target = self.target
+        return target.is_changed(outputs) if self.rival is None else target.is_overtaken(outputs)
+
+    def _closed(self, outputs: Floats) -> Floats:
+        """How far the decision has given way, on the scale of a probability."""
+        return self.target.fall(outputs) if self.rival is None else self.target.gap_fall(outputs)
+
+    def _ranking(self) -> Parts:
+        """By the effect of each column as the first to be replaced, and as the last.
+
+        Where two rules each bar a row, mending either alone shows nothing.
+        """
+        case, singles = self.case, self.case.singles
+        masks = np.vstack([singles, ~singles, singles.any(0)])
+        closed = self._closed(case.run(masks, [Baseline("second", self.for_ranking)])[0]).mean(1)
+        first, all_but, everything = np.split(closed, [len(singles), 2 * len(singles)])
+        merit = first + everything - all_but
+        return best_first(np.where(case.changes[1:].any(0), merit, -np.inf))
+
+    def _finalists(self, ranking: Parts) -> list[Parts]:
+        """The best set of each size, from the smallest that seems to be enough."""
+        sizes = range(1, min(MOST_REASONS, len(ranking)) + 1)
+        if self._changes(self._outputs([ranking[:1]], self.for_ranking)).mean() > 0.9:
+            return [ranking[:size] for size in sizes]
+        sets = [each for size in sizes for each in combinations(ranking[: size + _SPARE], size)]
+        outputs = self._outputs(sets, self.for_sets)
+        merit = self._changes(outputs).mean(1) + 2 * self._closed(outputs).mean(1)
+        ranked = [sets[at] for at in best_first(merit)]
+        best = [next(each for each in ranked if len(each) == size) for size in sizes]
+        if len(best) == 1:
+            return best
+        shares = self._changes(self._outputs(best[:-1], self.for_finalists)).mean(1)
+        return best[int(np.append(shares >= _ENOUGH, True).argmax()) :]
+
+    def _checked(self, parts: Parts, keep_order: bool = False) -> tuple[Parts, Principal]:
+        """The parts that help, strongest first, and what fresh rows make of them."""
+        subsets = [each for size in range(1, len(parts) + 1) for each in combinations(parts, size)]
+        typical = [Baseline("paper", range(1))]
+        self.case.fetch(
+            (self.case.masks(subsets), [Baseline("second", self.for_check), *typical]),
+        )
+        outputs = self._outputs(subsets, self.for_check)
+        gains = _shapley(parts, subsets, self._closed(outputs))
+        order = best_first(gains.mean(1))
+        helping = [at for at in order if gains[at].mean() > _NEGLIGIBLE * abs(gains.mean(1).sum())]
+        if 0 < len(helping) < len(parts) and not keep_order:
+            return self._checked(tuple(parts[at] for at in helping))
+        order = tuple(range(len(parts))) if keep_order else order
+        effects = _shapley(parts, subsets, self.target.effect(outputs.mean(1)))
+        reasons = [self._reason(parts[at], gains[at], effects[at]) for at in order]
+        on_typical = self.case.run(self.case.masks([parts]), typical)[0][0, 0]
+        found = self._claim(reasons, outputs[-1], on_typical)
+        return tuple(parts[at] for at in order), found
+
+    def _further(self, parts: Parts, ranking: Parts, most: int) -> list[Part]:
+        """Other columns that count towards the decision by themselves."""
+        others = [part for part in ranking if part not in parts][: most + _SPARE]
+        if not others:
+            return []
+        outputs = self._outputs([(part,) for part in others], self.for_check)
+        gains, effects = self._closed(outputs), self.target.effect(outputs.mean(1))
+        helping = [at for at in best_first(gains.mean(1)) if _is_steady(gains[at])]
+        return [self._reason(others[at], gains[at], effects[at]) for at in helping[:most]]
+
+    def _reason(self, part: int, gains: Floats, effect: float) -> Part:
+        reason = as_reason(self.case, part, self.for_check, gains)
+        return reason.model_copy(update={"effect": float(effect)})
+
+    def _claim(self, reasons: list[Part], on_rows: Floats, on_typical: Floats) -> Principal:
+        target, names = self.target, self.case.classifier.names
+        changed, mean = float(self._changes(on_rows).mean()), on_rows.mean(0)
+        verdict: Verdict = "weak" if target.is_real(self._closed(mean)) else "not found"
+        flips = {"paper": self._changes(on_typical), "second": changed > 0.5}
+        decided, wanted = target.of_classes().decided, self.case.table.favourable
+        other = 1 - decided if len(names) == 2 else self.rival
+        return Principal(
+            parts=reasons,
+            check=Check(
+                before=float(target.value(target.before)),
+                after=float(target.value(on_typical)),
+                after_second=float(target.value(mean)),
+                effect=float(target.effect(mean)),
+                rests_on=["second"],
+                flips=[mask for mask, flipped in flips.items() if flipped],
+                score=float(faithfulness.drop(target.fall(mean))),
+                paper_score=float(faithfulness.drop(target.fall(on_typical))),
+                verdict="confirmed" if changed > 0.5 else verdict,
+            ),
+            compared_with=None if other is None else names[other],
+            rows=len(on_rows),
+            changed=changed,
+            favourable=None if wanted is None else wanted == decided,
+        )
+
+
+def _fitting(affordable: int, sets: int, most: int) -> int:
+    return int(np.clip(affordable // (5 * sets), 2, most))
+
+
+def _is_steady(gains: Floats) -> bool:
+    """Whether their mean is above zero by more than the choice of rows explains."""
+    return bool(gains.mean() > max(2 * gains.std() / math.sqrt(len(gains)), 1e-3))
+
+
+def _shapley(parts: Parts, subsets: Sequence[Parts], values: Floats) -> Floats:
+    """Each part's share of the value of them all, from the values of the non-empty subsets."""
+    size = len(parts)
+
+    def weight(part: int, subset: Parts) -> float:
+        if part in subset:
+            return 1 / (size * math.comb(size - 1, len(subset) - 1))
+        return -1 / (size * math.comb(size - 1, len(subset)))
+
+    return np.array([[weight(part, each) for each in subsets] for part in parts]) @ values

@@ -1,0 +1,133 @@
+"""One reason as a person reads it: which way a value is off, and what other rows have."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.case import Row, plain_value
+from mea.inputs.tabular.naming import Naming, name_column
+from mea.models.decision import Floats
+from mea.results import Part, Principal
+from mea.words import MISSING, class_label, rounded
+
+_ONE_WAY = 0.75  # of what other rows' values gain must come from one side of this one
+
+
+def as_reason(row: Row, part: int, draws: range, gains: Floats) -> Part:
+    """`gains` says, for each of the `draws`, how far its value for the part undoes the decision.
+
+    The direction is read from those, since a value can be below the average and still too high.
+    """
+    group, naming = row.table.groups[part], _naming(row, part)
+    column = row.masker.frame[group.columns[0]].iloc[1:]
+    own = plain_value(column.iloc[-1])
+    is_single = len(group.columns) == 1
+    is_missing = is_single and own in (None, naming.missing)
+    is_coded = naming.codes or group.columns[0] in row.table.schema.encoded
+    if is_single and is_quantity(column) and not is_coded and not _is_flag(column):
+        numbers = column.to_numpy(float, na_value=np.nan)
+        numbers = np.where(numbers == naming.missing, np.nan, numbers)
+        told = _as_number(numbers[-1], numbers[:-1], np.array(draws) - 1, gains, naming)
+    else:
+        told = _as_category(row, part, naming)
+    if is_missing:
+        told |= {"direction": "missing", "value": MISSING}
+    return row.parts[part].model_copy(update={"label": naming.label, **told})
+
+
+def word_reason(
+    part: Part,
+    claim: Principal,
+    *,
+    compare: bool = True,
+    name: Callable[[str], str] = str,
+    text: Callable[[str], str] = str,
+) -> str:
+    """A clause such as "debt is too high (27; approved rows typically have 16)".
+
+    `name` and `text` are applied to the column's name and to the user's other words, so that a
+    caller can escape or mark them. Without `compare`, other rows go unmentioned.
+    """
+    value = text(str(part.value))
+    other = claim.compared_with and text(class_label(claim.compared_with))
+    rows = f"{other} rows" if other else "rows with another decision"
+    asides = []
+    if part.direction in ("low", "high"):
+        state = part.direction
+        if claim.favourable is False:
+            state = f"too {state}"
+        elif claim.favourable is None and other:  # "Approved, as debt is too low" would baffle.
+            state, rows = f"too {state} for {other}", "such rows"
+        asides.append(f"{value}, which was assumed" if part.assumed else value)
+    else:
+        state = f"assumed to be {value}" if part.assumed else value
+    if compare and part.share is None:
+        asides.append(f"{rows} typically have {text(str(part.typical))}")
+    elif compare:
+        way = {"low": "more", "high": "less"}.get(str(part.direction), "another value")
+        asides.append(f"{max(part.share or 0, 0.01):.0%} of {rows} have {way}")
+    clause = f"{name(part.label)} is {state}"
+    return f"{clause} ({'; '.join(asides)})" if asides else clause
+
+
+def _naming(row: Row, part: int) -> Naming:
+    """Columns whose descriptions start alike keep their full names."""
+    table, name = row.table, row.table.groups[part].name
+    naming = name_column(name, table.descriptions.get(name, ""))
+    others = (name_column(*each) for each in table.descriptions.items() if each[0] != name)
+    if any(other.label == naming.label for other in others):
+        return Naming(table.labels[name], naming.unit, naming.codes, naming.missing)
+    return naming
+
+
+def _is_flag(column: pd.Series) -> bool:
+    return bool(column.dropna().isin((0, 1)).all())
+
+
+def _as_number(
+    own: float, others: Floats, tried: np.ndarray, gains: Floats, naming: Naming
+) -> dict[str, Any]:
+    known = others[~np.isnan(others)]
+    if not len(known):
+        return {"value": _with_unit(rounded(own), naming), "typical": MISSING}
+    median = float(np.quantile(known, 0.5, method="nearest"))
+    helps = gains.clip(0)
+    above, below = helps[others[tried] > own].sum(), helps[others[tried] < own].sum()
+    direction, differ = None, others != own
+    if above > _ONE_WAY * helps.sum():
+        direction, differ = "low", others > own
+    elif below > _ONE_WAY * helps.sum():
+        direction, differ = "high", others < own
+    shows = {"low": median > own, "high": median < own, None: median != own}[direction]
+    digits = next((n for n in range(3, 12) if rounded(own, n) != rounded(median, n)), 3)
+    return {
+        "direction": direction,
+        "value": _with_unit(rounded(own, digits), naming),
+        "typical": _with_unit(rounded(median, digits), naming),
+        "share": None if shows else float(differ.mean()),
+    }
+
+
+def _as_category(row: Row, part: int, naming: Naming) -> dict[str, Any]:
+    group, codes = row.table.groups[part], row.masker.codes[1:, part]
+    commonest = int((codes == np.bincount(codes[:-1]).argmax()).argmax())
+
+    def shown(at: int) -> str:
+        values = [plain_value(row.masker.arrays[name][1:][at]) for name in group.columns]
+        is_code = len(values) == 1 and isinstance(values[0], int | float)
+        return (is_code and naming.codes.get(values[0])) or group.show(values)  # type: ignore[arg-type]
+
+    is_shared = codes[commonest] == codes[-1]
+    return {
+        "direction": "category",
+        "value": shown(-1),
+        "typical": shown(commonest),
+        "share": float((codes[:-1] != codes[-1]).mean()) if is_shared else None,
+    }
+
+
+def _with_unit(figure: str, naming: Naming) -> str:
+    return f"{figure}%" if naming.unit == "%" else f"{figure} {naming.unit}".strip()
