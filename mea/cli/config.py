@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from mea.agent import Agent
 from mea.errors import MeaError, unknown
+from mea.inputs.source import ModelName
 from mea.io.files import IMPORT_PATH, existing, load_model
 from mea.io.text import open_text
 from mea.limits import Limits
@@ -37,6 +38,14 @@ def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) 
     for key in found.keys() & {"data", "concepts"}:
         if isinstance(found[key], str):
             found[key] = file.parent / Path(found[key]).expanduser()
+    for key in found.keys() & {"reference", "challenger"}:
+        if not isinstance(found[key], str):
+            raise MeaError(f"{file}: {key} should be a path or a name, in quotes.")
+        found[key] = found[key].replace("\\", "/")
+    if "reference" in found:
+        found["reference"] = file.parent / Path(found["reference"]).expanduser()
+    if "challenger" in found:
+        found["challenger"] = ModelName(found["challenger"], file.parent.absolute())
     for key in found.keys() & {"tokenizer", "preprocess", "inpainter"}:
         if IMPORT_PATH.fullmatch(str(found[key])):
             found[key] = load_model(found[key], file.parent)

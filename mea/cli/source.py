@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from mea.agent import Agent
 
 _DEFAULT_CONFIG = Path("mea.toml")
-_OPTIONS = ("model", "data", "target", "id_column", "llm", "llm_base_url", "improve")
+_OPTIONS = (
+    *("model", "data", "target", "id_column", "favourable", "protected", "reference", "challenger"),
+    *("llm", "llm_base_url", "improve"),
+)
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +32,12 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--data", metavar="PATH", help="a table, or a folder of images")
     source.add_argument("--target", metavar="COLUMN", help="the true labels")
     source.add_argument("--id-column", metavar="COLUMN", help="what 'row 12' means")
+    source.add_argument("--favourable", metavar="CLASS", help="the decision that a person wants")
+    source.add_argument(
+        "--protected", action="append", metavar="COLUMN", help="a column to audit; may be repeated"
+    )
+    source.add_argument("--reference", metavar="PATH", help="data to compare with, for drift")
+    source.add_argument("--challenger", metavar="MODEL", help="a model to compare with")
     source.add_argument(
         "--file-format",
         action="append",

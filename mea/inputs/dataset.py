@@ -4,6 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -23,7 +24,7 @@ from mea.models.budget import Budget
 from mea.models.caller import Caller
 from mea.models.classes import ClassNames, sorted_labels
 from mea.models.classifier import Classifier, Predictor
-from mea.models.decision import Floats
+from mea.models.decision import Floats, Rule
 from mea.models.labels import Labels
 from mea.models.outputs import MOST_LABELS
 from mea.models.schema import find_column
@@ -38,6 +39,32 @@ Form = tuple[Adapter, Call]
 _SURVEY = 5000
 _LABELS_TRIED = 32  # rows on which a slow model is run to see whether the labels fit it
 _QUICK = 1 / 30  # the share of limits.model_seconds that a table's group is given
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Rows to compare the data with, such as those that the model was trained on."""
+
+    dataset: "Dataset"
+    """The data, and after it these rows."""
+    positions: Positions
+    """Of those that the model can take, shuffled."""
+    absent: list[str]
+    """The columns of the data that it lacks."""
+    can_run: bool
+    """False if the model needs one of those."""
+    left_out: int
+
+
+@dataclass(frozen=True)
+class Challenger:
+    """Another model of the same rows."""
+
+    dataset: "Dataset"
+    order: list[int]
+    """For each class of the first model, its position among this one's."""
+    rule: Rule
+    """For outputs that have been put in that order."""
 
 
 class Dataset(ABC):
@@ -56,6 +83,9 @@ class Dataset(ABC):
     """The rows of `classifier.sample_decisions`."""
     for_model: Callable[[Any], Any]
     """Turns a batch of our inputs into the form that the model takes."""
+    open_reference: Callable[[], Reference] | None = None
+    open_challenger: Callable[[], Challenger] | None = None
+    """Both wait for the first question that needs them, so that no other pays for them."""
 
     def __init__(
         self,
@@ -127,6 +157,35 @@ class Dataset(ABC):
             labels = self._concepts_of(added, self.ids_of(rows))
             twin.concepts = pd.concat([base.concepts, labels], ignore_index=True)
         return twin
+
+    def without_ids(self) -> Self:
+        """The same, for adding rows from elsewhere, which have no ids or concepts."""
+        twin = copy.copy(self)
+        twin.base, twin.id_column, twin.index_columns, twin.concepts = twin, None, [], None
+        return twin
+
+    @property
+    def has_reference(self) -> bool:
+        return self.open_reference is not None
+
+    @property
+    def has_challenger(self) -> bool:
+        return self.open_challenger is not None
+
+    @cached_property
+    def reference(self) -> Reference:
+        if self.open_reference is None:
+            raise MeaError(
+                "There is no reference data to compare with. Pass the training data as reference, "
+                "or name a column that splits the rows, such as a date."
+            )
+        return self.open_reference()
+
+    @cached_property
+    def challenger(self) -> Challenger:
+        if self.open_challenger is None:
+            raise MeaError("There is no other model to compare with. Pass one as challenger.")
+        return self.open_challenger()
 
     def with_predictor(self, predictor: Predictor) -> Self:
         """The same, with each budgeted call of the model going through `predictor`.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mea.errors import MeaError
-from mea.inputs.dataset import Dataset
+from mea.inputs import comparisons
+from mea.inputs.dataset import Challenger, Dataset, Reference
 from mea.inputs.frames import as_frame, has_stored_zeros, is_unnamed, with_names
 from mea.inputs.tabular.dataset import Table
 from mea.io.files import existing, load_model, read_table
@@ -26,6 +28,19 @@ _FOR: dict[InputKind, tuple[str, ...]] = {
     "text": ("text_columns", "tokenizer"),
     "image": ("image_column", "preprocess", "inpainter"),
 }
+# The arguments that a challenger shares. The others are about the first model or its answers.
+_SHARED = (
+    *("target", "id_column", "class_names", "outcome_names", "concepts", "file_format", "limits"),
+    *("features", "text_columns", "tokenizer", "image_column", "preprocess"),
+)
+
+
+@dataclass(frozen=True)
+class ModelName:
+    """A model that is not loaded yet, and the folder in which to look for it."""
+
+    name: str | os.PathLike[str]
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -46,10 +61,27 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
         options[name] = plain_names(options[name])
     if "features" in options:
         options["features"] = list(options["features"])
+    reference, challenger = options.pop("reference", None), options.pop("challenger", None)
+    model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    dataset = _open(model, data, dict(options))
+    if isinstance(reference, str | os.PathLike):
+        reference = Path(reference).expanduser().absolute()
+        if not reference.is_dir():
+            existing(reference, "reference file")
+    if reference is not None:
+        dataset.open_reference = partial(_open_reference, dataset, model, reference, options)
+    if isinstance(challenger, str | os.PathLike):
+        challenger = ModelName(challenger, Path.cwd())
+    if challenger is not None:
+        data = Path(data).expanduser().absolute() if isinstance(data, str | Path) else data
+        dataset.open_challenger = partial(_open_challenger, dataset, challenger, data, options)
+    return dataset
+
+
+def _open(model: Any, data: Any, options: dict[str, Any]) -> Dataset:
     place = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     is_folder = place is not None and place.is_dir()
     file = existing(place, "data file") if place and not is_folder else None
-    model = load_model(model) if isinstance(model, str | os.PathLike) else model
     labels = options.pop("target") if np.ndim(options.get("target")) else None
     native = None
     if isinstance(data, Excerpt):
@@ -95,6 +127,47 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
     names = list(dict.fromkeys([*dataset.frame, *(group.name for group in dataset.dummies)]))
     dataset.protected = [str(find_column(name, names)) for name in dataset.protected]
     return dataset
+
+
+def _open_reference(dataset: Dataset, model: Any, data: Any, options: dict[str, Any]) -> Reference:
+    options = options | {"target": dataset.target}
+    try:
+        if not isinstance(data, Path):
+            frame = as_frame(data, dataset.limits)[0]
+            frame = _named(frame, data, model, options) if is_unnamed(data) else frame
+            return comparisons.reference(dataset, frame, None)
+        if not data.is_dir():
+            frame = read_table(data, expected_by(model, options))
+            return comparisons.reference(dataset, frame, data.parent)
+        if dataset.input_kind != "image":
+            raise MeaError(f"{data} is a folder, and this model reads no pictures.")
+        from mea.inputs.image.dataset import list_folder
+
+        names = {"path": dataset.input_columns[0], "label": dataset.target or "label"}
+        return comparisons.reference(dataset, list_folder(data)[0].rename(columns=names), data)
+    except MeaError as error:
+        raise MeaError(
+            "The reference cannot be read as the data is.", private=str(error)
+        ) from error
+
+
+def _open_challenger(first: Dataset, model: Any, data: Any, given: dict[str, Any]) -> Challenger:
+    options = {name: value for name, value in given.items() if name in _SHARED}
+    if first.input_kind == "text":
+        options["text_columns"] = first.input_columns
+    elif first.input_kind == "image":
+        options["image_column"] = first.input_columns[0]
+    try:
+        model = load_model(model.name, model.folder) if isinstance(model, ModelName) else model
+        if isinstance(model, hub.Pretrained) or hub.is_pipeline(model):  # It brings its own.
+            options = {k: v for k, v in options.items() if k not in ("tokenizer", "preprocess")}
+        try:
+            other = _open(model, data, dict(options))
+        except MeaError:  # With other classes the names do not fit, and the next step says so.
+            other = _open(model, data, {k: v for k, v in options.items() if "_names" not in k})
+    except MeaError as error:
+        raise MeaError("The challenger cannot be run on this data.", private=str(error)) from error
+    return comparisons.challenger(first, other, given.get("threshold"))
 
 
 def _kind(model: Any, frame: pd.DataFrame, options: dict[str, Any]) -> InputKind:

@@ -1,0 +1,70 @@
+"""Fitting a reference's columns, and a challenger's classes, to those of the dataset."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mea.errors import MeaError, some
+from mea.inputs.dataset import Challenger, Dataset, Reference
+from mea.inputs.tabular.dataset import Table
+from mea.models.schema import plain_name
+
+
+def reference(dataset: Dataset, frame: pd.DataFrame, folder: Path | None) -> Reference:
+    """`folder` is where its paths of pictures start, if not where the data's do."""
+    if frame.empty:
+        raise MeaError("It has no rows.")
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+    spelt = {plain_name(name): name for name in dataset.frame}
+    frame = frame.rename(
+        columns=lambda name: name if name in dataset.frame else spelt.get(plain_name(name), name)
+    )
+    frame = frame.loc[:, frame.columns.isin(dataset.frame.columns) & ~frame.columns.duplicated()]
+    absent = [name for name in dataset.frame if name not in frame]
+    needed = dataset.features.columns if isinstance(dataset, Table) else dataset.input_columns
+    can_run = {*map(plain_name, needed)}.isdisjoint(map(plain_name, absent))
+    if folder and can_run and dataset.input_kind == "image":
+        name = dataset.input_columns[0]
+        frame[name] = [_within(folder, cell) for cell in frame[name]]
+    # The plain `with_rows` adds the rows' columns, and makes nothing of them for the model.
+    add = type(dataset).with_rows if can_run else Dataset.with_rows
+    both = add(dataset.without_ids(), frame)
+    positions = len(dataset.frame) + np.random.default_rng(0).permutation(len(frame))
+    if can_run:
+        positions = positions[~np.isin(positions, list(both.unusable))]
+    return Reference(both, positions, absent, can_run, left_out=len(frame) - len(positions))
+
+
+def _within(folder: Path, cell: object) -> object:
+    is_path = isinstance(cell, str | os.PathLike)
+    return str(folder / Path(str(cell).replace("\\", "/")).expanduser()) if is_path else cell
+
+
+def challenger(first: Dataset, other: Dataset, threshold: float | None) -> Challenger:
+    """`threshold` is the user's. It holds for a challenger too, unless that has its own."""
+    if not other.ids.given.equals(first.ids.given):
+        raise MeaError("The data has changed since it was opened. Start again to compare models.")
+    ours, theirs = first.classifier, other.classifier
+    # Where both name their own classes, a class's number in one says nothing of the other.
+    spellings = [theirs.adapter.names or theirs.classes]
+    if not (theirs.adapter.names and ours.adapter.names):
+        spellings += [theirs.classes, theirs.names]
+    for labels in spellings:
+        places = [ours.position_of(label) for label in labels]
+        if len(places) == len(ours.names) and set(places) == set(range(len(places))):
+            break
+    else:
+        raise MeaError(
+            f"The challenger's classes are {some(theirs.names, 6)}, but the model's are "
+            f"{some(ours.names, 6)}, so the two cannot be compared."
+        )
+    order, rule = [places.index(at) for at in range(len(places))], theirs.rule
+    if rule.threshold is not None:
+        rule = replace(rule, positive=order.index(rule.positive))
+    elif threshold is not None and rule.unit == ours.rule.unit == "probability":
+        rule = ours.rule
+    return Challenger(other, order, rule)
