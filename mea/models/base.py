@@ -51,6 +51,8 @@ class Adapter:
     notes: list[str] = field(default_factory=list)
     """What was assumed about the model, which every answer must say."""
     network: "Network | None" = field(default=None, repr=False)
+    model: Any = field(default=None, repr=False)
+    """As the user gave it, only to be described."""
 
     def converting(self, convert: Call) -> "Adapter":
         """The same model, with each batch converted on its way in."""

@@ -60,7 +60,7 @@ def schema_of(model: Any) -> Schema:
     # A wrapper repeats only scikit-learn's attribute, which the model inside it may not have.
     members = getattr(model, "named_estimators_", {}).values()
     for inner in (
-        schema_of(each) for each in members or [next(_steps(model))] if each is not model
+        schema_of(each) for each in members or [next(steps_of(model))] if each is not model
     ):
         if inner.columns and (not schema.columns or schema.columns == inner.columns):
             schema.columns = inner.columns
@@ -84,7 +84,7 @@ def reads_text(model: Any) -> bool:
     """Whether it starts with one of scikit-learn's text vectorizers."""
     while hasattr(model, "best_estimator_"):
         model = model.best_estimator_
-    first = next(_steps(model))
+    first = next(steps_of(model))
     return any(
         hasattr(step, "build_analyzer")
         for _, step in getattr(first, "transformer_list", [("", first)])
@@ -168,24 +168,24 @@ def respelt(column: pd.Series, known: list[Any]) -> pd.Series:
     return column.astype(object).replace(fixes).infer_objects() if fixes else column
 
 
-def _steps(estimator: Any) -> Iterator[Any]:
+def steps_of(estimator: Any) -> Iterator[Any]:
     """A pipeline's steps in order, looking through the wrappers that pass their input on."""
     if is_a(estimator, "sklearn.pipeline", "Pipeline"):
         for _, step in estimator.steps:
-            yield from _steps(step)
+            yield from steps_of(step)
     elif hasattr(estimator, "calibrated_classifiers_"):
-        yield from _steps(estimator.calibrated_classifiers_[0].estimator)
+        yield from steps_of(estimator.calibrated_classifiers_[0].estimator)
     elif hasattr(estimator, "response_method") or is_a(
         estimator, "sklearn.frozen", "FrozenEstimator"
     ):
-        yield from _steps(vars(estimator).get("estimator_", estimator.estimator))
+        yield from steps_of(vars(estimator).get("estimator_", estimator.estimator))
     else:
         yield estimator
 
 
 def _read_preprocessing(model: Any, schema: Schema) -> None:
     assert schema.columns is not None
-    first, *later = _steps(model)
+    first, *later = steps_of(model)
     branches = [(model, schema.columns)]
     if is_a(first, "sklearn.compose", "ColumnTransformer"):
         # Selectors may be names, positions, slices or functions; only this holds them resolved.
@@ -197,9 +197,9 @@ def _read_preprocessing(model: Any, schema: Schema) -> None:
         ]
         schema.dropped = set(schema.columns).difference(*(names for _, names in branches))
     for branch, names in branches:
-        if _takes_numbers([*_steps(branch), *later]):
+        if _takes_numbers([*steps_of(branch), *later]):
             schema.numbers |= {*names}
-        for step in _steps(branch):
+        for step in steps_of(branch):
             if len(known := getattr(step, "categories_", ())) == len(names):
                 schema.encoded |= {n: list(each) for n, each in zip(names, known, strict=True)}
 

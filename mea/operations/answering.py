@@ -86,11 +86,17 @@ def refuse(request: Request, dataset: Dataset) -> None:
         raise MeaError(request.unclear)
     if not request.operations:
         raise MeaError("That asks for nothing. Ask 'what can I ask?' for examples.")
-    taken = []
+    taken, methods, is_new = [], [], bool(request.texts or request.new_case)
     for name in request.operations:
         if name not in OPERATIONS:
             raise unknown("kind of question", name, OPERATIONS)
-        taken.append(OPERATIONS[name].require(request, dataset).fields_for(dataset.input_kind))
+        methods.append(OPERATIONS[name].require(request, dataset))
+        taken.append(methods[-1].fields_for(dataset.input_kind))
+        if is_new and "labels" in OPERATIONS[name].needs and not taken[-1] & {"texts", "new_case"}:
+            raise MeaError(
+                "I cannot answer that about a new input, which has no true label. Ask for its "
+                "prediction, or how similar rows turned out."
+            )
     for field in given_fields(request):
         if not (all if field in _SUBJECT else any)(field in fields for fields in taken):
             how = _REFUSED.get(field, f"with a {field.replace('_', ' ')}")
@@ -99,7 +105,7 @@ def refuse(request: Request, dataset: Dataset) -> None:
         raise MeaError("I cannot make bands without a column. Name the one to cut.")
     if request.top is not None and request.top < 1:
         raise MeaError(f"I cannot list {request.top}. Ask for one or more.")
-    if (request.texts or request.new_case) and request.filters:
+    if is_new and request.filters and not all(method.searches for method in methods):
         raise MeaError("I cannot answer for a new input and a group at once. Ask about each.")
 
 
@@ -126,6 +132,9 @@ def illustrations(
         for each in finding.members or [finding]:
             if each.size and isinstance(dataset, Images):
                 yield pictures.panels(each, dataset, upload)
+        listed = [line["row"] for line in finding.table if "row" in line]
+        if listed and isinstance(dataset, Images):
+            yield from pictures.gallery(listed, dataset)
         if figure := _chart(finding, answer.request):
             yield figure
 

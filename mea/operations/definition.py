@@ -101,6 +101,8 @@ class Method(Generic[R]):
     inputs: Collection[InputKind] = ANY_INPUT
     has_premise: bool = False
     """A class in the request is what the question takes to be so, and is corrected if it is not."""
+    searches: bool = False
+    """It looks for other rows than the input, and `filters` say among which."""
     offer: str | None = None
     """How to offer this after another answer about the same {subject}."""
     follow_ups: Callable[[R, Request], list[Choice]] = lambda result, request: []

@@ -4,10 +4,11 @@ from mea.explainers.groups.columns import column_names, has_order, label_of
 from mea.explainers.groups.selection import Rows
 from mea.operations.definition import ROWS, Example, Method, Operation
 from mea.operations.job import Job
+from mea.operations.model_info import how_it_decides
 from mea.rendering.groups import tabulate
 from mea.request import Request
 from mea.results import Line, Result
-from mea.words import cell, count, escape, first_few, listing, number, percent, sentences
+from mea.words import cell, count, escape, sentences
 
 _MOST_DESCRIBED = 60
 
@@ -30,12 +31,12 @@ class Overview(Result):
 def run(job: Job) -> Overview:
     rows, named, every = job.group(), job.request.features, column_names(job.dataset)
     rows = rows.having(named)
-    lines = [_described(rows, name) for name in (named or every)[:_MOST_DESCRIBED]]
-    model = None if named else _model(job)
+    lines = [described(rows, name) for name in (named or every)[:_MOST_DESCRIBED]]
+    model = None if named else how_it_decides(job.dataset.classifier)
     return job.result(Overview, [rows], lines=lines, columns=len(every), model=model)
 
 
-def _described(rows: Rows, name: str) -> Described:
+def described(rows: Rows, name: str) -> Described:
     dataset, values = rows.dataset, rows.column(name).dropna()
     if name in dataset.input_columns:
         holds = f"the {dataset.input_kind}s"
@@ -50,17 +51,6 @@ def _described(rows: Rows, name: str) -> Described:
         holds = f"the true label: {holds}"
     meaning = dataset.descriptions.get(name) or None
     return Described(column=label_of(dataset, name), meaning=meaning, holds=holds)
-
-
-def _model(job: Job) -> str:
-    names, rule = job.dataset.classifier.names, job.dataset.classifier.rule
-    classes = f"The model's classes are {listing(first_few(names, 10))}."
-    if rule.unit == "label":
-        return classes
-    if rule.threshold is None:
-        return f"{classes} It decides on the one with the highest {rule.unit}."
-    cut_off = (number if rule.unit == "score" else percent)(rule.threshold)
-    return f"{classes} It decides {names[rule.positive]} once its {rule.unit} reaches {cut_off}."
 
 
 def word(result: Overview, request: Request) -> list[str]:
@@ -94,6 +84,9 @@ OPERATION = Operation(
     examples=[
         Example("Describe the data"),
         Example("What does {column} mean?"),
+        Example("Which columns are there?"),
+        Example("What is this dataset about?"),
+        Example("What values can {column} take?"),
         Example("Describe the data for rows with {condition}"),
     ],
     methods=[Method(about="group", takes=ROWS | {"features"}, result=Overview, run=run, word=word)],

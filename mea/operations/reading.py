@@ -1,8 +1,10 @@
 """A request as one plain line, so that a person can see how their question was read."""
 
+from typing import Any
+
 from mea.explainers.groups.columns import label_of
 from mea.inputs.dataset import Dataset
-from mea.operations.definition import Operation, given_fields
+from mea.operations.definition import Method, Operation, given_fields
 from mea.operations.registry import OPERATIONS
 from mea.rendering.conditions import changes, conditions
 from mea.request import Request
@@ -54,9 +56,8 @@ def _line(parts: list[str]) -> str:
 
 def _options(request: Request, dataset: Dataset) -> dict[str, str]:
     """Words for each field that is set, of those that an operation may word for itself."""
-    kind, costs = dataset.input_kind, request.costs or (0, 0)
-    methods = (each.method(request, kind) for each in _known(request))
-    has_premise = any(method and method.has_premise for method in methods)
+    costs = request.costs or (0, 0)
+    has_premise = any(method.has_premise for method in _methods(request, dataset))
     ways = {"increase": "up", "decrease": "down"}
     moves = [f"{name} only going {ways[way]}" for name, way in request.directions.items()]
     words = {
@@ -87,6 +88,11 @@ def _options(request: Request, dataset: Dataset) -> dict[str, str]:
 
 def _known(request: Request) -> list[Operation]:
     return [OPERATIONS[name] for name in request.operations if name in OPERATIONS]
+
+
+def _methods(request: Request, dataset: Dataset) -> list[Method[Any]]:
+    methods = (each.method(request, dataset.input_kind) for each in _known(request))
+    return [method for method in methods if method]
 
 
 def _operations(request: Request, dataset: Dataset) -> str:
@@ -136,7 +142,9 @@ def _rows(request: Request, dataset: Dataset) -> str:
     if request.new_case:
         named.append(f"your {dataset.noun}" if dataset.takes_uploads else "a new case")
     rows = listing(named)
-    if request.filters:
+    if rows and request.filters and any(method.searches for method in _methods(request, dataset)):
+        rows = f"{rows}, among rows where {conditions(request.filters, dataset)}"
+    elif request.filters:
         rows = f"{rows or 'rows'} where {conditions(request.filters, dataset)}"
     if request.versus:
         rows = f"{rows or 'all rows'}, against rows where {conditions(request.versus, dataset)}"

@@ -1,16 +1,21 @@
 """Drawing a finding on its picture: the tool's heat map, the box, and what the model was shown."""
 
 import io
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from mea.errors import MeaError
 from mea.inputs.image.case import GREY, PAINT, Picture
 from mea.inputs.image.dataset import Images
 from mea.models.budget import Budget
+from mea.request import RowId
 from mea.results import Finding, Part
 
 _SIDE, _GAP, _CAPTION = 320, 10, 30
+_MOST_SHOWN = 5
 _BOX, _HEAT = (255, 214, 0), (255, 60, 0)
 
 
@@ -35,6 +40,16 @@ def panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> byt
         caption = "Painted over" if is_flip else "Greyed out for the check"
         shown[caption] = _fitted(_hidden(case, part, PAINT if is_flip else GREY))
     return _in_a_row(shown)
+
+
+def gallery(rows: Sequence[RowId], dataset: Images) -> Iterator[bytes]:
+    """The first few of these rows' pictures, side by side in one PNG, if any can be opened."""
+    shown = {}
+    for row in rows[:_MOST_SHOWN]:
+        with suppress(MeaError):
+            shown[f"Row {row}"] = _fitted(dataset.photo(dataset.ids.position(row)))
+    if shown:
+        yield _in_a_row(shown)
 
 
 def _hidden(case: Picture, part: Part, draw: int) -> Image.Image:

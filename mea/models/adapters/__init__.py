@@ -23,6 +23,14 @@ _FAMILIES = (
 
 
 def adapt(model: Any) -> Adapter:
+    adapter = _adapt(model)
+    each: Adapter | None = adapter
+    while each:
+        each.model, each = model.model if isinstance(model, Pretrained) else model, each.fallback
+    return adapter
+
+
+def _adapt(model: Any) -> Adapter:
     if isinstance(model, Pretrained) and not is_a(model.model, "torch.nn", "Module"):
         return replace(adapt(model.model), notes=list(model.notes))
     if isinstance(model, type):
