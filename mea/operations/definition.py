@@ -13,7 +13,9 @@ from mea.request import Choice, Request
 from mea.results import Finding, InputKind, Result
 
 R = TypeVar("R", bound=Finding)
-Need = Literal["labels", "concepts", "outputs"]
+Need = Literal[
+    "labels", "concepts", "outputs", "probabilities", "cut_off", "reference", "challenger"
+]
 
 ANY_INPUT: tuple[InputKind, ...] = get_args(InputKind)
 
@@ -57,7 +59,15 @@ _MET: dict[Need, Callable[[Dataset], bool]] = {
     "labels": lambda dataset: dataset.has_truth,
     "concepts": lambda dataset: dataset.concepts is not None,
     "outputs": lambda dataset: dataset.classifier.rule.unit != "label",
+    "probabilities": lambda dataset: dataset.classifier.rule.unit == "probability",
+    "cut_off": lambda dataset: _MET["outputs"](dataset) and len(dataset.classifier.names) == 2,
+    "reference": lambda dataset: dataset.has_reference,
+    "challenger": lambda dataset: dataset.has_challenger,
 }
+
+
+def meets(dataset: Dataset, needs: Collection[Need]) -> bool:
+    return all(_MET[need](dataset) for need in needs)
 
 
 def given_fields(request: Request) -> list[str]:
@@ -69,8 +79,15 @@ def given_fields(request: Request) -> list[str]:
 class Example:
     """A question with placeholders, and the fields of its `Request` that the words fix."""
 
-    def __init__(self, question: str, *, only: InputKind | None = None, **fixed: Any) -> None:
-        self.question, self.only, self.fixed = question, only, fixed
+    def __init__(
+        self,
+        question: str,
+        *,
+        only: InputKind | None = None,
+        needs: Collection[Need] = (),
+        **fixed: Any,
+    ) -> None:
+        self.question, self.only, self.needs, self.fixed = question, only, needs, fixed
         self.placeholders = [name for _, name, _, _ in Formatter().parse(question) if name]
         self.fields = {*fixed, *(PLACEHOLDERS[name] for name in self.placeholders)}
 
@@ -152,7 +169,7 @@ class Operation:
         return {name for method in methods for name in method.fields_for(kind)}
 
     def suits(self, dataset: Dataset) -> bool:
-        return dataset.input_kind in self.inputs and all(_MET[n](dataset) for n in self.needs)
+        return dataset.input_kind in self.inputs and meets(dataset, self.needs)
 
     def examples_for(self, kind: InputKind) -> list[Example]:
         def fits(example: Example) -> bool:

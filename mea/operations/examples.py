@@ -10,7 +10,7 @@ from mea.explainers.groups.columns import column_names, column_of, has_order, is
 from mea.inputs.dataset import Dataset
 from mea.inputs.tabular.case import plain_value
 from mea.inputs.tabular.dataset import Table
-from mea.operations.definition import Operation
+from mea.operations.definition import Operation, meets
 from mea.operations.registry import OPERATIONS
 from mea.request import Change, Choice, Filter
 from mea.words import cell
@@ -45,7 +45,7 @@ def filled(operation: Operation, dataset: Dataset, known: dict[str, Filling]) ->
     words = {name: filling.words for name, filling in known.items()}
     values = {name: filling.value for name, filling in known.items()}
     for example in operation.examples_for(dataset.input_kind):
-        if known.keys() >= {*example.placeholders}:
+        if known.keys() >= {*example.placeholders} and meets(dataset, example.needs):
             request = example.request(operation.name, values)
             yield Choice(label=example.question.format_map(words), request=request)
 
