@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError, unknown
 from mea.explainers.groups.columns import class_position
+from mea.explainers.groups.selection import refuse_unknown_values
 from mea.inputs.dataset import Dataset
 from mea.inputs.image.dataset import Images
 from mea.operations.definition import GROUPS, WHAT_IF, Method, given_fields
@@ -107,6 +108,8 @@ def refuse(request: Request, dataset: Dataset) -> None:
         raise MeaError(f"I cannot list {request.top}. Ask for one or more.")
     if is_new and request.filters and not all(method.searches for method in methods):
         raise MeaError("I cannot answer for a new input and a group at once. Ask about each.")
+    refuse_unknown_values(dataset, [*request.filters, *request.versus])
+    refuse_unknown_values(dataset, request.share, request.changes)
 
 
 def word(findings: list[Finding], request: Request, reading: str | None) -> str:

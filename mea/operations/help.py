@@ -7,6 +7,12 @@ from mea.request import Choice, Request
 from mea.results import Line, Result
 from mea.words import escape
 
+_NEW_INPUT = {
+    "table": "You can also type a case of your own: write “New case:” and the values that you know.",
+    "text": "You can also paste a text of your own, in quotes, and ask about that.",
+    "image": "You can also upload a picture of your own, and ask about that.",
+}
+
 
 class Question(Line):
     question: str
@@ -25,13 +31,13 @@ def run(job: Job) -> Help:
 
 def word(result: Help, request: Request) -> list[str]:
     questions = "\n".join(f"- {escape(line.question)}" for line in result.lines)
-    return ["You can ask, for example:", questions]
+    return ["You can ask, for example:", questions, _NEW_INPUT[result.input_kind]]
 
 
 OPERATION = Operation(
     name="help",
     meaning="what can be asked",
-    examples=[Example("What can I ask?"), Example("Help"), Example("What can you do?")],
+    examples=[Example("What can I ask?"), Example("Help"), Example("What can you do?"), Example("How do I use this?"), Example("Give me some example questions"), Example("Where do I start?"),],
     methods=[
         Method(
             about="group",

@@ -1,6 +1,7 @@
 """The rows at one end: of a column, of a class's output, or else of how sure the model is."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import figures
 from mea.rendering.groups import row_table, tried
-from mea.request import Request
+from mea.request import CONFIDENCE, SCORE, Filter, Request
 from mea.words import escape, first_few, listing
 
 
@@ -25,6 +26,7 @@ class Ranking(show.Shown):
 
 
 def run(job: Job) -> Ranking:
+    job = replace(job, request=_plain(job.request))
     dataset, request, rows, watched = job.dataset, job.request, job.group(), job.named_class()
     if len(request.features) + (watched is not None) > 1:
         raise MeaError("Rows can be ranked by one thing at a time: a column, or a class.")
@@ -54,6 +56,19 @@ def run(job: Job) -> Ranking:
     return job.result(Ranking, [rows], ran=True, lines=lines, rival=rival)
 
 
+def _plain(request: Request) -> Request:
+    """A class beside the score says whose score it is, and beside confidence, which decisions."""
+    if not (watched := request.assumed or request.against):
+        return request
+    plain: dict[str, Any] = {"assumed": watched, "against": None}
+    if request.features in ([SCORE], [f"{SCORE}:{watched}"]):
+        plain["features"] = []
+    elif request.features == [CONFIDENCE]:
+        decided = Filter(on="prediction", op="==", value=watched)
+        plain |= {"features": [], "filters": [*request.filters, decided]}
+    return request.model_copy(update=plain)
+
+
 def word(result: Ranking, request: Request) -> list[str]:
     end = "lowest" if request.order == "lowest" else "highest"
     if result.column or result.rival:
@@ -73,10 +88,12 @@ def word(result: Ranking, request: Request) -> list[str]:
 
 
 def read_as(request: Request, parts: str) -> str:
-    is_low, watched = request.order == "lowest", request.against or request.assumed
-    if parts:
+    is_low, watched = request.order == "lowest", request.assumed or request.against
+    if parts and _plain(request).features:
         return f"the {'lowest' if is_low else 'highest'} values of {parts}"
     what = f"likely to be {watched}" if watched else "clear decisions"
+    if watched and request.features == [CONFIDENCE]:
+        what = f"clear decisions of {watched}"
     return f"the {'least' if is_low else 'most'} {what}"
 
 
@@ -88,6 +105,8 @@ OPERATION = Operation(
         Example("Which {number} rows have the highest {column}?", order="highest"),
         Example("Which {number} rows is the model least sure about?", order="lowest"),
         Example("Which rows are most likely to be {class}?", order="highest"),
+        Example("Which {number} rows are least likely to be {class}?", order="lowest"),
+        Example("Which decisions is the model surest of?", order="highest"),
         Example("Of the rows with {condition}, which have the lowest {column}?", order="lowest"),
     ],
     methods=[

@@ -1,11 +1,14 @@
 """Rows of the data, as they are."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from mea.errors import MeaError
 from mea.explainers.groups.columns import column_names
 from mea.explainers.groups.listing import RowLine, with_values
+from mea.inputs.tabular.case import Row
 from mea.operations.definition import ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import figures
@@ -22,7 +25,14 @@ class Shown(Result):
     lines: list[RowLine]
 
 
-def run(job: Job) -> Shown:
+class Values(Shown):
+    typed: Sequence[tuple[str, str, bool]] = ()
+    """For a typed case, which has no row: each column, its value, and whether that was given."""
+
+
+def run(job: Job) -> Values:
+    if job.request.new_case:
+        return _typed(job)
     request, rows, notes = job.request, job.group(), []
     if not (names := request.features):
         asked = [each.feature for each in leaves(request.filters) if each.feature]
@@ -35,7 +45,30 @@ def run(job: Job) -> Shown:
     if not request.row_ids:
         positions = np.sort(rows.positions)[: job.listed()]
     lines = with_values(replace(rows, positions=positions).having(names), names)
-    return job.result(Shown, [rows], lines=lines, notes=notes)
+    return job.result(Values, [rows], lines=lines, notes=notes)
+
+
+def _typed(job: Job) -> Values:
+    if not isinstance(case := next(job.originals()), Row):
+        raise MeaError(f"Your {job.dataset.noun} has no values to show. Ask for its prediction.")
+    table = job.table
+    given = {table.part_named(change.feature) for change in job.request.changes}
+    parts = [*map(table.part_named, job.request.features)] or range(len(table.groups))
+    typed = [(table.groups[at].name, str(case.parts[at].value), at in given) for at in parts]
+    return Values(kind="show", lines=[], typed=typed)
+
+
+def _word_values(result: Values, request: Request) -> list[str]:
+    if not result.typed:
+        return word(result, request)
+    cells = [
+        (f"**{escape(name)}**", escape(value), "Given" if is_given else "Assumed")
+        for name, value, is_given in result.typed
+    ]
+    lead = "Here is the case that you typed."
+    if not all(is_given for _, _, is_given in result.typed):
+        lead += " What you did not give is assumed to be typical of the data."
+    return [lead, figures.table(["Column", "Value", "Source"], cells)]
 
 
 def word(result: Shown, request: Request) -> list[str]:
@@ -83,14 +116,17 @@ OPERATION = Operation(
         Example("Show row {row}"),
         Example("What is the {column} of row {row}?"),
         Example("Show {number} rows with {condition}"),
+        Example("Let me see a few rows"),
+        Example("What do we know about row {row}?"),
+        Example("List the {column} and {other_column} of rows with {condition}"),
     ],
     methods=[
         Method(
             about="group",
-            takes=ROWS | {"features", "top", "changes"},
-            result=Shown,
+            takes=ROWS | {"features", "top", "changes", "new_case"},
+            result=Values,
             run=run,
-            word=word,
+            word=_word_values,
             follow_ups=follow_ups,
         )
     ],

@@ -17,7 +17,11 @@ WORDS = {
     **{"condition": "age over 40", "change": "age were 40"},
     **{"word": "dull", "replacement": "great", "area": "the top left"},
 }
-NEEDS = {"labels": "`target`", "concepts": "`concepts`", "outputs": "probabilities or scores"}
+NEEDS = {
+    **{"labels": "`target`", "concepts": "`concepts`", "outputs": "probabilities or scores"},
+    **{"probabilities": "probabilities", "cut_off": "scores for two classes"},
+    **{"reference": "`reference`", "challenger": "`challenger`"},
+}
 
 
 def line(operation):

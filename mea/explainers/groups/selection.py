@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mea.errors import MeaError
+from mea.errors import MeaError, unknown
 from mea.explainers.groups import columns
 from mea.explainers.groups.columns import class_position, column_of, is_date
 from mea.inputs.dataset import Dataset, Positions
@@ -171,6 +171,30 @@ def select(
     """The rows that pass the filters: of those `among`, or else of all."""
     positions = np.array(among, dtype=np.intp) if among else dataset.shuffled
     return Rows(dataset, budget, name, positions).where(filters)
+
+
+def refuse_unknown_values(
+    dataset: Dataset, conditions: Sequence[Condition], changes: Sequence[Change] = ()
+) -> None:
+    """A count of 0 for a category that does not exist would read as a fact about the data."""
+    for each in leaves(conditions):
+        name, value = subject_of(dataset, each), each.value
+        if each.op not in ("==", "!=") or value is None or columns.computed(dataset, name):
+            continue
+        column = column_of(dataset, name)
+        is_amount = is_quantity(column) and not dataset.is_coded(name)
+        if is_date(column) or (is_amount and not isinstance(value, str)):
+            continue
+        known = [*column.dropna().unique(), *(c.value for c in changes if c.feature == name)]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            known += [*column.cat.categories]
+        if isinstance(dataset, Table):
+            known += dataset.schema.encoded.get(name, [])
+        if value in known:
+            continue
+        if is_amount:
+            raise MeaError(f"{name} holds numbers, so it cannot be compared with {value!r}.")
+        raise unknown(name, value, known)
 
 
 def subject_of(dataset: Dataset, condition: Condition) -> str:
