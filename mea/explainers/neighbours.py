@@ -25,7 +25,7 @@ from mea.models.decision import Floats
 
 Basis = Literal["columns", "words", "network", "pixels"]
 
-# Each of these takes a few seconds to go through.
+# Beyond these a person would wait too long, so a random sample is searched.
 _MOST_ROWS, _MOST_TEXTS, _MOST_CHARACTERS, _MOST_PICTURES = 200_000, 20_000, 10**7, 1000
 _THUMBNAIL = (8, 8)
 _MOST_DIFFERENCES = 3
@@ -45,6 +45,8 @@ class Neighbours:
     """How many of the candidates were looked at."""
     differences: list[str] = field(default_factory=list)
     """For each row of a table, its values where it differs most."""
+    ties: int = 0
+    """How many rows of a table were left out that are as near as the last one."""
 
 
 def nearest(
@@ -64,7 +66,9 @@ def _rows(case: Row, candidates: Positions, top: int, parts: Sequence[int]) -> N
     groups = [table.groups[part] for part in parts] or table.groups
     others = table.inputs(candidates)
     apart = np.column_stack([_apart(case, others, group) for group in groups])
-    order = np.argsort(apart.mean(1), kind="stable")[:top]
+    distances = apart.mean(1)
+    order = np.argsort(distances, kind="stable")[:top]
+    ties = int((distances <= distances[order[-1]] + 1e-12).sum()) - len(order)
 
     def shown(rows: pd.DataFrame, at: int, group: Group) -> str:
         return group.show([plain_value(rows[name].iloc[at]) for name in group.columns])
@@ -77,7 +81,7 @@ def _rows(case: Row, candidates: Positions, top: int, parts: Sequence[int]) -> N
         )
 
     told = [differences(at) or "nothing" for at in order]
-    return Neighbours("columns", candidates[order], apart.mean(1)[order], len(candidates), told)
+    return Neighbours("columns", candidates[order], distances[order], len(candidates), told, ties)
 
 
 def _apart(case: Row, others: pd.DataFrame, group: Group) -> Floats:

@@ -8,7 +8,7 @@ from mea.results import Line, Result
 from mea.words import escape
 
 _NEW_INPUT = {
-    "table": "You can also type a case of your own: write “New case:” and the values that you know.",
+    "table": "You can also type a case of your own: write “New case:” and the values you know.",
     "text": "You can also paste a text of your own, in quotes, and ask about that.",
     "image": "You can also upload a picture of your own, and ask about that.",
 }
@@ -37,7 +37,14 @@ def word(result: Help, request: Request) -> list[str]:
 OPERATION = Operation(
     name="help",
     meaning="what can be asked",
-    examples=[Example("What can I ask?"), Example("Help"), Example("What can you do?"), Example("How do I use this?"), Example("Give me some example questions"), Example("Where do I start?"),],
+    examples=[
+        Example("What can I ask?"),
+        Example("Help"),
+        Example("What can you do?"),
+        Example("How do I use this?"),
+        Example("Give me some example questions"),
+        Example("Where do I start?"),
+    ],
     methods=[
         Method(
             about="group",

@@ -99,13 +99,16 @@ def word(result: Mistakes, request: Request) -> list[str]:
     ]
     is_all = sum(kind.rows for kind in result.kinds) == result.wrong
     counted = f"That {'is' if is_all else 'includes'} {listing(kinds)}." if kinds else None
-    which = "" if result.unit == "label" else ", those that it was surest of"
+    surest = f", {'the one' if shown == 1 else 'those'} that it was surest of"
+    which = "" if result.unit == "label" else surest
     listed = f"Here {'is' if shown == 1 else 'are'} {shown} of them{which}."
     text = sentences(lead, counted, listed if shown < result.wrong else None)
     return [text, row_table(result, result.lines)]
 
 
 def read_as(request: Request, parts: str) -> str:
+    if request.row_ids:
+        return "whether the model is right"
     return sentences(
         "examples of mistakes",
         request.assumed and f"that are classed as {request.assumed}",

@@ -31,6 +31,8 @@ def read_out(request: Request, dataset: Dataset) -> str:
         parts.append(f"{'where' if request.new_case else 'if'} {changes(request.changes, dataset)}")
     if request.bounds:
         parts.append(f"so that {conditions(request.bounds, dataset)}")
+    for name, way in request.directions.items():
+        parts.append(f"with {name} only going {'up' if way == 'increase' else 'down'}")
     if request.top:
         parts.append(f"listing {request.top}")
     return capital(_line(parts))
@@ -58,8 +60,6 @@ def _options(request: Request, dataset: Dataset) -> dict[str, str]:
     """Words for each field that is set, of those that an operation may word for itself."""
     costs = request.costs or (0, 0)
     has_premise = any(method.has_premise for method in _methods(request, dataset))
-    ways = {"increase": "up", "decrease": "down"}
-    moves = [f"{name} only going {ways[way]}" for name, way in request.directions.items()]
     words = {
         "features": f"about {listing([label_of(dataset, name) for name in request.features])}",
         "term": f"about “{shorten(request.term or '', 40)}”",
@@ -70,7 +70,6 @@ def _options(request: Request, dataset: Dataset) -> dict[str, str]:
         "side": f"what counts {request.side} the decision",
         "order": f"{request.order} first",
         "frozen": f"without changing {listing(request.frozen, 'or')}",
-        "directions": f"with {listing(moves)}",
         "cut_off": f"at a cut-off of {exact(request.cut_off)}",
         "costs": (
             f"where a false positive costs {exact(costs[0])} and a false negative {exact(costs[1])}"

@@ -69,6 +69,9 @@ def _like(job: Job, case: Case, candidates: Rows, among: str) -> Similar:
     finding = case.finding("similar")
     if parts and request.new_case:
         finding.notes.append("The values that you did not give were not compared.")
+    if found.ties:
+        others_as_near = count(found.ties, "more row")
+        finding.notes.append(f"This leaves out {others_as_near} just as near, picked at random.")
     if found.compared < len(others) or candidates.scale > 1:
         finding.notes.append(f"Only {count(found.compared, 'row')} could be compared with it.")
     columns = [job.table.groups[part].name for part in parts]

@@ -71,7 +71,9 @@ def test_false_positives_are_counted_and_named():
         assert answer.findings[0].figures["wrong"] == expected
         assert f"That is {expected} false positives (classed as declined" in answer.text
         assert "100%" not in answer.text.splitlines()[0]
-    assert "**0 mistakes**" in bank().explain("mistakes", filters=[*both, where("age", ">", 200)]).text
+    assert (
+        "**0 mistakes**" in bank().explain("mistakes", filters=[*both, where("age", ">", 200)]).text
+    )
 
 
 def test_a_typed_case_is_shown_with_what_was_assumed_and_has_no_label():
@@ -85,6 +87,6 @@ def test_a_typed_case_is_shown_with_what_was_assumed_and_has_no_label():
 @pytest.mark.parametrize("field", ["filters", "share"])
 @pytest.mark.parametrize("op", ["==", "!="])
 def test_an_unknown_category_is_refused_and_not_counted(field, op):
-    with pytest.raises(mea.MeaError, match="no city 'Yrok'. Did you mean 'York'"):
+    with pytest.raises(mea.MeaError, match=r"no city 'Yrok'\. Did you mean 'York'"):
         bank().explain("count", **{field: [where("city", op, "Yrok")]})
     assert bank().explain("count", filters=[where("age", "==", 200)]).findings[0].rows == 0
