@@ -55,7 +55,9 @@ def test_a_typed_case_is_compared_only_on_what_was_given(twins):
 def test_a_pick_among_equals_says_so(twins):
     agent, data = twins
     same = (data["city"] == data["city"][12]).sum() - 1
-    assert f"leaves out {same - 5} more rows" in agent.explain("similar", [12], features=["city"]).text
+    assert (
+        f"leaves out {same - 5} more rows" in agent.explain("similar", [12], features=["city"]).text
+    )
 
 
 def test_texts_are_alike_by_their_words():
