@@ -30,13 +30,15 @@ def kind_of(adapter: Adapter) -> str:
         kind = "convolutional network" if adapter.network.has("Conv2d") else "neural network"
         return f"a {'transformer' if adapter.network.has('Attention') else kind} ({adapter.name})"
     name = adapter.name if last is adapter.model else type(last).__name__
+    is_bare = last is adapter.model or is_a(adapter.model, "sklearn.pipeline", "Pipeline")
+    wrapper = "" if is_bare else f", inside a {type(adapter.model).__name__}"
     if type(last).__module__.partition(".")[0] in _LIBRARIES:
         for kind, parts in _KINDS.items():
             if any(part in name for part in parts):
-                return f"{kind} ({name})"
+                return f"{kind} ({name}{wrapper})"
     if callable(last) and not hasattr(last, "predict"):
         return "a Python function, whose inner workings I cannot see"
-    return f"of the type {name}"
+    return f"of the type {name}{wrapper}"
 
 
 def preprocessing(adapter: Adapter) -> list[str]:

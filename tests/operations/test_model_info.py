@@ -1,3 +1,4 @@
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
@@ -18,6 +19,13 @@ def test_a_pipeline_is_told_by_its_steps_size_and_cut_off():
     assert told["Kind"] == "a forest of decision trees (RandomForestClassifier)"
     assert (told["Size"], told["Preprocessing"]) == ("3 trees", "OneHotEncoder")
     assert (told["Reads"], told["Cut-off"]) == ("debt and city", "30.0%")
+
+
+def test_a_wrapper_is_named():
+    data = rows().head(100)[["debt", "outcome"]]
+    model = CalibratedClassifierCV(RandomForestClassifier(3, random_state=0), cv=2)
+    told = facts(open_bank(model.fit(data[["debt"]], data["outcome"]), data))
+    assert told["Kind"].endswith("(RandomForestClassifier, inside a CalibratedClassifierCV)")
 
 
 def test_nothing_is_made_up_about_a_function():
