@@ -5,16 +5,19 @@ from dataclasses import replace
 from itertools import groupby
 
 from mea.errors import MeaError
+from mea.explainers.groups.performance import gap_between, overlap
 from mea.explainers.groups.selection import Rows, subject_of
 from mea.inputs.dataset import Dataset
+from mea.metrics import estimates
+from mea.metrics.estimates import Estimate, Gap
 from mea.operations.definition import GROUPS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, figures
+from mea.rendering import charts, figures, uncertainty
 from mea.rendering.conditions import ALL_ROWS, conditions, one_class
 from mea.rendering.groups import by_group, tabulate
 from mea.request import DECISION, OUTCOME, Condition, Request
 from mea.results import Line, Result
-from mea.words import count, escape, percent
+from mea.words import count, escape, percent, sentences
 
 
 class Counted(Line):
@@ -37,6 +40,9 @@ class Count(Result):
     decision: str | None = None
     outcome: str | None = None
     """The class, if it is all that they ask for."""
+    estimates: tuple[Estimate | None, ...] = ()
+    """For each line, its share of the wider group or, with nothing `counted`, of all the data."""
+    gap: Gap | None = None
 
 
 def run(job: Job) -> Count:
@@ -54,6 +60,8 @@ def run(job: Job) -> Count:
         for line, whole in zip(lines, wholes, strict=True):
             line.among = whole.name
             line.share_among = line.rows / max(whole.size, line.rows) if whole.size else None
+    sizes = [rows.size for rows in wholes] if share else [len(dataset.frame)] * len(groups)
+    rates = [_rate(rows, size) for rows, size in zip(groups, sizes, strict=True)]
     return job.result(
         Count,
         groups,
@@ -63,7 +71,27 @@ def run(job: Job) -> Count:
         counted=conditions(share, dataset) if share else None,
         decision=one_class(share, dataset, DECISION),
         outcome=one_class(share, dataset, OUTCOME),
+        estimates=rates,
+        gap=gap_between(wholes, rates) if share else _unequal(groups),
     )
+
+
+def _rate(rows: Rows, whole: int) -> Estimate | None:
+    """Where sizes are scaled up from a sample, it rests on the sample."""
+    return estimates.rate(len(rows.positions), max(round(whole / rows.scale), len(rows.positions)))
+
+
+def _unequal(groups: Sequence[Rows]) -> Gap | None:
+    """Whether the groups differ in size by more than chance."""
+    from scipy.stats import binomtest, chisquare
+
+    sizes = [len(rows.positions) for rows in groups]
+    if len(sizes) < 2 or not sum(sizes):
+        return None
+    if overlap(groups):
+        return Gap()
+    test = binomtest(sizes[0], sum(sizes)) if len(sizes) == 2 else chisquare(sizes)
+    return Gap(p_value=test.pvalue)
 
 
 def _counted(rows: Rows) -> Counted:
@@ -81,6 +109,19 @@ def _last_apart(
 
 
 def word(result: Count, request: Request) -> list[str]:
+    paragraphs = _word_counts(result, request)
+    if not request.significance:
+        return paragraphs
+    if result.lines[0].group is not None:
+        sure = uncertainty.chance(result.gap, "the share" if result.counted else "size")
+    elif result.counted:
+        sure = uncertainty.how_sure(result.estimates[0], "the share")
+    else:
+        return ["That is a count, and no estimate, so it has no interval.", *paragraphs]
+    return [sure, *paragraphs, uncertainty.ASSUMPTION]
+
+
+def _word_counts(result: Count, request: Request) -> list[str]:
     first, roughly = result.lines[0], "about " if result.estimated else ""
     if first.group is not None:
         return _word_groups(result, request, roughly)
@@ -93,6 +134,8 @@ def word(result: Count, request: Request) -> list[str]:
         return [f"There are no rows {escape(result.whole)}, so the count is **0**."]
     figure = f"{roughly}**{first.rows:,}** ({percent(first.rows / max(whole, first.rows))})"
     text = f"Of the {count(whole, 'row')} {escape(result.whole)}, {_finding(result, figure)}."
+    if result.estimates and result.estimates[0] and not request.significance:
+        text += f" The 95% interval of that share is {uncertainty.span(result.estimates[0])}."
     if request.filters and first.share_among not in (None, first.share):
         text += f" That is {percent(first.share)} of all the data."
     return [text]
@@ -108,6 +151,7 @@ def _finding(result: Count, figure: str) -> str:
 
 def _word_groups(result: Count, request: Request, roughly: str) -> list[str]:
     wholes = dict(zip((line.group for line in result.lines), result.wholes, strict=False))
+    rates = dict(zip((line.group for line in result.lines), result.estimates, strict=False))
 
     def told(line: Counted) -> str:
         if not result.counted:
@@ -119,9 +163,13 @@ def _word_groups(result: Count, request: Request, roughly: str) -> list[str]:
         "Rows": lambda line: line.rows,
         "Out of": lambda line: wholes[line.group] if result.counted else None,
         "Share of the group": lambda line: figures.share(line.share_among),
-        "Share of all the data": lambda line: percent(line.share),
+        "Share of all the data": lambda line: None if result.counted else percent(line.share),
+        "95% interval": lambda line: (each := rates.get(line.group)) and uncertainty.span(each),
     }
-    lead = by_group(result, request, result.lines, told, lambda line: _drawn(result, line))
+    size = (lambda line: wholes[line.group]) if result.counted else None
+    lead = by_group(result, request, result.lines, told, lambda line: _drawn(result, line), size)
+    if result.counted and result.gap and not request.significance:
+        lead = sentences(lead, uncertainty.chance(result.gap, "the share"))
     return [lead, tabulate(result.lines, columns)]
 
 
@@ -131,7 +179,8 @@ def _drawn(result: Count, line: Counted) -> float | None:
 
 def chart(result: Count) -> "charts.Figure | None":
     title = f"Share of each group where {result.counted}" if result.counted else "Share of the data"
-    return charts.shares(title, [(str(line.group), _drawn(result, line)) for line in result.lines])
+    bars = [(str(line.group), _drawn(result, line)) for line in result.lines]
+    return charts.shares(title, bars, result.estimates)
 
 
 OPERATION = Operation(
@@ -141,11 +190,14 @@ OPERATION = Operation(
         Example("How many rows have {condition}?"),
         Example("How many rows are there?"),
         Example("How many rows by {by}?"),
+        Example("What share of the rows have {condition}?"),
+        Example("Count the rows with {condition} for each {by}"),
+        Example("How sure is the share of rows with {condition}?", significance=True),
     ],
     methods=[
         Method(
             about="group",
-            takes=GROUPS | {"share", "changes"},
+            takes=GROUPS | {"share", "changes", "significance"},
             result=Count,
             run=run,
             word=word,

@@ -1,11 +1,14 @@
 """What really happened."""
 
 from mea.explainers.groups.listing import with_values
+from mea.explainers.groups.performance import gap_between
 from mea.explainers.groups.selection import Rows
+from mea.metrics import estimates
+from mea.metrics.estimates import Estimate, Gap
 from mea.operations import show
 from mea.operations.definition import CLASS, GROUPS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts
+from mea.rendering import charts, uncertainty
 from mea.rendering.figures import class_name
 from mea.rendering.groups import by_group, tabulate
 from mea.request import Request
@@ -21,6 +24,10 @@ class Label(Line):
 
 class Labels(Result):
     lines: list[Label]
+    estimates: tuple[Estimate | None, ...] = ()
+    """For each line, its share."""
+    gap: Gap | None = None
+    """In the share of the class that is listed first."""
 
 
 def run_named(job: Job) -> show.Shown:
@@ -40,25 +47,46 @@ def run(job: Job) -> Labels:
             for name, has in held.items()
         ]
 
-    return job.labelled_result(Labels, groups, lines=job.lines(groups, measure))
+    rates = [
+        estimates.rate((truth[rows.positions] == at).sum(), len(rows.positions))
+        for rows in groups
+        for at in classes
+    ]
+    gap = gap_between(groups, rates[:: len(classes)])
+    lines = job.lines(groups, measure)
+    return job.labelled_result(Labels, groups, lines=lines, estimates=rates, gap=gap)
 
 
 def word(result: Labels, request: Request) -> list[str]:
+    def rate(line: Label) -> Estimate | None:
+        return result.estimates[result.lines.index(line)] if result.estimates else None
+
     def told(line: Label) -> str:
-        return f"the true label is {class_name(line.class_)} in **{percent(line.share)}**"
+        share = f"**{percent(line.share)}**{uncertainty.interval(rate(line))}"
+        return f"the true label is {class_name(line.class_)} in {share}"
+
+    def size(line: Label) -> int:
+        return each.rows if (each := rate(line)) else line.rows
 
     columns = {
         "True label": lambda line: line.class_,
         "Rows": lambda line: line.rows,
         "Share": lambda line: percent(line.share),
+        "95% interval": lambda line: (each := rate(line)) and uncertainty.span(each),
     }
-    lead = by_group(result, request, result.lines, told, lambda line: line.share)
-    return [lead, tabulate(result.lines, columns)]
+    lead = by_group(result, request, result.lines, told, lambda line: line.share, size)
+    paragraphs, first = [lead, tabulate(result.lines, columns)], result.lines[0]
+    if not request.significance:
+        return paragraphs
+    what = f"the share of {class_name(first.class_)}"
+    if first.group is None:
+        return [uncertainty.how_sure(rate(first), what), *paragraphs, uncertainty.ASSUMPTION]
+    return [uncertainty.chance(result.gap, what), *paragraphs, uncertainty.ASSUMPTION]
 
 
 def chart(result: Labels) -> "charts.Figure | None":
     bars = [(charts.named(line.group, line.class_), line.share) for line in result.lines]
-    return charts.shares("True labels", bars)
+    return charts.shares("True labels", bars, result.estimates)
 
 
 OPERATION = Operation(
@@ -70,10 +98,19 @@ OPERATION = Operation(
         Example("What is the true label of row {row}?"),
         Example("What are the true labels for rows with {condition}?"),
         Example("What are the true labels by {by}?"),
+        Example("How common is the true label {class}?"),
+        Example("Do the true labels differ by {by} more than by chance?", significance=True),
     ],
     methods=[
         Method(about="input", takes=ROWS | CLASS, result=show.Shown, run=run_named, word=show.word),
-        Method(about="group", takes=GROUPS | CLASS, result=Labels, run=run, word=word, chart=chart),
+        Method(
+            about="group",
+            takes=GROUPS | CLASS | {"significance"},
+            result=Labels,
+            run=run,
+            word=word,
+            chart=chart,
+        ),
     ],
     prominence=8,
 )

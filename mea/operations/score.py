@@ -2,45 +2,47 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from pydantic import ConfigDict, Field
 
 from mea.errors import MeaError, some
-from mea.explainers.groups.performance import MOST_CLASSES, measure
+from mea.explainers.groups import cut_offs
+from mea.explainers.groups.performance import (
+    MOST_CLASSES,
+    gap_between,
+    predictions,
+    subject_class,
+    summed_up_by,
+)
 from mea.explainers.groups.selection import Rows
+from mea.metrics import estimates
+from mea.metrics.classification import OF_NO_CLASS, Predictions, measure, paired
+from mea.metrics.estimates import Estimate, Gap
+from mea.metrics.intervals import LEVEL
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, figures
+from mea.rendering import charts, figures, uncertainty
 from mea.rendering.figures import class_name
 from mea.rendering.groups import by_group, tabulate, tried, wrong_on
+from mea.rendering.uncertainty import DECIMALS, interval, metric_name, shown, with_span
 from mea.request import Request
 from mea.results import Line, Result
-from mea.words import capital, cell, count, escape, percent, sentences
+from mea.words import capital, cell, count, escape, exact, percent, sentences
 
 _FEW = 30  # rows, below which a rate says little
 _CURVE_POINTS = 200
 _ALWAYS = ("accuracy", "precision", "recall", "f1", "auc")
-_OF_NO_CLASS = ("accuracy", "error_rate")
-# The metrics that are not shown as a percentage.
-_DECIMALS = {
-    "f1": "F1",
-    "auc": "AUC",
-    "gini": "Gini coefficient",
-    "ks": "KS statistic",
-    "brier": "Brier score",
-    "log_loss": "log loss",
-    "average_precision": "average precision",
+_ALSO = {
+    "probability": ("balanced_accuracy", "gini", "ks", "brier", "log_loss"),
+    "score": ("balanced_accuracy", "gini", "ks"),
+    "label": ("balanced_accuracy",),
 }
-# For each curve: its name, the figure that sums it up, and its axes.
+# For each curve, its name and its axes.
 _CURVES = {
-    "roc_curve": ("ROC curve", "auc", "False positive rate", "Recall"),
-    "precision_recall_curve": (
-        "precision-recall curve",
-        "average_precision",
-        "Recall",
-        "Precision",
-    ),
+    "roc_curve": ("ROC curve", "False positive rate", "Recall"),
+    "precision_recall_curve": ("precision-recall curve", "Recall", "Precision"),
 }
 
 
@@ -65,6 +67,15 @@ class Cell(Line):
     rows: int
 
 
+class Baseline(Line):
+    """Always deciding the commonest true class."""
+
+    class_: str
+    accuracy: Estimate
+    lead: Gap | None
+    """Of the model over it."""
+
+
 class Score(Result):
     """`rival` is the class that the figures are of. Without one, they are means over all."""
 
@@ -74,10 +85,19 @@ class Score(Result):
     partial: bool = False
     """There are too many classes for every cell to be given."""
     curves: dict[str, tuple[list[float], list[float]]] = Field(default_factory=dict)
+    estimates: list[dict[str, Estimate | None]] = Field(default_factory=list)
+    """For each group, by metric."""
+    gap: Gap | None = None
+    baseline: Baseline | None = None
+    cut_off: tuple[str, float] | None = None
+    """One that was tried in place of the agent's, with the class that is decided from it up."""
+
+    def estimate(self, line: Scores, key: str) -> Estimate | None:
+        return self.estimates[self.scores.index(line)][key] if self.estimates else None
 
     @property
     def key(self) -> str:
-        return _key(self.metric)
+        return summed_up_by(self.metric)
 
     @property
     def scores(self) -> list[Scores]:
@@ -88,98 +108,174 @@ class Score(Result):
         return [line for line in self.lines if isinstance(line, Cell)]
 
 
-def _key(metric: str | None) -> str:
-    """The figure that leads an answer."""
-    return _CURVES[metric][1] if metric in _CURVES else metric or "accuracy"
-
-
 def run(job: Job) -> Score:
-    groups, names, metric = job.labelled(), job.dataset.classifier.names, job.request.metric
-    positive = job.named_class()
-    if positive is None and len(names) == 2:
-        positive = job.dataset.classifier.rule.positive
-
-    def measured(rows: Rows) -> list[Scores] | list[Cell]:
-        if metric == "confusion":
-            return _cells(rows)
-        values = {key: measure(rows, key, positive) for key in {*_ALWAYS, _key(metric)}}
-        return [Scores.model_validate({"rows": len(rows.sample), **values})]
-
+    groups, classifier, metric = job.labelled(), job.dataset.classifier, job.request.metric
+    names, rule, cut_off = classifier.names, classifier.rule, job.request.cut_off
+    positive = subject_class(job.dataset, job.named_class())
+    found = [predictions(rows) for rows in groups]
+    if cut_off is not None:
+        moved = cut_offs.rule_at(classifier, cut_off, rule.positive)
+        found = [replace(each, decisions=moved.decide(each.outputs)) for each in found]
+    key = summed_up_by(metric)
+    keys = dict.fromkeys([*_ALWAYS, key, *([] if metric or job.compares else _ALSO[rule.unit])])
+    measured = [{name: measure(each, name, positive) for name in keys} for each in found]
+    lines: list[Scores | Cell] = []
+    for rows, each, own in zip(groups, found, measured, strict=True):
+        lines += _lines(job, rows, each, own)
     curves = {}
     if metric in _CURVES:
         if positive is None:
             raise MeaError(f"A curve is of one class. Name one of {some(names)}.")
-        usable = [rows for rows in groups if measure(rows, "auc", positive) is not None]
-        curves = {rows.name: _curve(rows, str(metric), positive) for rows in usable}
+        for rows, each, own in zip(groups, found, measured, strict=True):
+            if own["auc"]:
+                curves[rows.name] = _curve(each, str(metric), positive)
     return job.labelled_result(
         Score,
         groups,
         ran=True,
-        lines=job.lines(groups, measured),
+        lines=lines,
         metric=metric,
         partial=metric == "confusion" and len(names) > MOST_CLASSES,
         curves=curves,
         rival=None if positive is None else names[positive],
+        estimates=measured,
+        gap=gap_between(groups, [own[key] for own in measured]),
+        baseline=None if job.compares else _baseline(found[0], names),
+        cut_off=None if cut_off is None else (names[rule.positive], cut_off),
     )
 
 
-def _cells(rows: Rows) -> list[Cell]:
+def _lines(
+    job: Job, rows: Rows, found: Predictions, measured: dict[str, Estimate | None]
+) -> list[Scores] | list[Cell]:
+    if job.request.metric == "confusion":
+        return job.lines([rows], lambda _: _cells(job, found))
+    keys = [*_ALWAYS, summed_up_by(job.request.metric)]
+    values = {key: each.value if (each := measured[key]) else None for key in keys}
+    return job.lines([rows], lambda _: [Scores.model_validate({"rows": len(rows.sample)} | values)])
+
+
+def _baseline(found: Predictions, names: list[str]) -> Baseline:
+    commonest = int(np.bincount(found.truth).argmax())
+    always = replace(found, decisions=np.full_like(found.decisions, commonest))
+    return Baseline(
+        class_=names[commonest],
+        accuracy=measure(always, "accuracy", None),
+        lead=paired(found, always, "accuracy", None),
+    )
+
+
+def _cells(job: Job, found: Predictions) -> list[Cell]:
     """Every cell for a few classes; for many, the fullest."""
-    names, outcomes = rows.dataset.classifier.names, rows.dataset.outcome_names
-    cells = Counter(zip(rows.truth.tolist(), rows.decisions.tolist(), strict=True))
+    names, outcomes = job.dataset.classifier.names, job.dataset.outcome_names
+    cells = Counter(zip(found.truth.tolist(), found.decisions.tolist(), strict=True))
     pairs = [pair for pair, _ in cells.most_common(2 * MOST_CLASSES)]
     if len(names) <= MOST_CLASSES:
         pairs = [(a, b) for a in range(len(names)) for b in range(len(names))]
     return [Cell(truth=outcomes[a], predicted=names[b], rows=cells[a, b]) for a, b in pairs]
 
 
-def _curve(rows: Rows, metric: str, positive: int) -> tuple[list[float], list[float]]:
+def _curve(found: Predictions, metric: str, positive: int) -> tuple[list[float], list[float]]:
     from sklearn import metrics
 
-    first, second, _ = getattr(metrics, metric)(rows.truth == positive, rows.outputs[:, positive])
+    first, second, _ = getattr(metrics, metric)(found.truth == positive, found.outputs[:, positive])
     across, up = (first, second) if metric == "roc_curve" else (second, first)
     kept = np.unique(np.linspace(0, len(across) - 1, _CURVE_POINTS).round().astype(int))
     return across[kept].tolist(), up[kept].tolist()
 
 
 def word(result: Score, request: Request) -> list[str]:
-    if result.metric == "confusion":
-        return _word_confusion(result)
+    words = _word_confusion if result.metric == "confusion" else _word_scores
+    paragraphs = words(result, request)
+    if result.cut_off:
+        name, cut_off = result.cut_off
+        lead = f"This is with {class_name(name)} decided from a cut-off of **{exact(cut_off)}** up."
+        paragraphs[0] = sentences(lead, paragraphs[0])
+    if not request.significance:
+        return paragraphs
+    what, show = f"the {metric_name(result.key)}", shown(result.key)
+    if request.by or request.versus:
+        sure = uncertainty.chance(result.gap, what, show)
+    else:
+        sure = uncertainty.how_sure(result.estimates[0][result.key], what, show)
+    return [sure, *paragraphs, uncertainty.ASSUMPTION]
+
+
+def _word_scores(result: Score, request: Request) -> list[str]:
     key, lines = result.key, result.scores
-    if result.rows == 1 and key in _OF_NO_CLASS:
+    if result.rows == 1 and key in OF_NO_CLASS:
         return [wrong_on(result, int(not lines[0].accuracy))]
     of = f"for {class_name(result.rival)}" if result.rival else "averaged over the classes"
-    name = _name(key)
-    if key not in (*_OF_NO_CLASS, "balanced_accuracy", "log_loss"):
+    name = metric_name(key)
+    if key not in (*OF_NO_CLASS, "balanced_accuracy", "log_loss"):
         name += f" {of}"
-    elif key not in _OF_NO_CLASS and (request.assumed or request.against):
+    elif key not in OF_NO_CLASS and (request.assumed or request.against):
         name += f" {of} against the rest"
 
     def told(line: Scores) -> str:
         if (value := getattr(line, key)) is None:
-            is_bare = key in _DECIMALS and key != "f1" and result.unit == "label"
+            is_bare = key in DECIMALS and key != "f1" and result.unit == "label"
             why = "a model that gives only decisions" if is_bare else "want of a class to count"
             return f"the {name} is undefined for {why}"
-        text = f"the {name} is **{_shown(key)(value)}**"
+        text = f"the {name} is **{shown(key)(value)}**"
+        text += interval(result.estimate(line, key), shown(key))
         if key == "accuracy" and line.group is None and value < 1:
             text += f", so {percent(1 - value)} of the decisions are wrong"
         return text
 
-    lead = by_group(result, request, lines, told, lambda line: getattr(line, key))
-    if key in _OF_NO_CLASS and (request.assumed or request.against) and len(lines) == 1:
+    def size(line: Scores) -> int:
+        return each.rows if (each := result.estimate(line, key)) else line.rows
+
+    lead = by_group(result, request, lines, told, lambda line: getattr(line, key), size)
+    if key in OF_NO_CLASS and (request.assumed or request.against) and len(lines) == 1:
         lead = sentences(lead, *_of_the_class(result, lines[0]))
-    columns = {capital(_name(each)): _cell(each) for each in dict.fromkeys([*_ALWAYS, key])}
-    smallest = min(line.rows for line in lines)
-    few = f"With only {count(smallest, 'row')}, such figures are very uncertain."
+    if key in OF_NO_CLASS and result.baseline:
+        lead = sentences(lead, _word_baseline(result.baseline))
+    if result.gap and not request.significance:
+        lead = sentences(lead, uncertainty.chance(result.gap, f"the {name}", shown(key)))
+    smallest = min(map(size, lines))
+    few = f"With only {count(smallest, 'row')} to count, such figures are very uncertain."
     return [
         lead,
-        tabulate(lines, {"Rows": lambda line: line.rows, **columns}),
+        _table(result),
         sentences(
             f"Precision, recall, F1 and AUC are {of}.",
             few if smallest < _FEW else None,
             "These figures flatter the model if it was trained on these rows.",
         ),
     ]
+
+
+def _table(result: Score) -> str:
+    lines = result.scores
+    if result.baseline:
+        rows = [
+            [capital(metric_name(key)), shown(key)(each.value), uncertainty.span(each, shown(key))]
+            for key, each in result.estimates[0].items()
+            if each
+        ]
+        return figures.table(["Metric", "Value", "95% interval"], rows)
+
+    def column(key: str) -> Callable[[Scores], str | None]:
+        def get(line: Scores) -> str | None:
+            if (value := getattr(line, key)) is None:
+                return None
+            return with_span(result.estimate(line, key), shown(key)) or shown(key)(value)
+
+        return get
+
+    keys = dict.fromkeys([result.key, *_ALWAYS])
+    columns = {capital(metric_name(key)): column(key) for key in keys}
+    return tabulate(lines, {"Rows": lambda line: line.rows, **columns})
+
+
+def _word_baseline(baseline: Baseline) -> str:
+    lead = baseline.lead
+    text = f"Always deciding {class_name(baseline.class_)} would be right for "
+    text += percent(baseline.accuracy.value)
+    if not lead or not lead.difference or lead.p_value is None or lead.p_value >= LEVEL:
+        return f"{text}, and these rows do not show that the model does better."
+    return f"{text}{'' if lead.difference.value > 0 else ', which is more than the model gets'}."
 
 
 def _of_the_class(result: Score, line: Scores) -> list[str]:
@@ -192,7 +288,7 @@ def _of_the_class(result: Score, line: Scores) -> list[str]:
     return told
 
 
-def _word_confusion(result: Score) -> list[str]:
+def _word_confusion(result: Score, request: Request) -> list[str]:
     lead = f"How the model classes {tried(result)}, by their true label"
     if result.partial:
         columns = {
@@ -209,7 +305,7 @@ def _word_confusion(result: Score) -> list[str]:
         names = [line.predicted for line in own[: len(outcomes)]]
         matrix = np.reshape([line.rows for line in own], (len(names), len(names)))
         totals = matrix.sum(1)
-        right = [percent(matrix[at, at] / n) if n else "–" for at, n in enumerate(totals)]
+        right = [with_span(estimates.rate(matrix[at, at], n)) or "–" for at, n in enumerate(totals)]
         lines = [
             [escape(outcome), *(f"{n:,}" for n in matrix[at]), right[at]]
             for at, outcome in enumerate(outcomes)
@@ -218,24 +314,16 @@ def _word_confusion(result: Score) -> list[str]:
         paragraphs.append(figures.table([*header, "Right"], lines))
         if len(names) == 2 and totals.all():
             yes = names.index(str(result.rival))
+            false_yes, false_no = (
+                f"**{percent(matrix[at, 1 - at] / totals[at])}**"
+                + interval(estimates.rate(matrix[at, 1 - at], totals[at]))
+                for at in (1 - yes, yes)
+            )
             paragraphs.append(
                 f"With {class_name(result.rival)} as the positive class, the false positive rate "
-                f"is **{percent(matrix[1 - yes, yes] / totals[1 - yes])}** and the false negative "
-                f"rate is **{percent(matrix[yes, 1 - yes] / totals[yes])}**."
+                f"is {false_yes} and the false negative rate is {false_no}."
             )
     return paragraphs
-
-
-def _name(key: str) -> str:
-    return _DECIMALS.get(key, key.replace("_", " "))
-
-
-def _shown(key: str) -> Callable[[float], str]:
-    return "{:.3f}".format if key in _DECIMALS else percent
-
-
-def _cell(key: str) -> Callable[[Scores], str | None]:
-    return lambda line: None if (value := getattr(line, key)) is None else _shown(key)(value)
 
 
 def chart(result: Score) -> "charts.Figure | None":
@@ -243,17 +331,32 @@ def chart(result: Score) -> "charts.Figure | None":
         cells = [(charts.named(c.group, c.truth, c.predicted), c.rows) for c in result.cells]
         return charts.compared("True label, and then the decision", "Rows", cells, cell)
     if result.curves:
-        title, _, across, up = _CURVES[str(result.metric)]
-        return charts.curves(f"{capital(title)} for {result.rival}", across, up, result.curves)
-    key, name = result.key, capital(_name(result.key))
+        title, across, up = _CURVES[str(result.metric)]
+        figure = charts.curves(f"{capital(title)} for {result.rival}", across, up, result.curves)
+        return charts.diagonal(figure, "Chance") if result.metric == "roc_curve" else figure
+    if result.baseline:
+        return _overview(result, result.baseline) if result.rows != 1 else None
+    key, name = result.key, capital(metric_name(result.key))
     bars = [(str(line.group), getattr(line, key)) for line in result.scores]
-    axis, factor = (name, 1) if key in _DECIMALS else ("Percent", 100)
-    return charts.compared(f"{name} by group", axis, bars, _shown(key), factor)
+    axis, factor = (name, 1) if key in DECIMALS else ("Percent", 100)
+    spans = [own[key] for own in result.estimates]
+    return charts.compared(f"{name} by group", axis, bars, shown(key), factor, spans)
+
+
+def _overview(result: Score, baseline: Baseline) -> "charts.Figure | None":
+    """The metrics that run from 0 to 1, beside the accuracy of the majority baseline."""
+    own = result.estimates[0]
+    keys = dict.fromkeys([*_ALWAYS, result.key if result.key != "log_loss" else "accuracy"])
+    drawn = {capital(metric_name(key)): own[key] for key in keys}
+    drawn[f"Accuracy of always deciding {baseline.class_}"] = baseline.accuracy
+    bars = [(name, each.value if each else None) for name, each in drawn.items()]
+    title = "How well the model does" + (f" for {result.rival}" if result.rival else "")
+    return charts.compared(title, "From 0 to 1", bars, uncertainty.decimal, 1, [*drawn.values()])
 
 
 def read_as(request: Request, parts: str) -> str:
     metric, named = request.metric, request.against or request.assumed
-    what = _name(metric) if metric else "how well the model does"
+    what = metric_name(metric) if metric else "how well the model does"
     if metric in _CURVES or metric == "confusion":
         what = f"the {_CURVES[metric][0] if metric in _CURVES else 'confusion matrix'}"
     return f"{what} for the class {named}" if named else what
@@ -271,11 +374,17 @@ OPERATION = Operation(
         Example("Precision by {by}", metric="precision"),
         Example("What is the false positive rate by {by}?", metric="false_positive_rate"),
         Example("Show the confusion matrix", metric="confusion"),
+        Example("How good is the model?"),
+        Example("What is the Gini coefficient?", metric="gini"),
+        Example("Show the ROC curve for {class}", metric="roc_curve"),
+        Example(
+            "Is the gap in accuracy by {by} significant?", metric="accuracy", significance=True
+        ),
     ],
     methods=[
         Method(
             about="group",
-            takes=GROUPS | CLASS | {"changes", "metric"},
+            takes=GROUPS | CLASS | {"changes", "metric", "cut_off", "significance"},
             result=Score,
             run=run,
             word=word,

@@ -1,20 +1,36 @@
 """The figures of a column: its mean, range and spread, or its commonest values."""
 
+from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from mea.errors import MeaError
 from mea.explainers.groups.columns import has_order, is_date, label_of
+from mea.explainers.groups.performance import gap_between, overlap
 from mea.explainers.groups.selection import Rows
 from mea.inputs.tabular.case import plain_value
+from mea.metrics import estimates
+from mea.metrics.estimates import HANDFUL, Estimate, Gap
 from mea.operations.definition import GROUPS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts
+from mea.rendering import charts, uncertainty
 from mea.rendering.groups import by_group, tabulate
 from mea.request import Request
 from mea.results import Line, Result
 from mea.words import capital, cell, escape, percent
 
+Column = Callable[[Any], Any]
+
 _LISTED = 10
+_OF_LEVELS: dict[str, Column] = {
+    "Value": attrgetter("value"),
+    "Rows": attrgetter("rows"),
+    "Share": lambda line: percent(line.share),
+}
 _NAMES = {
     "mean": "mean",
     "lowest": "lowest value",
@@ -26,6 +42,7 @@ _NAMES = {
     "total": "total",
     "commonest": "commonest value",
 }
+_ESTIMATED = {"mean": estimates.mean, "median": estimates.median, "deviation": estimates.deviation}
 
 
 class Spread(Line):
@@ -52,14 +69,62 @@ class Level(Line):
 
 class Statistics(Result):
     lines: list[Spread | Level]
+    estimates: tuple[Estimate | None, ...] = ()
+    """For each line: of its share, or of the figure that was asked for if that has an interval."""
+    sizes: tuple[int, ...] = ()
+    """For each line, how many values its figures are of."""
+    gaps: tuple[Gap | None, ...] = ()
+    """For each column."""
 
 
 def run(job: Job) -> Statistics:
     if not (names := job.request.features):
         raise MeaError("Which column? Name one, or ask for an overview of the data.")
     groups = [rows.having(names) for rows in job.groups()]
-    lines = job.lines(groups, lambda rows: [x for n in names for x in _figures(job, rows, n)])
-    return job.result(Statistics, groups, lines=lines)
+    lines: list[Spread | Level] = []
+    spans, sizes = [], []
+    for rows in groups:
+        for name in dict.fromkeys(names):
+            values = rows.column(name)
+            for line in job.lines([rows], partial(_figures, job, name=name)):
+                lines.append(line)
+                spans.append(_estimate(line, values, job.request.statistic or "mean"))
+                sizes.append(values.count() if isinstance(line, Spread) else len(values))
+    gaps = []
+    for name in dict.fromkeys(names):
+        pairs = zip(lines, spans, strict=True)
+        own = [(x, span) for x, span in pairs if x.column == label_of(job.dataset, name)]
+        if any(isinstance(line, Spread) for line, _ in own):
+            gaps.append(gap_between(groups, [span for x, span in own if isinstance(x, Spread)]))
+        else:
+            gaps.append(_association(groups, name))
+    return job.result(Statistics, groups, lines=lines, estimates=spans, sizes=sizes, gaps=gaps)
+
+
+def _estimate(line: Spread | Level, values: pd.Series, asked: str) -> Estimate | None:
+    if isinstance(line, Level):
+        return estimates.rate(round(line.share * len(values)), len(values))
+    if is_date(values) or asked not in _ESTIMATED:
+        return None
+    known = values.dropna().astype(float)
+    if asked == "mean" and known.isin((0, 1)).all():
+        return estimates.rate(int(known.sum()), len(known))
+    return _ESTIMATED[asked](known)
+
+
+def _association(groups: list[Rows], name: str) -> Gap | None:
+    """Pearson's test of whether the groups hold a column's values in the same shares."""
+    from scipy.stats import chi2_contingency
+
+    if len(groups := [rows for rows in groups if len(rows.positions) >= HANDFUL]) < 2:
+        return None
+    if overlap(groups):
+        return Gap()
+    codes = pd.factorize(pd.concat([rows.column(name) for rows in groups]))[0] + 1
+    # The test needs a few rows in each cell, so rare values count as one.
+    codes[np.bincount(codes)[codes] < 5 * len(groups)] = -1
+    places = np.repeat(np.arange(len(groups)), [len(rows.positions) for rows in groups])
+    return Gap(p_value=chi2_contingency(pd.crosstab(places, codes)).pvalue)
 
 
 def _figures(job: Job, rows: Rows, name: str) -> list[Spread | Level]:
@@ -95,42 +160,68 @@ def _figures(job: Job, rows: Rows, name: str) -> list[Spread | Level]:
 def word(result: Statistics, request: Request) -> list[str]:
     asked = request.statistic or "mean"
 
+    def estimate(line: Spread | Level) -> Estimate | None:
+        return result.estimates[result.lines.index(line)] if result.estimates else None
+
+    def size(line: Spread | Level) -> int:
+        return result.sizes[result.lines.index(line)] if result.sizes else HANDFUL
+
+    def span(line: Spread | Level) -> str | None:
+        return uncertainty.span(each, _shown(line)) if (each := estimate(line)) else None
+
     def told(line: Spread | Level) -> str:
         name = f"**{escape(line.column)}**"
         if isinstance(line, Level):
             return f"{name} is most often **{escape(line.value)}** ({percent(line.share)})"
         text = f"{name} has a {_NAMES[asked]} of **{cell(getattr(line, asked))}**"
+        text += uncertainty.interval(estimate(line), cell)
         if request.statistic or line.group:
             return text
         median, low, high = map(cell, (line.median, line.lowest, line.highest))
         return f"{text} and a median of {median}, and runs from {low} to {high}"
 
+    counted = {"Rows": size} if result.sizes else {}
     paragraphs = []
-    for name in dict.fromkeys(line.column for line in result.lines):
+    for at, name in enumerate(dict.fromkeys(line.column for line in result.lines)):
         lines = [line for line in result.lines if line.column == name]
+        if request.significance:
+            paragraphs.append(_sureness(lines[0], estimate(lines[0]), result.gaps[at], asked))
+        spreads = [line for line in lines if isinstance(line, Spread)]
+        levels = [line for line in lines if isinstance(line, Level)]
         paragraphs += [
-            by_group(result, request, lines, told, lambda line: getattr(line, asked, None)),
-            _spreads([line for line in lines if isinstance(line, Spread)]),
-            _levels([line for line in lines if isinstance(line, Level)]),
+            by_group(result, request, lines, told, lambda line: getattr(line, asked, None), size),
+            tabulate(spreads, counted | _of_spreads(spreads, asked, span)),
+            tabulate(levels, {**_OF_LEVELS, "95% interval": span}),
         ]
-    return paragraphs
+    return [*paragraphs, uncertainty.ASSUMPTION] if request.significance else paragraphs
 
 
-def _spreads(lines: list[Spread]) -> str:
-    keys = [key for key in _NAMES if key in Spread.model_fields]
-    columns = {capital(_NAMES[key]): attrgetter(key) for key in keys}
+def _shown(line: Spread | Level) -> uncertainty.Show:
+    return percent if isinstance(line, Level) else cell
+
+
+def _sureness(first: Spread | Level, estimate: Estimate | None, gap: Gap | None, asked: str) -> str:
+    name = escape(first.column)
+    if isinstance(first, Level):
+        what = name if first.group else f"the share of {escape(first.value)}"
+    else:
+        what = f"the {_NAMES[asked]} of {name}"
+        if asked not in _ESTIMATED or isinstance(first.mean, str):
+            return f"I have no interval or test for {what}. It is exact for these rows."
+    if first.group:
+        return uncertainty.chance(gap, what, _shown(first))
+    return uncertainty.how_sure(estimate, what, _shown(first))
+
+
+def _of_spreads(lines: list[Spread], asked: str, span: Column) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    for key in (key for key in _NAMES if key in Spread.model_fields):
+        columns[capital(_NAMES[key])] = attrgetter(key)
+        if key == asked:
+            columns["Its 95% interval"] = span
     if any(line.missing for line in lines):
         columns["Missing"] = attrgetter("missing")
-    return tabulate(lines, columns)
-
-
-def _levels(lines: list[Level]) -> str:
-    columns = {
-        "Value": lambda line: line.value,
-        "Rows": lambda line: line.rows,
-        "Share": lambda line: percent(line.share),
-    }
-    return tabulate(lines, columns)
+    return columns
 
 
 def chart(result: Statistics) -> "charts.Figure | None":
@@ -141,7 +232,8 @@ def chart(result: Statistics) -> "charts.Figure | None":
     if spreads:
         return _boxes(name, spreads) if isinstance(spreads[0].mean, float) else None
     levels = [line for line in result.lines if isinstance(line, Level)]
-    return charts.shares(name, [(charts.named(x.group, x.value), x.share) for x in levels])
+    bars = [(charts.named(line.group, line.value), line.share) for line in levels]
+    return charts.shares(name, bars, result.estimates)
 
 
 def _boxes(name: str, lines: list[Spread]) -> charts.Figure:
@@ -151,7 +243,7 @@ def _boxes(name: str, lines: list[Spread]) -> charts.Figure:
     keys = {"q1": "lower_quartile", "q3": "upper_quartile", "median": "median", "mean": "mean"}
     keys |= {"lowerfence": "lowest", "upperfence": "highest"}
     marks = {mark: [getattr(line, key) for line in lines] for mark, key in keys.items()}
-    places, names = list(range(len(lines))), [charts.label(line.group or "") for line in lines]
+    places, names = list(range(len(lines))), charts.labels([line.group or "" for line in lines])
     figure = go.Figure(go.Box(y=places, orientation="h", line_color=charts.TOWARDS, **marks))
     figure.update_yaxes(tickvals=places, ticktext=names, autorange="reversed", automargin=True)
     figure.update_xaxes(title_text=charts.label(name), automargin=True)
@@ -173,11 +265,12 @@ OPERATION = Operation(
         Example("What is the median {column} for rows with {condition}?", statistic="median"),
         Example("Average {column} by {by}", statistic="mean"),
         Example("What is the total {column}?", statistic="total"),
+        Example("Does {column} differ by {by} more than by chance?", significance=True),
     ],
     methods=[
         Method(
             about="group",
-            takes=GROUPS | {"features", "statistic", "top", "changes"},
+            takes=GROUPS | {"features", "statistic", "top", "changes", "significance"},
             result=Statistics,
             run=run,
             word=word,

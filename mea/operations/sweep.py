@@ -1,6 +1,7 @@
 """How the prediction varies with one column, while all else stays as it is."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from statistics import mode
 from typing import Any
@@ -9,17 +10,21 @@ import pandas as pd
 
 from mea.errors import MeaError
 from mea.explainers.groups import sweeps
-from mea.explainers.groups.sweeps import Point
+from mea.explainers.groups.sweeps import Point, Shape
 from mea.explainers.groups.unread import Unread, is_unread
 from mea.inputs.tabular.changes import changed
+from mea.metrics import estimates
+from mea.metrics.estimates import Estimate, Gap
 from mea.operations import importance
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, figures
+from mea.rendering import charts, figures, uncertainty
 from mea.rendering.groups import about
 from mea.request import Direction, Request
 from mea.results import Result
-from mea.words import capital, cell, escape, first_few, listing, sentences
+from mea.words import capital, cell, escape, first_few, listing, percent, sentences
+
+_MOST_TURNS = 4
 
 
 class Sweep(Result):
@@ -27,10 +32,15 @@ class Sweep(Result):
 
     lines: list[Point]
     way: Direction | None = None
-    """With one, the first line is the input's own value."""
+    """The lines run that way. For one input they start from its own value."""
     categories: int | None = None
     """How many the column has, unless its values have an order."""
     unread: Unread | None = None
+    shape: Shape | None = None
+    estimates: tuple[Estimate | None, ...] = ()
+    """For each line, of its mean output."""
+    change: Gap | None = None
+    """From the line with the lowest output to that with the highest, row by row."""
 
 
 def run(job: Job) -> Sweep:
@@ -53,14 +63,18 @@ def run(job: Job) -> Sweep:
     values = _onward(job, part, inputs, way) if way else sweeps.sweep_values(table, part)
     if values.empty:
         raise MeaError(f"{name} has no values in the data to try.")
-    points = sweeps.sweep(table, inputs, part, values, watched, rows.budget)
+    points, outputs = sweeps.sweep(table, inputs, part, values, watched, rows.budget)
+    means, is_ordered = outputs.mean(1), sweeps.is_ordered(table, part)
     return job.result(
         Sweep,
         [rows],
         ran_on=points[0].rows,
         lines=points,
         way=way,
-        categories=None if sweeps.is_ordered(table, part) else len(sweeps.distinct(table, part)[0]),
+        shape=sweeps.shape(outputs, table.classifier.noise) if is_ordered else None,
+        estimates=[estimates.mean(each) for each in outputs],
+        change=estimates.paired(outputs[means.argmax()] - outputs[means.argmin()]),
+        categories=None if is_ordered else len(sweeps.distinct(table, part)[0]),
         parts=[table.case(None, rows.budget).parts[part]],
         rival=table.classifier.names[watched],
         **own,
@@ -78,13 +92,10 @@ def _watched(job: Job, inputs: pd.DataFrame) -> int:
 
 def _onward(job: Job, part: int, inputs: pd.DataFrame, way: Direction) -> pd.DataFrame:
     group = job.table.groups[part]
-    if len(inputs) > 1:
-        raise MeaError(
-            f"I cannot move {group.name} one way from each row's own value. Name one row, or say "
-            "by how much it should change."
-        )
     if not sweeps.is_ordered(job.table, part):
         raise MeaError(f"{group.name} has no order, so it cannot {way}. Name a value to try.")
+    if len(inputs) > 1:  # Rows start from different values, so they all go through the range.
+        return sweeps.sweep_values(job.table, part).iloc[:: 1 if way == "increase" else -1]
     if inputs[group.columns[0]].hasnans:
         raise MeaError(f"{group.name} is not recorded here, so it cannot {way}.")
     values = sweeps.onward_values(job.table, part, inputs, way)
@@ -118,7 +129,47 @@ def word(result: Sweep, request: Request) -> list[str]:
             lead += f" On the way it {extremes}."
     else:
         lead = f"As {name} varies for {about(result)}, the {measure} {extremes}."
-    return [sentences(lead, _turns(result), _coverage(result))]
+    if low.output == high.output:
+        return [sentences(lead, _turns(result), _coverage(result))]
+    paragraphs = [sentences(lead, _turns(result), _coverage(result)), _shape(result)]
+    if result.change and (gap := result.change.difference):
+        show = partial(figures.output, result) if result.unit == "score" else percent
+        sure = (
+            f"From its lowest to its highest is {uncertainty.difference(gap, show)}, over the "
+            f"{gap.rows:,} rows that were tried."
+        )
+        paragraphs.insert(0 if request.significance else 2, sure)
+    elif request.significance:
+        paragraphs.insert(0, "These are the model's own outputs, so they have no interval.")
+    return [each for each in paragraphs if each]
+
+
+def _shape(result: Sweep) -> str:
+    shape, points = result.shape, result.lines
+    if not shape or len(points) < 3:
+        return ""
+    ways = ["rises", "falls"] if shape.starts_rising else ["falls", "rises"]
+    name = escape(result.parts[0].label)
+    lead = f"As {name} {'falls' if result.way == 'decrease' else 'rises'}, it"
+    if shape.turns:
+        legs = [f"{ways[n % 2]} until {_value(points[at])}" for n, at in enumerate(shape.turns)]
+        last = ways[len(legs) % 2] if len(legs) <= _MOST_TURNS else "turns again"
+        legs = legs[:_MOST_TURNS]
+        return f"The effect is **not monotonic**. {lead} {', '.join(legs)}, and then {last}."
+    if shape.reversal:
+        size = f"{100 * shape.reversal:.2g} percentage points"
+        size = f"{shape.reversal:.2g}" if result.unit == "score" else size
+        return (
+            f"The effect is **not quite monotonic**. {lead} {ways[0]} overall, but in places it "
+            f"{ways[1]} by up to {size}."
+        )
+    text = f"Over the {len(points)} values tried the effect is **monotonic**"
+    if not shape.rows_against:
+        return f"{text}. {lead} never {ways[1]}."
+    return (
+        f"{text} on average. {lead} never {ways[1]}, though for {shape.rows_against:,} of the "
+        f"{points[0].rows:,} rows, taken alone, it does somewhere."
+    )
 
 
 def _turns(result: Sweep) -> str | None:
@@ -167,6 +218,8 @@ def chart(result: Sweep) -> "charts.Figure | None":
     curve = [point.value for point in points], [point.output for point in points]
     title = f"As {name} varies, for {figures.subject(result)}"
     figure = charts.curves(title, name, measure, {name: curve}).update_traces(mode="lines+markers")
+    if any(result.estimates):
+        figure.update_traces(error_y=charts.whiskers(result.estimates))
     if result.unit != "score":
         figure.update_yaxes(tickformat=".0%", rangemode="tozero")
     return figure
@@ -185,12 +238,15 @@ OPERATION = Operation(
         Example("How does the prediction vary with {column}?"),
         Example("How does the prediction for row {row} vary with {column}?"),
         Example("How does the chance of {class} vary with {column} for rows with {condition}?"),
+        Example("Is the effect of {column} monotonic?"),
+        Example("Where does the effect of {other_column} turn?"),
+        Example("Plot the chance of {class} against {column}"),
     ],
     methods=[
         Method(
             about="group",
             inputs=["table"],
-            takes=ROWS | CLASS | {"new_case", "changes", "features", "directions"},
+            takes=ROWS | CLASS | {"new_case", "changes", "features", "directions", "significance"},
             result=Sweep,
             run=run,
             word=word,

@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from mea.metrics.estimates import Estimate
 from mea.rendering import figures, inputs
 from mea.results import Finding
 from mea.words import capital, percent, shorten
@@ -15,6 +16,8 @@ Figure: TypeAlias = "plotly.graph_objects.Figure"
 
 TOWARDS, AGAINST, NEUTRAL = "#176ba1", "#d9730d", "#9aa5ae"
 MOST_BARS, MOST_GROUP_BARS = 10, 24
+_WHISKER = "#33404a"
+_LONGEST, _HEAD = 48, 14  # characters of a name, and of its start where its middle is cut
 
 
 def bars(
@@ -41,7 +44,7 @@ def bars(
             hoverinfo="skip",
         )
     )
-    ticks = [label(name) + " " for name in names]
+    ticks = [tick + " " for tick in labels(names)]
     figure.update_yaxes(tickvals=positions, ticktext=ticks, autorange="reversed", automargin=True)
     figure.update_xaxes(title_text=label(axis, 90), automargin=True, zerolinecolor=NEUTRAL)
     return styled(figure, title, height=130 + 30 * len(names))
@@ -53,19 +56,47 @@ def compared(
     values: Sequence[tuple[str, float | None]],
     show: Callable[[float], str] = percent,
     factor: float = 1,
+    estimates: Sequence[Estimate | None] = (),
 ) -> "Figure | None":
-    """A bar for each named figure. None for fewer than two, which a sentence says better."""
+    """A bar for each named figure. None for fewer than two, which a sentence says better.
+
+    `estimates`, one for each figure, give the bars their intervals.
+    """
     known = [(name, value) for name, value in values if value is not None]
     if len(known) < 2:
         return None
     if len(known) > MOST_GROUP_BARS:
         title += f" (the first {MOST_GROUP_BARS} of {len(known)})"
     names, shown = zip(*known[:MOST_GROUP_BARS], strict=True)
-    return bars(title, axis, names, [factor * value for value in shown], [*map(show, shown)])
+    figure = bars(title, axis, names, [factor * value for value in shown], [*map(show, shown)])
+    if any(estimates):
+        own = [e for e, (_, value) in zip(estimates, values, strict=True) if value is not None]
+        figure.update_traces(error_x=whiskers(own[: len(shown)], factor), insidetextanchor="start")
+        figure.update_xaxes(title_text=f"{label(axis, 60)}, with 95% intervals")
+    return figure
 
 
-def shares(title: str, values: Sequence[tuple[str, float | None]]) -> "Figure | None":
-    return compared(title, "Percent of rows", values, percent, 100)
+def shares(
+    title: str,
+    values: Sequence[tuple[str, float | None]],
+    estimates: Sequence[Estimate | None] = (),
+) -> "Figure | None":
+    return compared(title, "Percent of rows", values, percent, 100, estimates)
+
+
+def whiskers(estimates: Sequence[Estimate | None], factor: float = 1) -> dict[str, Any]:
+    """For a trace's `error_x` or `error_y`."""
+    return {
+        "array": [factor * (each.high - each.value) if each else 0 for each in estimates],
+        "arrayminus": [factor * (each.value - each.low) if each else 0 for each in estimates],
+        "color": _WHISKER,
+        "thickness": 1,
+    }
+
+
+def diagonal(figure: Figure, name: str, top: float = 1) -> Figure:
+    line = {"color": NEUTRAL, "dash": "dot"}
+    return figure.add_scatter(x=[0, top], y=[0, top], name=name, mode="lines", line=line)
 
 
 def effects(finding: Finding, title: str, values: Sequence[tuple[str, float]]) -> "Figure | None":
@@ -80,7 +111,8 @@ def curves(
 ) -> Figure:
     from plotly import graph_objects as go
 
-    traces = [go.Scatter(x=x, y=y, name=label(name)) for name, (x, y) in lines.items()]
+    names = labels(list(lines))
+    traces = [go.Scatter(x=x, y=y, name=n) for n, (x, y) in zip(names, lines.values(), strict=True)]
     figure = go.Figure(traces).update_traces(mode="lines")
     if len(traces) == 1:
         figure.update_traces(line_color=TOWARDS)
@@ -149,9 +181,30 @@ def styled(figure: Figure, title: str, height: int) -> Figure:
     )
 
 
-def label(text: str, most: int = 48) -> str:
+def label(text: str, most: int = _LONGEST) -> str:
     """Plotly reads some HTML in any text, links included."""
     return html.escape(shorten(text, most), quote=False)
+
+
+def labels(names: Sequence[str]) -> list[str]:
+    """As `label`, but a long name keeps the part in which it differs from the others."""
+
+    def cut(name: str) -> str:
+        shared = (_shared_start(name, other) for other in names if other != name)
+        differs_at = max(shared, default=0)
+        if len(name) <= _LONGEST or differs_at < _LONGEST - _HEAD:
+            return shorten(name, _LONGEST)
+        room = _LONGEST - _HEAD - 1
+        return f"{name[:_HEAD]}…{shorten(name[min(differs_at - 8, len(name) - room) :], room)}"
+
+    short = [cut(name) for name in names]
+    are_distinct = len(set(short)) == len(set(names))
+    return [html.escape(name, quote=False) for name in (short if are_distinct else names)]
+
+
+def _shared_start(name: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(name, other, strict=False)) if a != b)
+    return next(differences, min(len(name), len(other)))
 
 
 def named(*names: str | None) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from mea.explainers.groups.listing import RowLine
+from mea.metrics.estimates import HANDFUL
 from mea.rendering import figures
 from mea.request import Request
 from mea.results import Finding, Line
-from mea.words import capital, cell, escape, percent
+from mea.words import capital, cell, count, escape, percent, sentences
 
 L = TypeVar("L", bound=Line)
 
@@ -62,16 +63,23 @@ def by_group(
     lines: Sequence[L],
     told: Callable[[L], str],
     figure: Callable[[L], Any],
+    size: Callable[[L], int] | None = None,
 ) -> str:
     """One sentence of what each group's first line tells.
 
-    Of many groups it gives those whose `figure` is highest and lowest.
+    Of many groups it gives those whose `figure` is highest and lowest. With `size`, which
+    is how many rows a figure rests on, it passes over those that have only a handful.
     """
     firsts: dict[str | None, L] = {}
     for line in lines:
         firsts.setdefault(line.group, line)
     if None in firsts:
         return f"For {tried(finding)}, {told(firsts[None])}."
+    few = [name for name, line in firsts.items() if size and size(line) < HANDFUL]
+    caveat = "Each rests on too few rows to say much." if few else None
+    if 0 < len(few) < len(firsts):
+        firsts = {name: line for name, line in firsts.items() if name not in few}
+        caveat = f"The table also has {count(len(few), 'group')} with too few rows to say much."
     clauses = [f"{_where(str(name))}, {told(line)}" for name, line in firsts.items()]
     values = enumerate(map(figure, firsts.values()))
     ranked = sorted((value, at) for at, value in values if value is not None)
@@ -83,8 +91,8 @@ def by_group(
         text = f"{clauses[ranked[-1][1]]}; {clauses[ranked[0][1]]}. "
         text += f"Those are the highest and the lowest of {len(clauses)} groups"
     if (request.filters or request.row_ids) and not request.versus and finding.group:
-        return f"Among the rows {escape(finding.group)}: {text}."
-    return f"{capital(text)}."
+        return sentences(f"Among the rows {escape(finding.group)}: {text}.", caveat)
+    return sentences(f"{capital(text)}.", caveat)
 
 
 def wrong_on(finding: Finding, wrong: int) -> str:

@@ -172,7 +172,7 @@ def test_any_metric_for_any_class(metric, name, label):
 
 
 def test_a_curve_is_drawn():
-    (line,) = charts(lender().explain("score", metric="roc_curve"))[0].data
+    line, _ = charts(lender().explain("score", metric="roc_curve"))[0].data
     area = metrics.roc_auc_score(DATA["outcome"], DATA["risk"])
     assert metrics.auc(line.x, line.y) == pytest.approx(area, abs=0.005)
 
@@ -224,7 +224,6 @@ def test_the_least_important_columns():
         ("count", {"filters": [where("@length", ">", 3)]}, "reads no texts"),
         ("count", {"filters": [where("@score:maybe", ">", 0)]}, "no class 'maybe'"),
         ("statistic", {"features": ["city"], "statistic": "mean"}, "has no mean"),
-        ("sweep", {"directions": {"age": "increase"}}, "Name one row"),
         ("sweep", {"named": [12], "directions": {"city": "increase"}}, "has no order"),
         ("predict", {"named": [12], "metric": "recall"}, "cannot answer that with a metric"),
         ("show", {"top": 0}, "one or more"),

@@ -1,16 +1,22 @@
 """What the model decides for a group, and how often it is right."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mea.errors import MeaError
 from mea.explainers.groups.selection import Rows
-from mea.models.decision import Floats
+from mea.inputs.dataset import Dataset
+from mea.metrics import estimates
+from mea.metrics.classification import Predictions
+from mea.metrics.estimates import Estimate, Gap
 
 MOST_CLASSES = 10
-
-Flags = np.ndarray
+_SUMMARIES = {
+    "confusion": "accuracy",
+    "roc_curve": "auc",
+    "precision_recall_curve": "average_precision",
+}
 
 
 def leading(classes: np.ndarray, total: int, first: int | None, most: int | None) -> list[int]:
@@ -21,68 +27,38 @@ def leading(classes: np.ndarray, total: int, first: int | None, most: int | None
     return listed[: most or MOST_CLASSES]
 
 
-def measure(rows: Rows, metric: str, positive: int | None) -> float | None:
-    """A metric of `positive` against the other classes or, without one, its mean over them.
-
-    None where the rows cannot give it, as with recall among rows that lack the class.
-    """
-    truth, decisions, unit = rows.truth, rows.decisions, rows.dataset.classifier.rule.unit
-    if metric in ("accuracy", "error_rate"):
-        return float(((truth == decisions) == (metric == "accuracy")).mean())
-    if metric in ("brier", "log_loss") and unit != "probability":
-        raise MeaError("That needs probabilities, which this model does not give.")
-    if metric == "log_loss" and positive is None:
-        return float(-np.log(rows.outputs[np.arange(len(truth)), truth].clip(1e-15)).mean())
-    if metric == "balanced_accuracy" and positive is None:
-        metric = "recall"
-    classes = np.unique(truth).tolist() if positive is None else [positive]
-    if metric in _OF_DECISIONS:
-        if metric in ("precision", "f1") and len(np.unique(truth)) == 1:
-            return None  # Among cats alone, whatever is called a cat is one.
-        values = [_OF_DECISIONS[metric](truth == at, decisions == at) for at in classes]
-    else:
-        usable = [at for at in classes if unit != "label"]
-        if metric not in ("brier", "log_loss"):
-            usable = [at for at in usable if 0 < (truth == at).sum() < len(truth)]
-        values = [_of_outputs(metric, truth == at, rows.outputs[:, at]) for at in usable]
-    known = [value for value in values if not np.isnan(value)]
-    return float(np.mean(known)) if known else None
+def summed_up_by(metric: str | None) -> str:
+    """The one figure that leads an answer about a metric, a curve or a matrix."""
+    return _SUMMARIES.get(metric, metric) if metric else "accuracy"
 
 
-def _rate(events: Flags, among: Flags) -> float:
-    return float(events[among].mean()) if among.any() else np.nan
+def subject_class(dataset: Dataset, named: int | None) -> int | None:
+    """The class that figures are of. With several and none named, they are means over all."""
+    is_binary = len(dataset.classifier.names) == 2
+    return dataset.classifier.rule.positive if named is None and is_binary else named
 
 
-def _f1(real: Flags, called: Flags) -> float:
-    both = real.sum() + called.sum()
-    return 2 * (real & called).sum() / both if both else np.nan
+def predictions(rows: Rows) -> Predictions:
+    """For the sample of rows that all have a label."""
+    return Predictions(rows.truth, rows.decisions, rows.outputs, rows.dataset.classifier.rule.unit)
 
 
-_OF_DECISIONS: dict[str, Callable[[Flags, Flags], float]] = {
-    "precision": lambda real, called: _rate(real, called),
-    "recall": lambda real, called: _rate(called, real),
-    "specificity": lambda real, called: _rate(~called, ~real),
-    "false_positive_rate": lambda real, called: _rate(called, ~real),
-    "false_negative_rate": lambda real, called: _rate(~called, real),
-    "balanced_accuracy": lambda real, called: (_rate(called, real) + _rate(~called, ~real)) / 2,
-    "f1": _f1,
-}
+def together(groups: Sequence[Rows]) -> Rows:
+    """The groups' samples as one group, with each row once."""
+    if len(groups) == 1:
+        return groups[0]
+    positions = np.unique(np.concatenate([rows.sample for rows in groups]))
+    return replace(groups[0], positions=np.random.default_rng(0).permutation(positions))
 
 
-def _of_outputs(metric: str, real: Flags, outputs: Floats) -> float:
-    from sklearn import metrics
+def overlap(groups: Sequence[Rows]) -> bool:
+    positions = np.concatenate([rows.positions for rows in groups])
+    return len(np.unique(positions)) < len(positions)
 
-    if metric == "brier":
-        return float(((outputs - real) ** 2).mean())
-    if metric == "log_loss":
-        return metrics.log_loss(real, outputs, labels=[False, True])
-    if metric == "average_precision":
-        return metrics.average_precision_score(real, outputs)
-    if metric == "ks":
-        false, true, _ = metrics.roc_curve(real, outputs)
-        return float(np.abs(true - false).max())
-    area = metrics.roc_auc_score(real, outputs)
-    return 2 * area - 1 if metric == "gini" else area
+
+def gap_between(groups: Sequence[Rows], figures: Sequence[Estimate | None]) -> Gap | None:
+    """Given one figure for each group."""
+    return Gap() if overlap(groups) else estimates.gap(figures)
 
 
 def surest_mistakes(rows: Rows) -> np.ndarray:

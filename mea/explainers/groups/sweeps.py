@@ -19,6 +19,8 @@ _POINTS, _SWEPT_ROWS = 30, 300
 _MOST_CATEGORIES = 1000
 _PROBED_ROWS, _PROBED_NUMBERS = 40, 20
 _RARE = 0.05  # of the rows
+_TURN = 0.1  # of a curve's range; a smaller reversal is a wobble
+_ROUNDING = 1e-6  # what float32 may move an output by
 
 
 class Point(Line):
@@ -28,6 +30,18 @@ class Point(Line):
     share: float
     """Of the rows that get the class."""
     rows: int
+
+
+class Shape(BaseModel):
+    """Of the mean curve over a column that has an order."""
+
+    starts_rising: bool
+    turns: list[int]
+    """The points at which it turns, leaving out small wobbles."""
+    reversal: float
+    """The furthest that it goes against its first direction. It is monotonic if this is 0."""
+    rows_against: int
+    """How many rows' own curves go against that direction somewhere."""
 
 
 class Probe(BaseModel):
@@ -83,7 +97,8 @@ def onward_values(table: Table, part: int, own: pd.DataFrame, way: Direction) ->
 
 def sweep(
     table: Table, rows: pd.DataFrame, part: int, values: pd.DataFrame, watched: int, budget: Budget
-) -> list[Point]:
+) -> tuple[list[Point], Floats]:
+    """The points, and the outputs for `watched` that they are the means of, as values by rows."""
     rows = rows.head(max(1, min(_SWEPT_ROWS, table.most_rows // len(values))))
     outputs = _with_each(table, rows, values, budget)
     decided = table.classifier.rule.decide(outputs) == watched
@@ -95,7 +110,39 @@ def sweep(
         points.append(
             Point(value=value, output=run[:, watched].mean(), share=got.mean(), rows=len(rows))
         )
-    return points
+    return points, outputs[:, :, watched]
+
+
+def shape(outputs: Floats, noise: float) -> Shape:
+    """Of outputs that are values by rows, in the order of the values."""
+    curve, slack = outputs.mean(1), max(noise, _ROUNDING)
+    falls = (np.maximum.accumulate(outputs) - outputs).max(0)
+    rises = (outputs - np.minimum.accumulate(outputs)).max(0)
+    turns = _turning_points(curve, max(slack, _TURN * np.ptp(curve)))
+    is_rising = bool(curve[turns[0] if turns else -1] >= curve[0])
+    signed = curve if is_rising else -curve
+    reversal = float((np.maximum.accumulate(signed) - signed).max())
+    return Shape(
+        starts_rising=is_rising,
+        turns=turns,
+        reversal=reversal if reversal > slack else 0,
+        rows_against=((falls if is_rising else rises) > slack).sum(),
+    )
+
+
+def _turning_points(curve: Floats, least: float) -> list[int]:
+    """The peaks and troughs that the curve both reaches and leaves by more than `least`."""
+    turns: list[int] = []
+    start, way = 0, 0
+    for at in range(1, len(curve)):
+        top, bottom = (start + int(pick(curve[start:at])) for pick in (np.argmax, np.argmin))
+        for new_way, extreme in ((-1, top), (1, bottom)):
+            if way != new_way and new_way * (curve[at] - curve[extreme]) > least:
+                if way:
+                    turns.append(extreme)
+                start, way = extreme, new_way
+                break
+    return turns
 
 
 def probe(table: Table, group: Rows, part: int, calls: int, watched: int | None) -> Probe | None:
