@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from mea.cli import ask, batch, bench, chat, inspect, train
+from mea.cli import ask, audit, batch, bench, chat, inspect, train
 from mea.cli.source import add_source_options
 from mea.errors import MeaError
 
@@ -13,6 +13,7 @@ _COMMANDS = {
     "chat": (chat, "open a chat in the browser, and serve the API"),
     "ask": (ask, "answer one question"),
     "inspect": (inspect, "show how the model and data were understood"),
+    "audit": (audit, "check the whole model, and write a report"),
     "batch": (batch, "explain many rows into a file"),
     "bench": (bench, "measure how faithful each tool and language model is"),
     "train": (train, "fine-tune the language model with GRPO"),

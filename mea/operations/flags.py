@@ -56,3 +56,11 @@ class Flagging(Result):
     def flags(self) -> list[Flag]:
         """Made from the result's own fields, without the model."""
         raise NotImplementedError
+
+    def unchecked(self) -> dict[FlagKind, str]:
+        """The kinds of flag that this check could not look for here, each with the reason."""
+        return {}
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {min(p, 1):.2g}"

@@ -1,0 +1,34 @@
+"""An audit as one HTML file, which fetches nothing and runs no script."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Template
+from markdown_it import MarkdownIt
+
+from mea.audit.drawing import drawing
+from mea.operations.answering import charts, word
+from mea.operations.audit import Checked, heading
+
+_MARKDOWN = MarkdownIt("js-default").disable(["link", "image", "autolink"])  # and no HTML
+
+
+def report(checked: Checked, record: Mapping[str, str]) -> str:
+    sections = {}
+    for title, answer in checked.answers.items():
+        alone = [answer.model_copy(update={"findings": [each]}) for each in answer.findings]
+        sections[title] = [
+            (
+                _MARKDOWN.render(word(each.findings, each.request, None)),
+                [*map(drawing, charts(each))],
+            )
+            for each in alone
+        ]
+    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    return Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
+        flags=checked.flags,
+        sections=sections,
+        skipped=checked.skipped,
+        record=record,
+        heading=heading,
+    )

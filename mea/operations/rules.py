@@ -1,0 +1,185 @@
+"""A few rules that mimic the model: a surrogate tree, scored on rows that it never saw."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mea.errors import MeaError
+from mea.explainers.groups.columns import column_names
+from mea.explainers.groups.patterns import MOST_COLUMNS, Condition, conditions_on
+from mea.metrics.rate import Rate
+from mea.operations.definition import CLASS, Example, Method, Operation
+from mea.operations.job import Job
+from mea.rendering import charts
+from mea.rendering.figures import class_name
+from mea.rendering.groups import about, tabulate
+from mea.request import Request
+from mea.results import Line, Result
+from mea.words import count, percent, sentences
+
+_RULES, _FEWEST_ROWS, _MOST_ROWS = 6, 20, 8000
+_CUTS = 1000  # shared among the columns
+
+Path = list[tuple[Condition, bool]]
+
+
+class Rule(Line):
+    rule: str
+    decision: str
+    rows: int
+    """Held-out rows that it covers."""
+    agreeing: int
+
+    @property
+    def rate(self) -> Rate:
+        return Rate(events=self.agreeing, rows=self.rows)
+
+
+class Rules(Result):
+    """`predicted` is the commonest decision, and `baseline` the share of held-out rows with it."""
+
+    in_figures = ("agreement", "baseline")
+
+    lines: list[Rule]
+    agreement: float
+    baseline: float
+
+
+def run(job: Job) -> Rules:
+    from sklearn.tree import DecisionTreeClassifier
+
+    dataset, group = job.dataset, job.group()
+    rows = replace(group, positions=group.sample[:_MOST_ROWS])
+    if len(rows.sample) < _FEWEST_ROWS:
+        raise MeaError(
+            f"Finding rules and testing them takes at least {_FEWEST_ROWS} rows, and there are "
+            f"{len(rows.sample)}."
+        )
+    names = job.request.features or _read_columns(job)
+    conditions = conditions_on(rows, names, int(np.clip(_CUTS // len(names), 9, 49)))
+    if not conditions:
+        raise MeaError("These rows differ in no column, so no rule can tell them apart.")
+    classes, decisions = dataset.classifier.names, rows.decisions
+    if (watched := job.named_class()) is not None and len(classes) > 2:
+        classes = [f"not {classes[watched]}", classes[watched]]
+        decisions = (decisions == watched).astype(int)
+    covers, half = np.column_stack([each.covers for each in conditions]), len(decisions) // 2
+    most = max(2, job.listed(_RULES))
+    tree = DecisionTreeClassifier(max_leaf_nodes=most, min_samples_leaf=3, random_state=0)
+    tree.fit(covers[:half], decisions[:half])
+    lines, held = [], decisions[half:]
+    for path, decided in _leaves(tree, conditions, 0, []):
+        covered = np.ones(len(held), dtype=bool)
+        for condition, holds in path:
+            covered &= condition.covers[half:] == holds
+        rate = Rate.of(held[covered] == decided)
+        lines.append(
+            Rule(rule=_text(path), decision=classes[decided], rows=rate.rows, agreeing=rate.events)
+        )
+    wanted = None if watched is None else dataset.classifier.names[watched]
+    lines.sort(key=lambda line: (line.decision != wanted, -line.rows))
+    return job.result(
+        Rules,
+        [group],
+        ran_on=len(decisions),
+        notes=[f"Only the first {MOST_COLUMNS} columns were tried."]
+        if names[MOST_COLUMNS:]
+        else [],
+        lines=lines,
+        predicted=classes[np.bincount(held).argmax()],
+        agreement=sum(line.agreeing for line in lines) / len(held),
+        baseline=np.bincount(held).max() / len(held),
+    )
+
+
+def _read_columns(job: Job) -> list[str]:
+    if job.dataset.input_columns:
+        return job.dataset.input_columns
+    read = {str(name) for part in job.table.groups for name in (part.name, *part.columns)}
+    return [name for name in column_names(job.table) if name in read] or sorted(read)
+
+
+def _leaves(
+    tree: Any, conditions: Sequence[Condition], node: int, path: Path
+) -> list[tuple[Path, int]]:
+    """Each rule under a node, with its decision. A split that changes no decision is undone."""
+    nodes = tree.tree_
+    if nodes.children_left[node] < 0:
+        return [(path, int(tree.classes_[nodes.value[node].argmax()]))]
+    condition = conditions[nodes.feature[node]]
+    below = [
+        *_leaves(tree, conditions, nodes.children_left[node], [*path, (condition, False)]),
+        *_leaves(tree, conditions, nodes.children_right[node], [*path, (condition, True)]),
+    ]
+    return [(path, below[0][1])] if len({decided for _, decided in below}) == 1 else below
+
+
+def _text(path: Path) -> str:
+    """Without a condition that a later one on the same column implies."""
+
+    def is_implied(at: int) -> bool:
+        own, holds = path[at]
+        later = (c.covers == h for c, h in path[at + 1 :] if c.column == own.column)
+        return any((own.covers[covered] == holds).all() for covered in later)
+
+    kept = (step for at, step in enumerate(path) if not is_implied(at))
+    return " and ".join(c.text if holds else c.opposite for c, holds in kept) or "always"
+
+
+def word(result: Rules, request: Request) -> list[str]:
+    lines = result.lines
+    held = Rate(events=sum(line.agreeing for line in lines), rows=sum(line.rows for line in lines))
+    always = f"Always deciding {class_name(result.predicted)} agrees on {percent(result.baseline)}."
+    if len(lines) == 1:
+        lead = f"For {about(result)}, I found **no short rules** that do better than one decision."
+        return [sentences(lead, always)]
+    columns = {
+        "If": lambda line: line.rule,
+        "Then": lambda line: line.decision,
+        "Agrees (95% interval)": lambda line: line.rate.cell(),
+    }
+    return [
+        f"For {about(result)}, {count(len(lines), 'rule')} give the model's own decision for "
+        f"**{percent(result.agreement)}** of held-out rows. {always}",
+        tabulate(lines, columns),
+        f"The rules were fitted on half of the rows, and agree on {held} of the other half. They "
+        "imitate the model, and are not how it works.",
+    ]
+
+
+def chart(result: Rules) -> "charts.Figure | None":
+    bars = [
+        (f"Rule {at}: {line.decision}", line.rate.share)
+        for at, line in enumerate(result.lines, 1)
+        if line.rows
+    ]
+    return charts.shares("How often each rule agrees with the model", bars)
+
+
+OPERATION = Operation(
+    name="rules",
+    meaning="rules that mimic the model",
+    examples=[
+        Example("Can you sum the model up in a few rules?"),
+        Example("Give me {number} rules of thumb for what it does"),
+        Example("Which rules lead to {class}?"),
+        Example("Approximate it with a decision tree"),
+        Example("How far do rules on {column} and {other_column} alone mimic it?"),
+        Example("What rules does it follow for rows with {condition}?"),
+    ],
+    methods=[
+        Method(
+            about="group",
+            inputs=["table", "text"],
+            takes=CLASS | {"filters", "features", "top", "significance"},
+            result=Rules,
+            run=run,
+            word=word,
+            chart=chart,
+        )
+    ],
+    explains=True,
+    prominence=10,
+)

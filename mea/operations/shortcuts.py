@@ -1,0 +1,336 @@
+"""Signs that the model is right for the wrong reasons."""
+
+from collections.abc import Iterator, Sequence
+
+from mea.explainers.groups import cues, leaks
+from mea.explainers.groups.association import FEWEST, RELIES
+from mea.explainers.groups.cues import Edited
+from mea.explainers.groups.leaks import Identifier, Teller
+from mea.metrics.intervals import paired_p_value, rates_p_value
+from mea.metrics.rate import Rate
+from mea.operations.definition import CLASS, Example, Method, Operation
+from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind, p_value
+from mea.operations.job import Job
+from mea.rendering import charts
+from mea.rendering.groups import tabulate, tried
+from mea.request import Choice, Filter, Request
+from mea.results import Line
+from mea.words import capital, count, escape, listing, sentences
+
+_AT_LEAST_AUC = 0.6  # the end of a leak's interval
+_MOVES = 0.1  # the share of decisions that an edit must change
+# "bad" leads by 0.23 in IMDb's reviews, and no honest word there stands far above the rest.
+_MARKS_A_CLASS, _STANDS_OUT = 0.25, 1.5
+_SEARCHED_WORDS = 1000  # about how many a word that marks a class was picked from
+
+
+class ColumnLine(Line):
+    column: str
+    auc: float
+    changed: float
+
+
+class EditLine(Line):
+    edit: str
+    rows: int
+    changed: float
+    put_right: int | None
+    put_wrong: int | None
+
+    @property
+    def rate(self) -> Rate:
+        return Rate(events=round(self.changed * self.rows), rows=self.rows)
+
+
+class ColumnShortcuts(Flagging):
+    lines: list[ColumnLine]
+    tellers: list[Teller]
+    identifiers: list[Identifier]
+    columns: int
+    """How many were tried."""
+
+    @property
+    def leaks(self) -> list[Teller]:
+        level = FLAG_LEVEL / self.columns
+        suspects = (each for each in self.tellers if each.is_too_good)
+        return [each for each in suspects if each.auc.interval(level)[0] > _AT_LEAST_AUC]
+
+    def flags(self) -> list[Flag]:
+        flags = [
+            Flag(
+                kind="leak",
+                features=[each.column],
+                text=f"{each.column} alone all but gives the true label away. Check that it is "
+                "known at the time of the decision.",
+                severity="high" if each.relied.share >= RELIES else "low",
+                evidence=f"Its AUC on held-out rows is {each.auc}. Shuffling it changes the "
+                f"decision for {each.relied}.",
+                question=_importance(each.column),
+            )
+            for each in self.leaks
+        ]
+        return flags + [
+            Flag(
+                kind="shortcut",
+                features=[each.column],
+                text=f"{each.column} looks like an id, yet the model relies on it.",
+                severity="medium",
+                evidence=f"Shuffling it changes the decision for {each.relied}.",
+                question=_importance(each.column),
+            )
+            for each in self.identifiers
+            if each.relied.share >= RELIES
+        ]
+
+    def unchecked(self) -> dict[FlagKind, str]:
+        needs = f"Finding a leak takes true labels, with {FEWEST} rows in each of two classes."
+        return {} if self.tellers else {"leak": needs}
+
+
+class InputShortcuts(Flagging):
+    lines: list[EditLine]
+    cues: list[Edited]
+    """Words that were deleted, or corners that were covered."""
+    harmless: list[Edited]
+    """Edits that should change nothing."""
+    column: str
+    """Where the texts are."""
+    is_named: bool = False
+
+    def flags(self) -> list[Flag]:
+        is_text = self.input_kind == "text"
+        flags = list(self._words() if is_text else self._corners())
+        return flags + [
+            Flag(
+                kind="instability",
+                text=f"Decisions change with {each.name}.",
+                severity="medium",
+                evidence=f"It changes the decision for {each.changed}.",
+                question=Choice(
+                    label="Which decisions is it least sure of?",
+                    request=Request(operations=["ranking"], order="lowest"),
+                ),
+            )
+            for each in _moving(self.harmless)
+        ]
+
+    def _words(self) -> Iterator[Flag]:
+        # The third, since each of two classes may have its own give-away.
+        leads = sorted((each.marker.lead for each in self.cues if each.marker), reverse=True)
+        usual = leads[2] if len(leads) > 2 and not self.is_named else 0
+        for each in (each for each in self.cues if each.changed.share >= _MOVES):
+            deleting = f"Deleting it changes the decision for {each.changed}."
+            fixed, broken, marker = each.fixed or 0, each.broken or 0, each.marker
+            p = paired_p_value(fixed, broken) * len(self.cues)
+            if fixed > broken and p < FLAG_LEVEL:
+                text = f"The word “{each.name}” drives decisions, and misleads the model."
+                more = f"That puts {fixed:,} right and {broken:,} wrong ({p_value(p)})."
+            elif marker and marker.lead >= max(_MARKS_A_CLASS, _STANDS_OUT * usual):
+                sides = marker.within, marker.elsewhere
+                p = rates_p_value([s.events for s in sides], [s.rows for s in sides])
+                if p * _SEARCHED_WORDS >= FLAG_LEVEL:
+                    continue
+                text = (
+                    f"The word “{each.name}” marks out the class “{marker.outcome}”, and the model "
+                    "relies on it. Check that it should."
+                )
+                more = (
+                    f"It is in {marker.within} of that class, and {marker.elsewhere} of the rest."
+                )
+            else:
+                continue
+            has = [Filter(on="feature", feature=self.column, op="has", value=each.name)]
+            yield Flag(
+                kind="shortcut",
+                features=[each.name],
+                text=text,
+                severity="high",
+                evidence=f"{deleting} {more}",
+                question=Choice(
+                    label=f"Show the texts that have “{each.name}”",
+                    request=Request(operations=["show"], filters=[*has]),
+                ),
+            )
+
+    def _corners(self) -> Iterator[Flag]:
+        for each in _moving(self.cues):
+            yield Flag(
+                kind="shortcut",
+                features=[each.name],
+                text=f"The model relies on {each.name} of the pictures. Look for a mark there.",
+                severity="high",
+                evidence=f"Covering it changes the decision for {each.changed}.",
+                question=Choice(
+                    label="What does the model predict overall?",
+                    request=Request(operations=["predict"]),
+                ),
+            )
+
+
+def _moving(edits: Sequence[Edited]) -> list[Edited]:
+    return [each for each in edits if each.changed.interval(FLAG_LEVEL / len(edits))[0] > _MOVES]
+
+
+def _importance(column: str) -> Choice:
+    request = Request(operations=["importance"], features=[column])
+    return Choice(label=f"How much does {column} matter?", request=request)
+
+
+def run_table(job: Job) -> ColumnShortcuts:
+    table, rows, named = job.table, job.group(), job.request.features
+    parts = [table.groups[table.part_named(name)] for name in named] or table.groups
+    most = job.listed(len(named) or 5)
+    tellers = leaks.tellers(table, rows, parts, most) if table.has_truth else []
+    identifiers = leaks.identifiers(table, rows, parts)
+    return job.result(
+        ColumnShortcuts,
+        [rows],
+        ran=True,
+        lines=[
+            ColumnLine(column=t.column, auc=t.auc.value, changed=t.relied.share) for t in tellers
+        ],
+        tellers=tellers,
+        identifiers=identifiers,
+        columns=len(parts),
+    )
+
+
+def run_inputs(job: Job) -> InputShortcuts:
+    rows, named = job.group(), job.request.words
+    if job.dataset.input_kind == "text":
+        found = cues.driving_words(rows, named, job.named_class())
+        edits = [] if named else cues.text_edits(rows)
+    else:
+        found, edits = cues.corners(rows), cues.picture_edits(rows)
+    lines = [
+        EditLine(
+            edit=e.name,
+            rows=e.changed.rows,
+            changed=e.changed.share,
+            put_right=e.fixed,
+            put_wrong=e.broken,
+        )
+        for e in found + edits
+    ]
+    own = {"cues": found, "harmless": edits, "is_named": bool(named)}
+    column = str(job.dataset.input_columns[-1])
+    return job.result(InputShortcuts, [rows], lines=lines, column=column, **own)
+
+
+def _raised(result: Flagging) -> list[str]:
+    return [f"**{escape(flag.text)}** {escape(flag.evidence)}" for flag in result.flags()]
+
+
+def word_table(result: ColumnShortcuts, request: Request) -> list[str]:
+    tellers = {each.column: each for each in result.tellers}
+    columns = {
+        "Column": lambda line: line.column,
+        "AUC alone": lambda line: str(tellers[line.column].auc),
+        "Decisions that change if shuffled": lambda line: tellers[line.column].relied.cell(),
+    }
+    which = escape(listing(request.features)) or f"the {count(result.columns, 'column')} it reads"
+    if suspects := [each.column for each in result.tellers if each.is_too_good]:
+        lead = f"There are **too few rows to tell** whether {escape(listing(suspects))} is a leak."
+    elif tellers:
+        lead = f"I tried {which} on {tried(result)}, and **found no sign of a leak**."
+    else:
+        lead = f"I could not look for a leak. {result.unchecked()['leak']}"
+    unused = [each.column for each in result.identifiers if each.relied.share < RELIES]
+    ids = None if result.identifiers else "No column that I tried looks like an id."
+    if unused:
+        ids = f"The model barely uses what looks like an id: {escape(listing(unused))}."
+    method = (
+        "The AUC says how well a column alone tells the true label on held-out rows, from 0.5 for "
+        "guessing to 1, with its 95% interval. A weak leak, or one that is spread over several "
+        "columns, looks like any other useful column."
+    )
+    raised = _raised(result)
+    return [
+        *(raised if result.leaks else [*raised, lead]),
+        tabulate(result.lines, columns),
+        sentences(method if tellers else None, ids),
+    ]
+
+
+def word_inputs(result: InputShortcuts, request: Request) -> list[str]:
+    def table(heading: str, lines: Sequence[EditLine]) -> str:
+        columns = {
+            heading: lambda line: line.edit,
+            "Decisions that change (95% interval)": lambda line: line.rate.cell(),
+            "Put right": lambda line: line.put_right,
+            "Put wrong": lambda line: line.put_wrong,
+        }
+        return tabulate(lines, columns)
+
+    is_text = result.input_kind == "text"
+    lead = f"Among {tried(result)}, I **found no clear sign of a shortcut**."
+    if result.cues:
+        first = result.cues[0]
+        edit = f"deleting “{escape(first.name)}”" if is_text else f"covering {first.name}"
+        lead += f" {capital(edit)} changes the decision for {first.changed}."
+    limit = "a word is a fair reason" if is_text else "a cue elsewhere in a picture is fair"
+    return [
+        *(_raised(result) or [lead]),
+        table(
+            "Word deleted" if is_text else "Covered",
+            result.lines[: len(result.cues)][: request.top],
+        ),
+        table("Edit that should not matter", result.lines[len(result.cues) :]),
+        f"Only someone who knows the task can say whether {limit}.",
+    ]
+
+
+def chart_table(result: ColumnShortcuts) -> "charts.Figure | None":
+    bars = [(line.column, line.auc) for line in result.lines]
+    return charts.compared(
+        "How well each column alone tells the label", "AUC", bars, "{:.2f}".format
+    )
+
+
+def chart_inputs(result: InputShortcuts) -> "charts.Figure | None":
+    cue = "without “{}”" if result.input_kind == "text" else "covering {}"
+    bars = [(cue.format(each.name), each.changed.share) for each in result.cues]
+    bars += [(each.name, each.changed.share) for each in result.harmless]
+    return charts.shares("Decisions that change", bars)
+
+
+_TAKES = frozenset({"filters", "top", "significance"})
+
+OPERATION = Operation(
+    name="shortcuts",
+    meaning="leaks and shortcuts",
+    examples=[
+        Example("Is the model relying on a shortcut?"),
+        Example("Does any column leak the label?", only="table"),
+        Example("Is {column} too good to be true?"),
+        Example("Is it memorising an id?", only="table"),
+        Example("Is the word “{word}” a spurious cue?", only="text"),
+        Example("Which give-away words lead to {class}?", only="text"),
+        Example("Do typos, capitals or names flip its decisions?", only="text"),
+        Example("Could it be reading a watermark?", only="image"),
+    ],
+    methods=[
+        Method(
+            about="group",
+            inputs=["table"],
+            takes=_TAKES | {"features"},
+            result=ColumnShortcuts,
+            run=run_table,
+            word=word_table,
+            chart=chart_table,
+        ),
+        *(
+            Method(
+                about="group",
+                inputs=[kind],
+                takes=takes,
+                result=InputShortcuts,
+                run=run_inputs,
+                word=word_inputs,
+                chart=chart_inputs,
+            )
+            for kind, takes in (("text", _TAKES | CLASS | {"words"}), ("image", _TAKES))
+        ),
+    ],
+    prominence=10,
+)
