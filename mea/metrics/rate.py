@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
+from mea.metrics import estimates
 from mea.metrics.intervals import LEVEL, Interval, proportion
 from mea.words import percent
 
@@ -21,6 +22,10 @@ class Rate(BaseModel):
     def share(self) -> float:
         return self.events / self.rows if self.rows else 0.0
 
+    @property
+    def estimate(self) -> estimates.Estimate | None:
+        return estimates.rate(self.events, self.rows)
+
     def interval(self, level: float = LEVEL) -> Interval:
         return proportion(self.events, self.rows, level)
 
@@ -36,4 +41,4 @@ class Rate(BaseModel):
         """For a table. No rows give no figure."""
         low, high = self.interval()
         size = f" of {self.rows:,}" if sized else ""
-        return f"{percent(self.share)}{size} ({100 * low:.1f}–{high:.1%})" if self.rows else None
+        return f"{percent(self.share)}{size} ({low:.1%} to {high:.1%})" if self.rows else None

@@ -17,12 +17,14 @@ from mea.metrics.intervals import LEVEL
 from mea.metrics.rate import Rate
 from mea.models.schema import plain_name
 from mea.operations.definition import CLASS, Example, Method, Operation
-from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind, p_value
+from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind
 from mea.operations.job import Job
 from mea.rendering import charts
 from mea.rendering.conditions import in_band
 from mea.rendering.figures import class_name
 from mea.rendering.groups import tabulate
+from mea.rendering.rates import rates_chart
+from mea.rendering.uncertainty import p_value, points
 from mea.request import Choice, Request, leaves
 from mea.results import Line
 from mea.words import escape, listing, percent, sentences
@@ -371,8 +373,8 @@ def _proxy_evidence(proxy: Proxy) -> str:
 
 
 def _points(gap: Gap) -> str:
-    low, high = (f"{100 * end:.1f}".replace("-", "−") for end in gap.interval)
-    return f"{100 * gap.size:.1f} points (95% interval {low} to {high})"
+    low, high = map(points, gap.interval)
+    return f"{points(gap.size)} percentage points (95% interval {low} to {high})"
 
 
 def _ratio(gap: Gap) -> str:
@@ -381,8 +383,9 @@ def _ratio(gap: Gap) -> str:
 
 
 def chart(result: Fairness) -> "charts.Figure | None":
-    bars = [(str(line.group), line.rate) for line in result.lines if line.rows >= FEWEST_ROWS]
-    return charts.shares(f"How often the model decides {result.predicted}", bars)
+    return rates_chart(
+        f"How often the model decides {result.predicted}", result.rates["decided"].items()
+    )
 
 
 OPERATION = Operation(

@@ -60,7 +60,3 @@ class Flagging(Result):
     def unchecked(self) -> dict[FlagKind, str]:
         """The kinds of flag that this check could not look for here, each with the reason."""
         return {}
-
-
-def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {min(p, 1):.2g}"

@@ -12,11 +12,12 @@ from mea.explainers.groups.performance import surest_mistakes
 from mea.explainers.groups.selection import Rows
 from mea.metrics.rate import Rate
 from mea.operations.definition import ROWS, Example, Method, Operation
-from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, p_value
+from mea.operations.flags import FLAG_LEVEL, Flag, Flagging
 from mea.operations.job import Job
 from mea.rendering import charts
 from mea.rendering.figures import class_name
 from mea.rendering.groups import about, tabulate, wrong_on
+from mea.rendering.uncertainty import p_value
 from mea.request import Choice, Filter, Request
 from mea.words import count, escape, percent, sentences
 

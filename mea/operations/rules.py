@@ -15,6 +15,7 @@ from mea.operations.job import Job
 from mea.rendering import charts
 from mea.rendering.figures import class_name
 from mea.rendering.groups import about, tabulate
+from mea.rendering.rates import rates_chart
 from mea.request import Request
 from mea.results import Line, Result
 from mea.words import count, percent, sentences
@@ -150,12 +151,8 @@ def word(result: Rules, request: Request) -> list[str]:
 
 
 def chart(result: Rules) -> "charts.Figure | None":
-    bars = [
-        (f"Rule {at}: {line.decision}", line.rate.share)
-        for at, line in enumerate(result.lines, 1)
-        if line.rows
-    ]
-    return charts.shares("How often each rule agrees with the model", bars)
+    bars = [(f"Rule {at}: {line.decision}", line.rate) for at, line in enumerate(result.lines, 1)]
+    return rates_chart("How often each rule agrees with the model", bars)
 
 
 OPERATION = Operation(

@@ -9,10 +9,12 @@ from mea.explainers.groups.leaks import Identifier, Teller
 from mea.metrics.intervals import paired_p_value, rates_p_value
 from mea.metrics.rate import Rate
 from mea.operations.definition import CLASS, Example, Method, Operation
-from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind, p_value
+from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind
 from mea.operations.job import Job
 from mea.rendering import charts
 from mea.rendering.groups import tabulate, tried
+from mea.rendering.rates import rates_chart
+from mea.rendering.uncertainty import p_value
 from mea.request import Choice, Filter, Request
 from mea.results import Line
 from mea.words import capital, count, escape, listing, sentences
@@ -289,9 +291,9 @@ def chart_table(result: ColumnShortcuts) -> "charts.Figure | None":
 
 def chart_inputs(result: InputShortcuts) -> "charts.Figure | None":
     cue = "without “{}”" if result.input_kind == "text" else "covering {}"
-    bars = [(cue.format(each.name), each.changed.share) for each in result.cues]
-    bars += [(each.name, each.changed.share) for each in result.harmless]
-    return charts.shares("Decisions that change", bars)
+    bars = [(cue.format(each.name), each.changed) for each in result.cues]
+    bars += [(each.name, each.changed) for each in result.harmless]
+    return rates_chart("Decisions that change", bars)
 
 
 _TAKES = frozenset({"filters", "top", "significance"})

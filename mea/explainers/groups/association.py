@@ -43,7 +43,7 @@ class Auc(BaseModel):
 
     def __str__(self) -> str:
         low, high = self.interval()
-        return f"{self.value:.2f} ({low:.2f}–{high:.2f})"
+        return f"{self.value:.2f} ({low:.2f} to {high:.2f})"
 
 
 def aucs(events: np.ndarray, scores: np.ndarray) -> np.ndarray:
