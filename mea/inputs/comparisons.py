@@ -1,6 +1,7 @@
 """Fitting a reference's columns, and a challenger's classes, to those of the dataset."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from mea.errors import MeaError, some
 from mea.inputs.dataset import Challenger, Dataset, Reference
 from mea.inputs.tabular.dataset import Table
 from mea.models.schema import plain_name
+
+_MOST_LEFT_OUT = 0.2  # beyond this share, the other rows no longer stand for the reference
 
 
 def reference(dataset: Dataset, frame: pd.DataFrame, folder: Path | None) -> Reference:
@@ -30,13 +33,16 @@ def reference(dataset: Dataset, frame: pd.DataFrame, folder: Path | None) -> Ref
     if folder and can_run and dataset.input_kind == "image":
         name = dataset.input_columns[0]
         frame[name] = [_within(folder, cell) for cell in frame[name]]
-    # The plain `with_rows` adds the rows' columns, and makes nothing of them for the model.
-    add = type(dataset).with_rows if can_run else Dataset.with_rows
-    both = add(dataset.without_ids(), frame)
     positions = len(dataset.frame) + np.random.default_rng(0).permutation(len(frame))
     if can_run:
-        positions = positions[~np.isin(positions, list(both.unusable))]
-    return Reference(both, positions, absent, can_run, left_out=len(frame) - len(positions))
+        with suppress(MeaError):  # such as text in a column of numbers; the columns still compare
+            both = dataset.without_ids().with_rows(frame)
+            usable = positions[~np.isin(positions, list(both.unusable))]
+            if len(usable) >= (1 - _MOST_LEFT_OUT) * len(frame):
+                return Reference(both, usable, absent, True, left_out=len(frame) - len(usable))
+    # The plain `with_rows` adds the rows' columns, and makes nothing of them for the model.
+    both = Dataset.with_rows(dataset.without_ids(), frame)
+    return Reference(both, positions, absent, False, left_out=0)
 
 
 def _within(folder: Path, cell: object) -> object:

@@ -52,7 +52,7 @@ class Reference:
     absent: list[str]
     """The columns of the data that it lacks."""
     can_run: bool
-    """False if the model needs one of those."""
+    """False if the model needs one of those, or fails on many of the rows."""
     left_out: int
 
 

@@ -14,7 +14,7 @@ from mea.metrics.classification import measure
 from mea.metrics.estimates import HANDFUL, Estimate, Gap
 from mea.metrics.intervals import LEVEL
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
-from mea.operations.flags import FLAG_LEVEL, Flag, Flagging
+from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind
 from mea.operations.job import Job
 from mea.rendering import charts, uncertainty
 from mea.rendering.figures import class_name
@@ -77,6 +77,10 @@ class Calibration(Flagging):
     gap: Gap | None = None
     expected_calibration_error: float | None = None
     """Where there is one group."""
+
+    def unchecked(self) -> dict[FlagKind, str]:
+        is_judged = any(each.rows >= _FEW for each in self.summaries)
+        return {} if is_judged else {"miscalibration": f"It needs {_FEW} or more labelled rows."}
 
     def flags(self) -> list[Flag]:
         level = FLAG_LEVEL / len(self.summaries)

@@ -15,7 +15,7 @@ from mea.metrics.estimates import HANDFUL, Estimate, Gap
 from mea.metrics.intervals import LEVEL
 from mea.models.schema import plain_name
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
-from mea.operations.flags import FLAG_LEVEL, Flag, Flagging
+from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind
 from mea.operations.job import Job
 from mea.rendering import charts, uncertainty
 from mea.rendering.figures import class_name
@@ -74,6 +74,11 @@ class Drift(Flagging):
             question=Choice(label="Has the data drifted?", request=Request(operations=["drift"])),
         )
         return [flag, *overfitting]
+
+    def unchecked(self) -> dict[FlagKind, str]:
+        if self.baseline is None and self.performance:
+            return {}
+        return {"overfitting": "It needs a reference that the model takes, and labels in both."}
 
     def _overfitting(self) -> list[Flag]:
         """The reference is taken for the rows that the model was trained on."""
@@ -201,13 +206,13 @@ def _is_in_reference(job: Job, name: str) -> bool:
 def _shared(job: Job, names: Sequence[str], notes: list[str]) -> list[str]:
     reference = job.dataset.reference
     shared = [name for name in names if _is_in_reference(job, name)]
-    lacks = f"The reference lacks {some(reference.absent)}"
-    if not shared:
-        raise MeaError(f"{lacks}, so there is nothing to compare.")
+    faults = [f"The reference lacks {some(reference.absent)}."] if reference.absent else []
     if not reference.can_run:
-        notes.append(f"{lacks}, so the model cannot be run on it. The other columns were compared.")
-    elif {*names} - {*shared, job.dataset.target}:
-        notes.append(f"{lacks}. The other columns were compared.")
+        faults.append(f"The model cannot be run on {'it' if faults else 'the reference'}.")
+    if not shared:
+        raise MeaError(sentences(*faults, "That leaves nothing to compare."))
+    if {*names} - {*shared, job.dataset.target} or not reference.can_run:
+        notes.append(sentences(*faults, "What it has was compared."))
     return shared
 
 

@@ -1,0 +1,299 @@
+"""The model against its challenger, on the same rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mea.errors import MeaError
+from mea.explainers.groups.listing import RowLine, with_decisions
+from mea.explainers.groups.patterns import Pattern, patterns
+from mea.explainers.groups.performance import predictions, subject_class, summed_up_by, together
+from mea.explainers.groups.selection import Rows
+from mea.metrics import estimates
+from mea.metrics.classification import LOWER_IS_BETTER, OF_NO_CLASS, Predictions, measure, paired
+from mea.metrics.estimates import HANDFUL, Estimate
+from mea.metrics.intervals import LEVEL
+from mea.models.decision import Floats
+from mea.operations import show
+from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
+from mea.operations.job import Job
+from mea.rendering import charts, uncertainty
+from mea.rendering.figures import class_name
+from mea.rendering.groups import row_table, tabulate, tried
+from mea.rendering.uncertainty import interval, metric_name, p_value, shown, with_span
+from mea.request import Choice, Request
+from mea.results import Line, Result
+from mea.words import capital, count, escape, exact, percent, sentences
+
+_ALWAYS = ("accuracy", "auc", "precision", "recall", "f1")
+_CHALLENGER = "Challenger "  # the key of a listed row's cell
+
+
+class Pair(Line):
+    metric: str
+    model: Estimate
+    challenger: Estimate
+    difference: Estimate
+    """The challenger's less the model's."""
+    p_value: float
+
+
+class Disagreement(Line):
+    share: Estimate
+
+
+class Comparison(Result):
+    """`lines` are rows on which they disagree, or the rows that were named."""
+
+    in_figures = ("disagreements",)
+
+    lines: list[RowLine]
+    disagreements: int
+    share: Estimate
+    by_group: list[Disagreement]
+    right: tuple[int, int] | None = None
+    """On how many of those the model is right, and on how many the challenger is."""
+    pairs: list[Pair]
+    patterns: list[Pattern]
+    """Their `wrong` is the share of rows on which the models disagree."""
+
+
+def run(job: Job) -> Comparison:
+    dataset, challenger = job.dataset, job.dataset.challenger
+    if job.request.metric:
+        job.labelled()  # which refuses if there are no labels
+    asked = job.groups()
+    groups = [rows for each in asked if len((rows := _for_both(each)).positions)]
+    if not groups:
+        raise MeaError("The challenger cannot take any of those rows.")
+    whole = _for_both(together(groups))
+    positive = subject_class(job.dataset, job.named_class())
+    decided = challenger.rule.decide(_outputs(whole))
+    differ, right = decided != whole.decisions, None
+    if dataset.has_truth:
+        right = [(each == whole.truth)[differ].sum() for each in (whole.decisions, decided)]
+    return job.result(
+        Comparison,
+        asked,
+        ran_on=sum(len(rows.sample) for rows in groups),
+        notes=_notes(job, asked),
+        lines=_listed(job, whole, differ),
+        disagreements=differ.sum(),
+        share=estimates.rate(differ.sum(), len(differ)),
+        by_group=job.lines(groups, _disagreement),
+        right=right,
+        pairs=job.lines(groups, lambda rows: _pairs(job, rows, positive)),
+        patterns=patterns(whole, differ) if HANDFUL <= differ.sum() < len(differ) else [],
+        metric=job.request.metric,
+        rival=None if positive is None else dataset.classifier.names[positive],
+    )
+
+
+def _for_both(rows: Rows) -> Rows:
+    """Those that the challenger can take, and that both have time for."""
+    other = rows.dataset.challenger.dataset
+    usable = rows.sample[~np.isin(rows.sample, list(other.unusable))]
+    return replace(rows, positions=usable[: other.most_rows])
+
+
+def _outputs(rows: Rows) -> Floats:
+    """The challenger's, in the order of the model's classes."""
+    challenger = rows.dataset.challenger
+    return challenger.dataset.outputs(rows.sample, rows.budget)[:, challenger.order]
+
+
+def _notes(job: Job, groups: list[Rows]) -> list[str]:
+    ours, challenger, notes = job.dataset.classifier.rule, job.dataset.challenger, []
+    unusable = list(challenger.dataset.unusable)
+    if left := sum(int(np.isin(rows.positions, unusable).sum()) for rows in groups):
+        notes.append(f"This leaves out {count(left, 'row')} that the challenger cannot take.")
+    if ours.is_custom and challenger.rule == ours:
+        notes.append(f"Both decide at the cut-off of {exact(ours.threshold)}.")
+    elif ours.is_custom or challenger.rule.is_custom:
+        notes.append("Each model decides by its own cut-off.")
+    if not job.dataset.has_truth:
+        notes.append("There are no true labels, so I cannot say which is better.")
+    return notes
+
+
+def _disagreement(rows: Rows) -> list[Disagreement]:
+    differ = rows.dataset.challenger.rule.decide(_outputs(rows)) != rows.decisions
+    return [Disagreement(share=estimates.rate(differ.sum(), len(differ)))]
+
+
+def _pairs(job: Job, rows: Rows, positive: int | None) -> list[Pair]:
+    if not job.dataset.has_truth or not (rows := rows.labelled()).size:
+        return []
+    rule, ours, outputs = job.dataset.challenger.rule, predictions(rows), _outputs(rows)
+    theirs = Predictions(ours.truth, rule.decide(outputs), outputs, rule.unit)
+    metrics = [summed_up_by(job.request.metric)]
+    if not job.compares:
+        metrics += _ALWAYS
+        if ours.unit == theirs.unit == "probability":
+            metrics += ["brier", "log_loss"]
+    return [
+        Pair(
+            metric=metric,
+            model=measure(ours, metric, positive),
+            challenger=measure(theirs, metric, positive),
+            difference=gap.difference,
+            p_value=gap.p_value,
+        )
+        for metric in dict.fromkeys(metrics)
+        if (gap := paired(theirs, ours, metric, positive))
+    ]
+
+
+def _listed(job: Job, rows: Rows, differ: np.ndarray) -> list[RowLine]:
+    """The widest disagreements first."""
+    rule, names, outputs = job.dataset.challenger.rule, job.dataset.classifier.names, _outputs(rows)
+    places = np.arange(len(differ))
+    if not job.request.row_ids:
+        apart = np.abs(rule.bounded(outputs) - job.dataset.classifier.rule.bounded(rows.outputs))
+        places = np.argsort(-apart.max(1), kind="stable")
+        places = places[differ[places]][: job.listed()]
+    lines = []
+    for at, line in zip(places, with_decisions(rows, places), strict=True):
+        decided = int(rule.decide(outputs[at]))
+        sure = f" ({percent(outputs[at, decided])})" if rule.unit == "probability" else ""
+        own = line.model_dump(exclude_unset=True) | {_CHALLENGER: names[decided] + sure}
+        lines.append(RowLine.model_validate(own))
+    return lines
+
+
+def word(result: Comparison, request: Request) -> list[str]:
+    rows = row_table(result, result.lines)
+    if result.rows == 1:
+        verdict = "disagree" if result.disagreements else "agree"
+        return [f"The model and the challenger **{verdict}** about {tried(result)}.", rows]
+    columns = {
+        "Metric": lambda pair: capital(metric_name(pair.metric)),
+        "Rows": lambda pair: pair.model.rows,
+        "Model": lambda pair: with_span(pair.model, shown(pair.metric)),
+        "Challenger": lambda pair: with_span(pair.challenger, shown(pair.metric)),
+        "Challenger less model": lambda pair: with_span(pair.difference, _apart(pair)),
+        "Test": lambda pair: p_value(pair.p_value),
+    }
+    groups = {"Rows": lambda x: x.share.rows, "They disagree on": lambda x: with_span(x.share)}
+    paragraphs = [
+        _word_better(result),
+        tabulate(result.pairs, columns),
+        _word_disagreements(result),
+        tabulate(result.by_group, groups) if len(result.by_group) > 1 else "",
+        rows,
+        uncertainty.ASSUMPTION if request.significance else "",
+    ]
+    return [each for each in paragraphs if each]
+
+
+def _apart(pair: Pair) -> uncertainty.Show:
+    return uncertainty.points if shown(pair.metric) is percent else uncertainty.decimal
+
+
+def _word_better(result: Comparison) -> str:
+    key = summed_up_by(result.metric)
+    name, show = metric_name(key), shown(key)
+    if result.rival and key not in OF_NO_CLASS:
+        name += f" for {class_name(result.rival)}"
+    own = [pair for pair in result.pairs if pair.metric == key]
+    if not own:
+        return f"The {name} cannot be had for both on these rows." if result.metric else ""
+    pair = min(own, key=lambda each: (each.model.rows < HANDFUL, each.p_value))
+    chance = min(1, pair.p_value * len(own))
+    is_ahead = (pair.difference.value > 0) != (key in LOWER_IS_BETTER)
+    verdict = f"**the {'challenger' if is_ahead else 'model'} is better** in {name}"
+    if chance >= LEVEL:
+        verdict = f"the gap between the two in {name} **could be chance**"
+    rows = f"On {tried(result)}"
+    if pair.group:
+        rows = f"Where {escape(pair.group)}, the clearest of {count(len(own), 'group')}"
+    # The first figure alone would hide a gap in the quality of the ranking.
+    ranking = next((p for p in result.pairs if p.metric == "auc" and p is not pair), None)
+    also = None
+    if ranking and not pair.group and ranking.p_value < LEVEL:
+        leader = "challenger" if ranking.difference.value > 0 else "model"
+        also = f"By AUC the {leader} ranks the rows better ({p_value(ranking.p_value)})."
+    return sentences(
+        f"{rows}, {verdict} ({p_value(chance)}): the model has {show(pair.model.value)} and the "
+        f"challenger {show(pair.challenger.value)}, a gap of "
+        f"{uncertainty.difference(pair.difference, show)}.",
+        also,
+    )
+
+
+def _word_disagreements(result: Comparison) -> str:
+    share = result.share
+    if not result.disagreements:
+        return f"The two models make the same decision on each of the {share.rows:,} rows."
+    lead = (
+        f"The two models disagree on **{result.disagreements:,}** of {share.rows:,} rows, or "
+        f"{percent(share.value)}{interval(share)}."
+    )
+    if result.right:
+        lead += f" The model is right on {result.right[0]:,} of those, and the challenger on "
+        lead += f"{result.right[1]:,}."
+    common = [
+        f"Where {escape(each.rule)}, they disagree on {percent(each.wrong)} of {each.rows:,} rows"
+        f"{interval(estimates.rate(round(each.wrong * each.rows), each.rows))}, against "
+        f"{percent(each.wrong_elsewhere)} elsewhere."
+        for each in result.patterns
+    ]
+    if not common and result.disagreements < share.rows:
+        common = ["I found no short rule for where they disagree."]
+        if result.disagreements < 3 * HANDFUL:
+            common = ["Those are too few to tell what they have in common."]
+    return sentences(lead, *common)
+
+
+def chart(result: Comparison) -> "charts.Figure | None":
+    if result.rows == 1:
+        return None
+    if not result.pairs:
+        shares = [each.share for each in result.by_group]
+        bars = [(each.group or "They disagree", each.share.value) for each in result.by_group]
+        if len(bars) == 1:
+            return charts.shares("The two models", [*bars, ("They agree", 1 - result.share.value)])
+        return charts.shares("Rows on which the two models disagree", bars, shares)
+    gaps = [pair.difference for pair in result.pairs]
+    figure = charts.bars(
+        "The challenger less the model",
+        "Difference, with 95% intervals",
+        [charts.named(pair.group, capital(metric_name(pair.metric))) for pair in result.pairs],
+        [gap.value for gap in gaps],
+        [uncertainty.decimal(gap.value) for gap in gaps],
+        [charts.TOWARDS if pair.p_value < LEVEL else charts.NEUTRAL for pair in result.pairs],
+    )
+    return figure.update_traces(error_x=charts.whiskers(gaps), insidetextanchor="start")
+
+
+def follow_ups(result: Comparison, request: Request) -> list[Choice]:
+    return show.about_the_first(result.lines, request, "most_responsible", "Why row {row}?")
+
+
+OPERATION = Operation(
+    name="compare_models",
+    meaning="the model against the challenger",
+    needs=["challenger"],
+    lists=True,
+    examples=[
+        Example("How does the model compare with the challenger?"),
+        Example("Show {number} rows on which the two models disagree"),
+        Example("Does the challenger agree about row {row}?"),
+        Example("Compare the two models for rows with {condition}"),
+        Example("Compare the two models by {by}"),
+        Example("Does the challenger have a higher recall?", needs=["labels"], metric="recall"),
+        Example("Is the challenger significantly better?", needs=["labels"], significance=True),
+    ],
+    methods=[
+        Method(
+            about="group",
+            takes=GROUPS | CLASS | {"metric", "top", "significance"},
+            result=Comparison,
+            run=run,
+            word=word,
+            chart=chart,
+            follow_ups=follow_ups,
+        )
+    ],
+    prominence=21,
+)
