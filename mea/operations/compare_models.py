@@ -6,7 +6,7 @@ import numpy as np
 
 from mea.errors import MeaError
 from mea.explainers.groups.listing import RowLine, with_decisions
-from mea.explainers.groups.patterns import Pattern, patterns
+from mea.explainers.groups.patterns import MOST_ROWS, Pattern, patterns
 from mea.explainers.groups.performance import predictions, subject_class, summed_up_by, together
 from mea.explainers.groups.selection import Rows
 from mea.metrics import estimates
@@ -168,7 +168,7 @@ def word(result: Comparison, request: Request) -> list[str]:
         return [f"The model and the challenger **{verdict}** about {tried(result)}.", rows]
     columns = {
         "Metric": lambda pair: capital(metric_name(pair.metric)),
-        "Rows": lambda pair: pair.model.rows,
+        "Rows counted": lambda pair: pair.model.rows,
         "Model": lambda pair: with_span(pair.model, shown(pair.metric)),
         "Challenger": lambda pair: with_span(pair.challenger, shown(pair.metric)),
         "Challenger less model": lambda pair: with_span(pair.difference, _apart(pair)),
@@ -233,11 +233,12 @@ def _word_disagreements(result: Comparison) -> str:
         lead += f" The model is right on {result.right[0]:,} of those, and the challenger on "
         lead += f"{result.right[1]:,}."
     common = [
-        f"Where {escape(each.rule)}, they disagree on {percent(each.wrong)} of {each.rows:,} rows"
-        f"{interval(estimates.rate(round(each.wrong * each.rows), each.rows))}, against "
-        f"{percent(each.wrong_elsewhere)} elsewhere."
-        for each in result.patterns
+        f"{'Of the rest, where' if at else 'Where'} {escape(each.rule)}, they disagree on "
+        f"{each.rate}, against {percent(each.wrong_elsewhere)} elsewhere."
+        for at, each in enumerate(result.patterns)
     ]
+    if common and share.rows > MOST_ROWS:
+        common.append(f"Those rules are counted on a random {MOST_ROWS:,} of the rows.")
     if not common and result.disagreements < share.rows:
         common = ["I found no short rule for where they disagree."]
         if result.disagreements < 3 * HANDFUL:

@@ -19,7 +19,7 @@ from mea.models.decision import Rule
 from mea.operations import show
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, uncertainty
+from mea.rendering import charts, figures, uncertainty
 from mea.rendering.figures import class_name
 from mea.rendering.groups import row_table, tabulate, tried
 from mea.rendering.uncertainty import interval, metric_name, shown, with_span

@@ -54,7 +54,7 @@ def with_span(estimate: Estimate | None, show: Show = percent) -> str | None:
 
 
 def p_value(value: float) -> str:
-    return "p under 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
+    return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
 
 
 def difference(estimate: Estimate, show: Show = percent) -> str:
