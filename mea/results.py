@@ -125,7 +125,6 @@ class Principal(Claim):
     """Whether the decision is the one that a person wants, if that is known."""
     further: list[Part] = []
     """Lesser reasons, where more were asked for. The check is not about them."""
-    model_calls: int = 0
 
 
 class Finding(BaseModel):
@@ -149,6 +148,11 @@ class Finding(BaseModel):
     check: Check | None = None
     principal: Principal | None = None
     """For a "why" about a table's row, the reasons that a person is told."""
+    side: Literal["for", "against"] | None = None
+    towards: str | None = None
+    """Where `parts` are not what supports the decision: the class that they are for, or against."""
+    compared_with: str | None = None
+    """Where the masks draw only on rows that got another decision, what that is called."""
     assumed: list[Part] = []
     """For a typed case, the columns that were not given, with the values that stand in."""
     rule: list[Filter] = []

@@ -43,6 +43,8 @@ class ExplanationPipeline:
     strategy: Strategy | None = None
     critic: bool = False
     improve: bool = True
+    finds_principal: bool = True
+    """The benchmark and the trainer score only the paper's claim, and can do without."""
 
     def find(self, search: Search) -> Finding:
         """`search` holds the input and the kind of question, and checks claims about them."""
@@ -60,7 +62,7 @@ class ExplanationPipeline:
                 ties = search.ties(parts)
         except BudgetSpent:
             ties = []
-        finding = case.finding(
+        return case.finding(
             search.kind.name,
             weights=own.attributions[0].weights if own.attributions else None,
             **dict(claim),
@@ -72,9 +74,12 @@ class ExplanationPipeline:
             ties=ties,
             fallback=fallback,
         )
-        if self.backbone and self.backbone.writes and not fallback:
-            finding.sentence = write_sentence(Inquiry(search, self.backbone), finding)
-        return finding
+
+    def word(self, search: Search, finding: Finding) -> str | None:
+        """The first sentence for principal reasons, if a capable language model gets it right."""
+        if not self.backbone or not self.backbone.writes or finding.fallback:
+            return None
+        return write_sentence(Inquiry(search, self.backbone), finding)
 
     def choose(self, search: Search, question: actor.MultipleChoice) -> Chosen:
         """Answer the search's question by choosing. With no evidence, the first answer is taken."""

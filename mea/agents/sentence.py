@@ -10,41 +10,38 @@ from itertools import groupby
 from mea.agents.inquiry import Inquiry
 from mea.agents.prompts import quoted
 from mea.backbones.protocol import BackboneFailed, form, prose
-from mea.rendering.claims import leading
-from mea.rendering.figures import subject
-from mea.results import Finding, Part
+from mea.explainers.reasons import word_reason
+from mea.results import Finding, Part, Principal
 
 _CHARACTERS = 400
 # Nothing here can deny, judge, advise, compare or predict.
 _PLAIN = """a also an and are as assigned at based because being both by chiefly chose class classed
 classified classifier decided decision due followed for given got had has having in is it its
 labeled labelled largely made mainly marked model model's mostly of on predicted prediction
-primarily reason reasons s since that the their then they this to together value was were where
-whereas which while with"""
+have primarily reason reasons rows s since that the their then they this those to together value was
+were where whereas which while with"""
 _WORDS = dict.fromkeys(_PLAIN.split(), "") | {
     **dict.fromkeys(("typical", "typically", "usual", "usually"), "t"),
     **dict.fromkeys(("against", "compared", "than", "versus"), "="),
     **dict.fromkeys(("above", "greater", "higher", "larger"), ">"),
     **dict.fromkeys(("below", "less", "lower", "smaller"), "<"),
+    **{"too": "!", "high": "H", "low": "L"},
 }
 
 
 def write_sentence(inquiry: Inquiry, finding: Finding) -> str | None:
-    assert finding.check is not None
-    reasons = leading(finding)
-    is_plain = finding.kind == "most_responsible" and all(p.typical is not None for p in reasons)
-    if not is_plain or finding.edits or finding.check.verdict != "confirmed" or not reasons:
+    claim = finding.principal
+    if not claim or finding.kind != "most_responsible" or claim.check.verdict != "confirmed":
         return None
-    lines = [
-        f"{quoted(part.label, 80)}: {quoted(part.value, 80)} (typical: {quoted(part.typical, 80)})"
-        for part in reasons
-    ]
+    if finding.edits or any(part.assumed for part in claim.parts):
+        return None
+    lines = [word_reason(p, claim, compare=False, name=_quoted, text=_quoted) for p in claim.parts]
     with inquiry.case.budget.progress.step("Wording") as step:
         try:
             sentence = inquiry.ask(
                 "sentence.txt",
                 form(sentence=prose(_CHARACTERS)),
-                subject=quoted(subject(finding)),
+                subject=quoted(_subject(finding)),
                 decided=quoted(finding.predicted),
                 reasons="\n".join(lines),
             )["sentence"]
@@ -59,10 +56,12 @@ def write_sentence(inquiry: Inquiry, finding: Finding) -> str | None:
 
 
 def matches(sentence: str, finding: Finding) -> bool:
-    """The decision, then the leading reasons in order, each with its own values or none."""
-    reasons = leading(finding)
-    facts = {subject(finding): "", str(finding.predicted): ""}
-    facts |= {text: "" for p in reasons for text in (p.label, p.value, p.typical) if text}
+    """The decision, then each principal reason in order, with its own direction and values."""
+    claim = finding.principal
+    assert claim is not None
+    reasons, subject = claim.parts, _subject(finding).casefold()
+    facts = [subject, str(finding.predicted), *filter(None, [claim.compared_with])]
+    facts += [text for p in reasons for text in (p.label, p.value, p.typical) if text]
     known = sorted({fact.casefold() for fact in facts}, key=len, reverse=True)
     token = rf"(?<![\w.-])(?:{'|'.join(map(re.escape, known))})(?!\w|[.,]\d)|[\w']+|\S"
     tokens = [
@@ -74,22 +73,38 @@ def matches(sentence: str, finding: Finding) -> bool:
     runs = [list(run) for _, run in groupby(tokens, labels.__contains__)]
     if len(runs) < 2 or [word for word in tokens if word in labels] != labels:
         return False
-    opening = [word for word in runs[0] if word != subject(finding).casefold()]
+    opening = [word for word in runs[0] if word != subject]
     # "a and b are 1 and 2" is refused: each value must follow its own name.
-    told = zip(runs[1::2], runs[2::2], strict=False)
-    return opening == [str(finding.predicted).casefold()] and all(
-        len(names) == 1 and _tells(said, reasons[labels.index(names[0])]) for names, said in told
+    told = list(zip(runs[1::2], runs[2::2], strict=False))
+    return (
+        opening == [str(finding.predicted).casefold()]
+        and len(told) == len(reasons)
+        and all(
+            _tells(said, reason, claim) for (_, said), reason in zip(told, reasons, strict=True)
+        )
     )
 
 
-def _tells(said: list[str], part: Part) -> bool:
-    value, typical = str(part.value).casefold(), str(part.typical).casefold()
-    if said[0] != value or len(said) == 1:
-        return said == [value]
-    link = "".join(_WORDS.get(word, "?") for word in said[1:-1])
-    try:
-        difference = float(value.replace(",", "")) - float(typical.replace(",", ""))
-    except ValueError:
-        difference = 0
-    direction = ">?" if difference > 0 else "<?" if difference < 0 else ""
-    return said[-1] == typical and re.fullmatch(f"{direction}=?t", link) is not None
+def _tells(said: list[str], part: Part, claim: Principal) -> bool:
+    """Each word becomes a letter: v is the value, y the typical one, and o the other decision."""
+    facts = {str(claim.compared_with): "o", str(part.typical): "y", str(part.value): "v"}
+    letters = _WORDS | {fact.casefold(): letter for fact, letter in facts.items()}
+    way, sign = {"high": ("H", ">"), "low": ("L", "<")}.get(str(part.direction), ("", ""))
+    # A typical value is the other decision's, and must be called so.
+    typical = "(?:oty|toy|tyo)" if part.share is None else "(?!)"
+    if not way:
+        pattern = f"v(?:=?{typical})?"
+    else:
+        # "Too" needs a decision that is unwanted, or else one that the value is too high for.
+        too = {False: f"!{way}o?", None: f"!{way}o", True: "(?!)"}[claim.favourable]
+        state = f"(?:{way}|{too})"
+        pattern = f"(?:{state}v?|v{state})(?:{sign}?=?{typical})?|v{sign}=?{typical}"
+    return re.fullmatch(pattern, "".join(letters.get(word, "?") for word in said)) is not None
+
+
+def _subject(finding: Finding) -> str:
+    return "this case" if finding.row_id is None else f"row {finding.row_id}"
+
+
+def _quoted(text: str) -> str:
+    return quoted(text, 80)

@@ -44,7 +44,7 @@ def check(case: Case, kind: Kind, parts: Parts, detailed: bool = True) -> Claim:
         score = float(faithfulness.strict(scores[:, 0], counts))
         chance, outputs = _at_random(case, kind, *by_chance)
         random = None if outputs is None else float(outputs[counts].mean())
-        verdict = judge_effect(case, changes[counts, 0], chance[counts], flips[counts])
+        verdict = judge_effect(case, kind, changes[counts, 0], chance[counts], flips[counts])
     elif not case.claims.is_full(parts):  # One idle part is always easy to find.
         score, verdict = 0.0, "not found"
     else:
@@ -129,8 +129,10 @@ def _at_random(
     return np.array(changes), np.array([kind.watched(case).value(run).mean() for run in runs])
 
 
-def judge_effect(case: Case, changes: Floats, chance: Floats, flips: np.ndarray) -> Verdict:
-    real = case.target.is_real(changes) | (flips & ~case.target.is_noise(changes))
+def judge_effect(
+    case: Case, kind: Kind, changes: Floats, chance: Floats, flips: np.ndarray
+) -> Verdict:
+    real = kind.is_real(case, changes) | (flips & ~case.target.is_noise(changes))
     if (real & (changes > _ABOVE_RANDOM * chance)).all():
         return "confirmed"
     return "weak" if real.any() else "not found"

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from mea.inputs.case import Baseline, Case, Masks
 from mea.metrics import faithfulness
-from mea.models.decision import Floats
+from mea.models.decision import Floats, log_odds
 from mea.models.target import Target
+
+_SLACK = 0.01  # in probability
 
 
 class Kind(ABC):
@@ -52,6 +55,10 @@ class Kind(ABC):
 
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
         return case.target.is_changed(run.mean(1))
+
+    def is_real(self, case: Case, change: Floats) -> NDArray[np.bool_]:
+        """Whether a `change` is large enough to tell a person about."""
+        return case.target.is_real(change)
 
 
 class MostResponsible(Kind):
@@ -122,6 +129,46 @@ class Misleading(Kind):
 
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
         return ~self.watched(case).is_changed(run.mean(1))
+
+
+class Side(Kind):
+    """What counts for, or against, the decided class or the rival that the case is aimed at."""
+
+    name = "most_responsible"
+
+    def __init__(self, is_for: bool, of_rival: bool) -> None:
+        self.sign, self.of_rival = 1 if is_for else -1, of_rival
+        way, named = "towards" if is_for else "away from", "{rival}" if of_rival else "{decided}"
+        self.question = f"Which {{noun}}s push the model most {way} {named}?"
+
+    def change(self, case: Case, run: Floats) -> Floats:
+        """What the pull is worth at even odds. A sure decision leaves no room to show it."""
+        return expit(self.pull(case, run)) - 0.5
+
+    def effect(self, case: Case, run: Floats) -> Floats:
+        return self.sign * self.watched(case).effect(run.mean(1))
+
+    def pull(self, case: Case, run: Floats) -> Floats:
+        watched = self.watched(case)
+        # Without this, one tree of a forest would be the whole way from 99% to certainty.
+        slack = 1e-15 if watched.effect_unit == "log-odds" else _SLACK
+        before, after = (
+            log_odds((watched.bounded(outputs) + slack) / (1 + 2 * slack))
+            for outputs in (case.before, run.mean(1))
+        )
+        return self.sign * (before - after)
+
+    def score(self, case: Case, run: Floats) -> Floats:
+        return faithfulness.drop(self.sign * self.watched(case).fall(run.mean(1)))
+
+    def preference(self, case: Case, weights: Floats) -> Floats:
+        return -self.sign * weights if self.of_rival else self.sign * weights
+
+    def watched(self, case: Case) -> Target:
+        return case.target.reversed() if self.of_rival else case.target
+
+    def is_real(self, case: Case, change: Floats) -> NDArray[np.bool_]:
+        return case.target.is_large(change)
 
 
 class Swap(MostResponsible):

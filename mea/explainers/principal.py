@@ -17,13 +17,15 @@ from mea.inputs.case import Baseline, Parts, best_first
 from mea.inputs.tabular.background import Background, typical_row
 from mea.inputs.tabular.case import MOST_DONORS, Row
 from mea.metrics import faithfulness
-from mea.models.budget import Budget
+from mea.models.budget import Budget, BudgetSpent
 from mea.models.decision import Floats
 from mea.results import Check, Part, Principal, Verdict
 
 MOST_REASONS = 4
 # Other rows for each step. The check's are used by no other step.
 _RANKING, _SETS, _FINALISTS, _CHECK = 12, 24, 80, 120
+_SHARE = 0.25  # of the model calls that a finding may make
+_FEWEST_CALLS = 250
 _FEWEST_TO_SPLIT = 20  # of fewer, the check takes them all, and has no sampling error
 _SPARE = 2  # candidates beyond the size of a set
 _ENOUGH = 0.56  # a margin over a half, so that fresh rows agree
@@ -31,19 +33,25 @@ _NEGLIGIBLE = 0.02  # of the effect of all the reasons together
 
 
 def principal(row: Row, top: int | None = None, rival: int | None = None) -> Principal | None:
-    """None if no row got another decision. It has its own budget, so earlier work cannot alter it.
+    """None if no row got another decision, or if the limits allow too few model calls.
 
     With a `rival`, the reasons are those why the row did not get that class. `top` keeps only the
     strongest so many, or adds lesser ones in `further`.
     """
-    budget = Budget(row.budget.limits, row.budget.progress)
+    if _SHARE * row.affordable < max(_FEWEST_CALLS, 4 * len(row.parts)):
+        return None
     if len(row.before) == 2 or rival == row.target.of_classes().decided:
         rival = None
-    if (background := _other_rows(row, rival, budget)) is None:
+    # A budget of its own, so that work done earlier on the row cannot alter the reasons.
+    budget = Budget(row.budget.limits, row.budget.progress)
+    try:
+        background = _other_rows(row, rival, budget)
+        return background and _Search(row, background, rival, budget).run(top)
+    except BudgetSpent:
         return None
-    found = _Search(row, background, rival, budget).run(top)
-    found.model_calls = budget.calls
-    return found
+    finally:
+        row.budget.calls += budget.calls
+        row.budget.seconds += budget.seconds
 
 
 def _other_rows(row: Row, rival: int | None, budget: Budget) -> Background | None:
@@ -64,17 +72,17 @@ class _Search:
         self.case.budget, self.rival = budget, rival
         self.target = row.target.of_classes() if rival is None else row.target.against(rival)
         draws = range(1, len(background.donors) + 1)
-        affordable = self.case.affordable
+        calls = _SHARE * row.affordable
         if len(draws) >= _FEWEST_TO_SPLIT:
             held_out = min(_CHECK, len(draws) // 2)
             searched, checked = draws[:-held_out], draws[-held_out:]
         else:
             searched = checked = draws
-        # Each step may take about a fifth of what can be afforded.
-        self.for_ranking = searched[: _fitting(affordable, 2 * len(row.parts), _RANKING)]
-        self.for_sets = searched[: _fitting(affordable, 34, _SETS)]
-        self.for_finalists = searched[: _fitting(affordable, MOST_REASONS, _FINALISTS)]
-        self.for_check = checked[: _fitting(affordable, 2**MOST_REASONS * 2, _CHECK)]
+        # A step's part of the calls, over the number of sets that it tries.
+        self.for_ranking = _first(searched, _RANKING, 0.3 * calls / (2 * len(row.parts)))
+        self.for_sets = _first(searched, _SETS, 0.2 * calls / 34)
+        self.for_finalists = _first(searched, _FINALISTS, 0.15 * calls / 3)
+        self.for_check = _first(checked, _CHECK, 0.35 * calls / 7)
 
     def run(self, top: int | None) -> Principal:
         ranking = self._ranking()
@@ -188,8 +196,8 @@ class _Search:
         )
 
 
-def _fitting(affordable: int, sets: int, most: int) -> int:
-    return int(np.clip(affordable // (5 * sets), 2, most))
+def _first(draws: range, most: int, affordable: float) -> range:
+    return draws[: int(np.clip(affordable, 1, most))]
 
 
 def _is_steady(gains: Floats) -> bool:

@@ -2,7 +2,7 @@
 
 from mea.operations import importance, most_responsible
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
-from mea.rendering import charts, claims
+from mea.rendering import charts, principal
 from mea.rendering.decisions import decision
 from mea.rendering.figures import class_name, subject
 from mea.request import Request
@@ -11,12 +11,12 @@ from mea.results import Finding
 
 def word(finding: Finding, request: Request) -> list[str]:
     opening = f"{decision(finding)} and not **{class_name(finding.rival)}**"
-    return [claims.reasons(finding, opening), *claims.evidence(finding)]
+    return most_responsible.word_why(finding, request, opening)
 
 
 def chart(finding: Finding) -> "charts.Figure | None":
     title = f"What puts {finding.predicted} ahead of {finding.rival} for {subject(finding)}"
-    return charts.claim(finding, title)
+    return principal.chart(finding, title)
 
 
 OPERATION = Operation(
@@ -26,6 +26,9 @@ OPERATION = Operation(
     examples=[
         Example("Why was row {row} not classed as {other_decision}?"),
         Example("Why is row {row} {decision} rather than {other_decision}?"),
+        Example("What kept row {row} from being {other_decision}?"),
+        Example("Give {number} reasons why row {row} is not {other_decision}"),
+        Example("Why would row {row} still not be {other_decision} if {change}?"),
         Example("Why are rows with {condition} not classed as {other_decision}?"),
     ],
     methods=[

@@ -4,23 +4,29 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import mode
 
+from mea.errors import MeaError
 from mea.explainers.groups import influence, sweeps, unread
+from mea.explainers.groups.columns import class_position
 from mea.explainers.groups.influence import ColumnEffect, WordEffect
 from mea.explainers.groups.selection import Rows
 from mea.explainers.groups.sweeps import Probe
 from mea.explainers.groups.unread import Unread
+from mea.explainers.roles import Role, roles
+from mea.inputs.tabular.case import Row
 from mea.inputs.tabular.cohort import Cohort
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, figures
 from mea.rendering.figures import class_name
 from mea.rendering.groups import about, tabulate
+from mea.rendering.inputs import if_assumed
 from mea.request import Request
 from mea.results import Result
 from mea.words import count, escape, listing, percent, sentences
 
 SLIGHT = 0.005  # an effect that is not worth the name
 _LISTED, _MOST_PROBED = 10, 12
+_MOST_CLASSES, _NAMED_WORDS = 4, 5
 _CALLS_A_PROBE = 1000
 _STRONG = 5  # times a column's mean effect, for one value to be worth a sentence
 
@@ -36,13 +42,23 @@ class Columns(Result):
     is_lowest: bool = False
     probes: tuple[Probe, ...] = ()
     unread: tuple[Unread, ...] = ()
+    here: tuple[Role, ...] = ()
+    """Where columns are named for one case, what each does there."""
 
 
 def run(job: Job) -> Columns:
-    table, rows, request, watched = job.table, job.group(), job.request, job.named_class()
-    cohort = Cohort(table, rows.inputs, table.background, rows.budget)
+    table, rows, request, watched = job.table, job.group(), job.request, _named_class(job)
+    case, own = None, {}
+    if request.new_case or (request.row_ids and rows.size == 1):
+        case = next(job.cases())
+        assert isinstance(case, Row)
+        own = {"predicted": case.target.name, "assumed": [p for p in case.parts if p.assumed]}
+    if request.new_case:
+        rows = replace(rows, positions=table.shuffled[:1], changes=())
+        own |= {"group": None, "supposed": None}
+    cohort = Cohort(table, case.row if case else rows.inputs, table.background, rows.budget)
     if watched is None and rows.size == 1:
-        watched = int(rows.decisions[0])
+        watched = case.target.of_classes().decided if case else int(rows.decisions[0])
     ranking = influence.importance(cohort, watched)
     read = [name for name in request.features if not unread.is_unread(table, name)]
     named = {table.groups[table.part_named(name)].name for name in read}
@@ -53,7 +69,9 @@ def run(job: Job) -> Columns:
         lines = lines[: request.top or _LISTED]
     # A random sample misses a rare value, so whatever looks unimportant gets a closer look.
     weak = [line for line in lines if named or line.effect <= ranking[0].effect / 10]
-    weak = weak[:_MOST_PROBED]
+    if case and named:
+        own["here"] = roles(case, [table.part_named(line.column) for line in lines])
+    weak = [] if request.new_case or (case and named) else weak[:_MOST_PROBED]
     calls = min(_CALLS_A_PROBE, table.most_rows // max(len(weak), 1))
     probes = [sweeps.probe(table, rows, table.part_named(w.column), calls, watched) for w in weak]
     return job.result(
@@ -67,7 +85,13 @@ def run(job: Job) -> Columns:
         probes=[probe for probe in probes if probe],
         unread=[rates(job, rows, name) for name in request.features if name not in read],
         rival=None if watched is None else table.classifier.names[watched],
+        **own,
     )
+
+
+def _named_class(job: Job) -> int | None:
+    towards = job.request.towards
+    return class_position(job.dataset, towards) if towards else job.named_class()
 
 
 def watched_class(job: Job, rows: Rows) -> int:
@@ -107,6 +131,8 @@ def word(result: Columns, request: Request) -> list[str]:
     not_read = [text for column in result.unread for text in word_unread(result, column)]
     if not (lines := result.lines):
         return not_read
+    if result.here:
+        return [*(_word_role(result, role) for role in result.here), *not_read]
     if result.named or not any(line.effect for line in lines):
         lead = "; ".join(_place(result, line) for line in lines[:5])
     elif result.is_lowest or result.kind == "least_responsible":
@@ -188,6 +214,34 @@ def _place(result: Columns, line: ColumnEffect) -> str:
     return text
 
 
+def _word_role(result: Columns, role: Role) -> str:
+    """Whether the column mattered to this one decision."""
+    part, decided = (
+        role.part,
+        f"the decision for {about(result)}, **{class_name(result.predicted)}**",
+    )
+    name, value = f"**{escape(part.label)}**", escape(str(part.value)) + if_assumed(part)
+    line = next(line for line in result.lines if line.column == part.feature)
+    values = count(role.values_tried, "real value")
+    changes = f"Of the {values} tried in its place, {percent(role.flips)} change the decision."
+    if not role.flips:
+        changes = f"None of the {values} tried in its place changes the decision."
+    rank = f"By how far it can move the model here, it ranks **{line.rank} of {result.columns}**."
+    if role.reason:
+        lead = f"{name} is a principal reason for {decided}: {escape(role.reason)}."
+        return sentences(lead, changes, rank)
+    if role.way:
+        lead = f"{name} mattered: its value, {value}, counts **{role.way}** {decided}"
+        aside = ", but is not a principal reason." if role.way == "towards" else "."
+        return sentences(lead + aside, changes, rank)
+    if role.flips or role.moves:
+        lead = f"{name}, at {value}, counts little either way in {decided}."
+        return sentences(lead, "The model does use it.", changes, rank)
+    elsewhere = "The model does use it for other rows." if role.is_used_elsewhere else None
+    lead = f"Changing {name} made no difference to {decided}, with {values} tried in its place."
+    return sentences(lead, elsewhere)
+
+
 def _column(line: ColumnEffect) -> str:
     return f"**{escape(line.column)}**"
 
@@ -205,12 +259,25 @@ class Words(Result):
 
 
 def run_words(job: Job) -> Words:
-    rows, watched, most = job.group(), job.named_class(), job.request.top
-    if words := job.request.words:
-        lines = [influence.named_word(rows, word, watched) for word in words[:most]]
+    rows, request, watched = job.group(), job.request, _named_class(job)
+    if words := request.words:
+        lines = [influence.named_word(rows, word, watched) for word in words[: request.top]]
         return job.result(Words, [rows], lines=lines, named=len(lines))
-    lines = influence.telling_words(rows, watched)[: most or _LISTED]
-    return job.result(Words, [rows], ran=True, lines=lines)
+    if request.side == "against" and watched is None:
+        raise MeaError("Against which class? Name one, or a single text.")
+    classes = job.classes([rows.decisions])[:_MOST_CLASSES] if watched is None else [watched]
+    most, sign = job.listed(_LISTED), -1 if request.side == "against" else 1
+    lines = influence.telling_words(rows, classes, sign, most)
+    unit = job.dataset.classifier.rule.unit
+    return job.result(
+        Words,
+        [rows],
+        ran=True,
+        lines=[line for line in lines if line.effect > SLIGHT][:most],
+        effect_unit="log-odds" if unit == "probability" else unit,
+        side="against" if sign < 0 else "for",
+        towards=None if watched is None else job.dataset.classifier.names[watched],
+    )
 
 
 def word_words(result: Words, request: Request) -> list[str]:
@@ -224,11 +291,19 @@ def word_words(result: Words, request: Request) -> list[str]:
             f"{count(line.rows, 'text')} in which it stands."
             for line in result.lines
         ]
+    way = "away from" if result.side == "against" else "towards"
     if not result.lines:
-        return [f"None of the rows tried, of {about(result)}, gets that decision."]
-    real = [line for line in result.lines if line.effect > SLIGHT][:3]
-    named = listing([f"“**{escape(r.word)}**” (for {class_name(r.class_)})" for r in real])
-    lead = f"In {about(result)}, the words that count most, of those tried, are {named}."
+        named = f"**{class_name(result.towards)}**" if result.towards else "any class"
+        return [f"In {about(result)}, no single word was found that pushes {way} {named}."]
+    by_class: dict[str, list[str]] = {}
+    for line in result.lines:
+        by_class.setdefault(line.class_, []).append(f"“**{escape(line.word)}**”")
+    first, *others = (
+        (class_name(name), listing(words[: _NAMED_WORDS if result.towards else 3]))
+        for name, words in by_class.items()
+    )
+    lead = f"In {about(result)}, the model is pushed most {way} **{first[0]}** by {first[1]}"
+    lead += "".join(f"; {way} **{name}** by {words}" for name, words in others[:2]) + "."
     columns = {
         "Word": lambda line: line.word,
         "Class": lambda line: line.class_,
@@ -236,10 +311,11 @@ def word_words(result: Words, request: Request) -> list[str]:
         f"Effect ({unit})": lambda line: figures.effect(result, line.effect),
     }
     return [
-        lead if real else f"No single word of those tried counts for much in {about(result)}.",
+        lead,
         tabulate(result.lines, columns),
-        "The words tried are those that go most with a decision. The effect is how far that class "
-        "falls when the word is deleted from a few rows that have it.",
+        "The words tried are those that go most with a class. The effect is how far that class "
+        f"{'rises' if result.side == 'against' else 'falls'} each time that the word is deleted "
+        "from a text that has it.",
     ]
 
 
@@ -272,6 +348,7 @@ OF_WORDS = Method(
     word=word_words,
     chart=chart_words,
 )
+OF_SIDED_WORDS = replace(OF_WORDS, takes={*OF_WORDS.takes, "side", "towards"})
 _OFFER = "What are the most important features {subject}?"
 
 OPERATION = Operation(
@@ -285,11 +362,15 @@ OPERATION = Operation(
         Example("Which columns matter least overall?", order="lowest"),
         Example("How important is {column}?"),
         Example("Does {column} matter more than {other_column}?"),
+        Example("Did {column} matter for row {row}?"),
+        Example("Which words push it towards {class}?", only="text"),
         Example("How much does the word '{word}' matter?"),
     ],
     methods=[
-        replace(OF_COLUMNS, takes={*OF_COLUMNS.takes, "order"}, offer=_OFFER),
-        replace(OF_WORDS, offer=_OFFER),
+        replace(
+            OF_COLUMNS, takes={*OF_COLUMNS.takes, "order", "towards", "new_case"}, offer=_OFFER
+        ),
+        replace(OF_SIDED_WORDS, offer=_OFFER),
     ],
     prominence=80,
     explains=True,

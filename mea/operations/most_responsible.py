@@ -1,8 +1,11 @@
 """Why the model decided as it did: for one input, or for the rows of a group."""
 
+from dataclasses import replace
 from statistics import mode
 
-from mea.explainers.kinds import KINDS
+from mea.explainers.groups.columns import class_position
+from mea.explainers.kinds import KINDS, Side
+from mea.explainers.principal import MOST_REASONS, principal
 from mea.explainers.search import search_for
 from mea.explainers.search.columns import with_something_to_find
 from mea.inputs.case import Case
@@ -13,12 +16,15 @@ from mea.operations import importance
 from mea.operations.definition import CLASS, ONE_INPUT, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, claims
+from mea.rendering import principal as wording
 from mea.rendering.decisions import decision
 from mea.rendering.figures import class_name, subject
 from mea.rendering.groups import tried
 from mea.request import Request
 from mea.results import Finding, Part, Result
-from mea.words import escape, paragraph, percent
+from mea.words import class_label, escape, percent
+
+_SIDE = {"side", "towards"}
 
 
 def reasons(job: Job, case: Case, kind: str, most: int | None = None) -> Finding:
@@ -30,23 +36,73 @@ def prepared(job: Job, case: Case, kind: str, most: int | None) -> Case:
     if KINDS[kind].seeks_effect and isinstance(case, Row):
         case = with_something_to_find(case)
     if most and (most > case.claims.most or isinstance(case, Picture)):
-        case.notes.append("A checked answer names no more than a quarter of the input.")
+        if not (KINDS[kind].seeks_effect and isinstance(case, Row)):  # Principal reasons go on.
+            case.notes.append("A checked answer names no more than a quarter of the input.")
     elif most:
         case.limit_claims(most)
     return job.aimed(case)
 
 
 def run(job: Job) -> list[Finding]:
-    return [reasons(job, case, job.operation, job.request.top) for case in job.cases()]
+    return [_why(job, job.aimed(case)) for case in job.cases()]
+
+
+def _why(job: Job, case: Case) -> Finding:
+    top, kind = job.request.top, job.operation
+    if (found := _other_side(job, case)) is not None:
+        return found
+    if not isinstance(case, Row) or not job.pipeline.finds_principal:
+        return reasons(job, case, kind, top)
+    rival = case.target.of_classes().rival if kind == "distinctive" else None
+    claim = principal(case, top, rival)
+    search = search_for(prepared(job, case, kind, top), KINDS[kind])
+    finding = job.pipeline.find(search)
+    finding.principal = claim
+    finding.sentence = job.pipeline.word(search, finding)
+    return finding
+
+
+def _other_side(job: Job, case: Case) -> Finding | None:
+    """None, unless the question asks for something other than what supports the decision."""
+    request, names = job.request, job.dataset.classifier.names
+    if not request.side and not request.towards:
+        return None
+    decided, is_for = case.target.of_classes().decided, request.side != "against"
+    towards = class_position(job.dataset, request.towards) if request.towards else decided
+    if (towards == decided and is_for) or (len(names) == 2 and towards != decided and not is_for):
+        return None
+    if isinstance(case, Row) and (claim := principal(case)) and claim.check.verdict != "not found":
+        # The two are measured against different rows, and no column may be named on both sides.
+        is_opposite = len(names) == 2 or towards == decided
+        named = tuple(case.table.part_named(str(part.feature)) for part in claim.parts)
+        case = job.aimed(case.keeping(named)) if is_opposite else case
+    if case.input_kind == "table":
+        case.limit_claims(max(1, min(request.top or MOST_REASONS, len(case.parts) - 1)))
+    elif request.top and not isinstance(case, Picture):
+        case.limit_claims(min(request.top, case.claims.most))
+    finding = job.pipeline.find(search_for(case.aim(towards), Side(is_for, towards != decided)))
+    side = "for" if is_for else "against"
+    return finding.model_copy(update={"side": side, "towards": names[towards]})
 
 
 def word(finding: Finding, request: Request) -> list[str]:
-    lead = paragraph(finding.sentence or "") or claims.reasons(finding, decision(finding))
-    return [lead, *claims.evidence(finding)]
+    if finding.side:
+        return claims.one_side(finding, decision(finding), request.top)
+    return word_why(finding, request, decision(finding))
+
+
+def word_why(finding: Finding, request: Request, opening: str) -> list[str]:
+    if finding.principal:
+        return wording.paragraphs(finding, opening, request.top)
+    return [claims.reasons(finding, opening), *claims.evidence(finding)]
 
 
 def chart(finding: Finding) -> "charts.Figure | None":
-    return charts.claim(finding, f"What supports {finding.predicted} for {subject(finding)}")
+    if finding.side:
+        way = "towards" if finding.side == "for" else "against"
+        title = f"What counts {way} {class_label(finding.towards)} for {subject(finding)}"
+        return charts.claim(finding, title, finding.towards)
+    return wording.chart(finding, f"What supports {finding.predicted} for {subject(finding)}")
 
 
 class GroupReasons(Result):
@@ -62,7 +118,11 @@ def run_group(job: Job) -> GroupReasons:
     """Why the rows that got one decision did: that which was named, or else the commonest."""
     table, rows = job.table, job.group()
     decisions, assumed = rows.decisions, job.named_class(against=False)
-    others = decisions[decisions != job.named_class(assumed=False)]
+    unwanted = job.named_class(assumed=False)
+    if assumed is None and job.request.towards:  # The rows in which that side wins show it best.
+        towards = class_position(table, job.request.towards)
+        assumed, unwanted = (None, towards) if job.request.side == "against" else (towards, None)
+    others = decisions[decisions != unwanted]
     usual = int(mode(others if len(others) else decisions))
     decided = assumed if assumed is not None and assumed in decisions else usual
     background = table.against(decided, rows.budget) if table.classifier.rule.is_custom else None
@@ -71,8 +131,12 @@ def run_group(job: Job) -> GroupReasons:
     cohort.notes += [*job.supposing([rows]), *table.notes]
     if background:
         cohort.notes.append("Typical and other rows here are those that got another decision.")
+    finding = _other_side(job, job.aimed(cohort))
+    finding = finding or job.pipeline.find(search_for(cohort, KINDS[job.operation]))
+    if background:
+        finding.compared_with = table.classifier.names[1 - decided]
     return GroupReasons.of(
-        job.pipeline.find(search_for(job.aimed(cohort), KINDS[job.operation])),
+        finding,
         **job.naming(),
         rows=rows.size,
         sampled=len(decisions) if len(decisions) < rows.size else None,
@@ -82,7 +146,7 @@ def run_group(job: Job) -> GroupReasons:
 
 
 def word_group(result: GroupReasons, request: Request) -> list[str]:
-    def state(part: Part) -> str:
+    def state(_: Finding, part: Part) -> str:
         theirs, usual = escape(str(part.value)), escape(str(part.typical))
         where = "among rows with another decision" if result.against_others else "overall"
         beside = f"as it is {where}" if theirs == usual else f"{where}: {usual}"
@@ -90,9 +154,19 @@ def word_group(result: GroupReasons, request: Request) -> list[str]:
 
     share = "all" if result.share == 1 else percent(result.share)
     opening = f"Of {tried(result)}, the model classes {share} as **{class_name(result.predicted)}**"
+    if result.side:
+        opening += ", and this is about those" if result.share < 1 else ""
+        return claims.one_side(result, opening, request.top, state)
     if result.kind == "distinctive":
         opening += f" and not **{class_name(result.rival)}**"
     return [claims.reasons(result, opening, state=state), *claims.evidence(result)]
+
+
+def _side_asked(request: Request) -> str | None:
+    if not request.side and not request.towards:
+        return None
+    way = "against" if request.side == "against" else "towards"
+    return f"what counts {way} {request.towards or 'the decision'}"
 
 
 FOR_A_GROUP = Method(
@@ -102,32 +176,35 @@ FOR_A_GROUP = Method(
     result=GroupReasons,
     run=run_group,
     word=word_group,
-    chart=lambda result: charts.claim(result, f"What supports {result.predicted} in this group"),
+    chart=chart,
     has_premise=True,
 )
 
 OPERATION = Operation(
     name="most_responsible",
     meaning="why the model decided so",
+    read_as=lambda request, _: _side_asked(request),
     examples=[
         Example("Why was row {row} classed as {decision}?"),
         Example("Why did row {row} get this decision?"),
         Example("What are the {number} main reasons for row {row}?"),
         Example("Why would row {row} get its decision if {change}?"),
+        Example("What counts against the decision for row {row}?", side="against"),
+        Example("What speaks for the decision on row {row}?", side="for"),
         Example("Why are rows with {condition} classed as {decision}?"),
     ],
     methods=[
         Method(
             about="input",
-            takes=ONE_INPUT | CLASS | {"top"},
+            takes=ONE_INPUT | CLASS | _SIDE | {"top"},
             run=run,
             word=word,
             chart=chart,
             has_premise=True,
             offer="Why did {subject} get this decision?",
         ),
-        FOR_A_GROUP,
-        importance.OF_WORDS,
+        replace(FOR_A_GROUP, takes={*FOR_A_GROUP.takes, *_SIDE}),
+        importance.OF_SIDED_WORDS,
     ],
     prominence=100,
     in_batch=True,

@@ -7,7 +7,10 @@ from mea.rendering.figures import class_name
 from mea.results import Check, Finding, Part
 from mea.words import count, escape, listing
 
+State = Callable[[Finding, Part], str]
+
 _MOST_LEADING = 3
+_MOST_ON_A_SIDE = 4
 _MOST_LISTED, _MOST_MARKED = 12, 8
 _VISIBLE = 0.03  # a change in probability that needs no second scale
 
@@ -19,22 +22,22 @@ def leading(finding: Finding) -> list[Part]:
     return strong[:_MOST_LEADING]
 
 
-def state(part: Part) -> str:
-    """A column's value in one row."""
-    typical = "as is typical" if part.value == part.typical else f"typical: {part.typical}"
-    return f"**{escape(part.label)}** is {escape(str(part.value))} ({escape(typical)})"
+def in_row(finding: Finding, part: Part) -> str:
+    """A column's value, beside what the paper's mask puts there."""
+    usual = _typical(finding).replace("Typical", "typical", 1)
+    typical = f"as is {usual}" if part.value == part.typical else f"{usual}: {_cell(part.typical)}"
+    verb = "is assumed to be" if part.assumed else "is"
+    return f"**{escape(part.label)}** {verb} {_cell(part.value)} ({typical})"
 
 
-def reasons(
-    finding: Finding, opening: str, link: str = ",", state: Callable[[Part], str] = state
-) -> str:
+def reasons(finding: Finding, opening: str, link: str = ",", state: State = in_row) -> str:
     """The first sentence: `opening`, which gives the decision, and what it rests on."""
     verdict, strong, terms = check_of(finding).verdict, leading(finding), inputs.terms(finding)
     if verdict == "not found":
         return f"{opening}. No small {terms.claim} was found that decides this."
     parts = strong or finding.parts[:_MOST_LEADING]
     if terms.has_columns:
-        of, that, what = "", "that ", listing([state(part) for part in parts])
+        of, that, what = "", "that ", listing([state(finding, part) for part in parts])
     else:
         where = f" {inputs.box(parts[0])}" if parts[0].box else ""
         of, that, what = "of ", "", inputs.names(parts) + where
@@ -43,6 +46,42 @@ def reasons(
     all_idle = not strong and all(part.effect is not None for part in finding.parts)
     how = "in large part, though by no one of them alone," if all_idle else "mainly"
     return f"{opening}{link} {how} because {of}{what}."
+
+
+def one_side(finding: Finding, opening: str, top: int | None, state: State = in_row) -> list[str]:
+    """What counts for or against a class, where that is not what supports the decision."""
+    verdict, terms = check_of(finding).verdict, inputs.terms(finding)
+    way = f"{'towards' if finding.side == 'for' else 'against'} **{class_name(finding.towards)}**"
+    if verdict == "not found":
+        return [
+            f"Nothing was found that counts {way}. {opening}.",
+            f"{_verdict(finding)} No {terms.claim} that was tried made a real difference that way "
+            f"when {terms.hide}.",
+        ]
+    parts = [part for part in finding.parts if (part.effect or 0) > 0] or finding.parts
+    parts = parts[: top or _MOST_ON_A_SIDE]
+    if terms.has_columns:
+        what = f"that {listing([state(finding, part) for part in parts])}"
+    else:
+        what = inputs.names(parts, len(parts)) + (
+            f" {inputs.box(parts[0])}" if parts[0].box else ""
+        )
+    lead = f"What counts {way} is {what}."
+    if verdict == "weak":
+        lead = f"Nothing counts clearly {way}; the strongest found is {what}."
+    return [f"{lead} {opening}.", *evidence(finding)]
+
+
+def details(finding: Finding) -> list[str]:
+    """The paper's claim, below principal reasons. The answer's verdict is theirs."""
+    rows = "those rows" if finding.compared_with else "all rows"
+    heading = (
+        "**Details.** A second test looks for the largest effect of up to a quarter of the "
+        f"columns, and comes out as “{check_of(finding).verdict}”. Here a typical value is the "
+        f"mean, or the commonest category, of {rows}."
+    )
+    first, *rest = evidence(finding)
+    return [heading + first.removeprefix(_verdict(finding)), *rest]
 
 
 def evidence(finding: Finding) -> list[str]:
@@ -55,8 +94,8 @@ def evidence(finding: Finding) -> list[str]:
         hidden = count(sum(len(str(part.text).split()) for part in parts), "word")
         these = f"{hidden}, of which the strongest are marked below,"
         return [outcome(finding, these), inputs.quotation(finding, parts[:_MOST_MARKED]), tied]
-    if inputs.terms(finding).has_columns and len(parts) > 1:
-        these = f"the {len(parts)} columns below"
+    if inputs.terms(finding).has_columns:
+        these = f"the {len(parts)} columns below" if len(parts) > 1 else "the column below"
     return [outcome(finding, these), parts_shown(finding), tied]
 
 
@@ -64,6 +103,7 @@ def outcome(finding: Finding, these: str | None = None) -> str:
     """The verdict, and the model's output under each mask that it rests on."""
     check, terms = check_of(finding), inputs.terms(finding)
     watched = finding.rival if finding.kind == "misleading" else finding.predicted
+    watched = finding.towards or watched
     now = f"{figures.measure(finding, watched)} is {figures.output(finding, check.before)}."
     if finding.rows is None:
         now = f"The {now}"
@@ -95,13 +135,17 @@ def parts_shown(finding: Finding) -> str:
         return inputs.quotation(finding)
     _, unit = figures.effect_scale(finding)
     rows = [
-        [escape(str(text)) for text in (part.label, part.value, part.typical)]
-        + ["not measured" if part.effect is None else figures.effect(finding, part.effect)]
+        [
+            escape(part.label),
+            _cell(part.value) + inputs.if_assumed(part),
+            _cell(part.typical),
+            "not measured" if part.effect is None else figures.effect(finding, part.effect),
+        ]
         for part in finding.parts[:_MOST_LISTED]
     ]
     if len(finding.parts) > _MOST_LISTED:
         rows.append([f"and {len(finding.parts) - _MOST_LISTED} more", "", "", ""])
-    return figures.table(["Column", "Value", "Typical", f"Effect alone ({unit})"], rows)
+    return figures.table(["Column", "Value", _typical(finding), f"Effect alone ({unit})"], rows)
 
 
 def verdict(check: Check) -> str:
@@ -111,6 +155,19 @@ def verdict(check: Check) -> str:
 def check_of(finding: Finding) -> Check:
     assert finding.check is not None
     return finding.check
+
+
+def _verdict(finding: Finding) -> str:
+    return verdict(check_of(finding))
+
+
+def _typical(finding: Finding) -> str:
+    other = finding.compared_with
+    return f"Typical for {class_name(other)}" if other else "Typical"
+
+
+def _cell(value: str | None) -> str:
+    return escape(str(value))
 
 
 def _flip(finding: Finding) -> str:

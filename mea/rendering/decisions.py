@@ -4,10 +4,11 @@ from mea.rendering import figures, inputs
 from mea.rendering.figures import class_name
 from mea.request import Request
 from mea.results import Finding
-from mea.words import escape, listing, sentences
+from mea.words import escape, first_few, listing, sentences
 
 _CLOSE = 0.05  # a lead in probability
 _MOST_RIVALS = 3
+_MOST_ASSUMED = 40
 
 
 def supposing(finding: Finding) -> str:
@@ -48,14 +49,24 @@ def prediction(finding: Finding, request: Request) -> list[str]:
     if has_figures:
         own = figures.output(finding, finding.outputs[predicted])
         text = f"{decision(finding)}, with a {finding.unit} of {own}."
-    for asked in dict.fromkeys([request.assumed, request.against]):
-        if has_figures and asked in finding.outputs and asked != predicted:
-            figure = figures.output(finding, finding.outputs[str(asked)])
-            text += f" The {figures.measure(finding, asked)} is {figure}."
+    named = [name for name in (request.against, request.assumed) if name in finding.outputs]
+    asked = named[0] if named and has_figures else None
+    if asked:
+        figure = figures.output(finding, finding.outputs[asked])
+        lead = (
+            f"For {escape(figures.subject(finding))}, the {figures.measure(finding, asked)} "
+            f"{'is then' if finding.edits else 'is'} **{figure}**"
+        )
+        text = f"{lead}. {text}"
+        if asked == predicted:
+            text = f"{lead}, and the model's decision is **{class_name(predicted)}**."
     if was and finding.edits:
         figure = f" ({figures.output(finding, was.outputs[was.predicted])})" if has_figures else ""
         also = "also " if was.predicted == predicted else ""
-        text += f" As things stand it is {also}{class_name(was.predicted)}{figure}."
+        text += f" As things stand it is {also}{class_name(was.predicted)}{figure}"
+        if asked and asked != was.predicted and asked in was.outputs:
+            text += f", and {class_name(asked)} has {figures.output(finding, was.outputs[asked])}"
+        text += "."
     others = [name for name in finding.outputs if name != predicted]
     if len(others) > 1 and has_figures:
         others = sorted(others, key=finding.outputs.__getitem__, reverse=True)[:_MOST_RIVALS]
@@ -66,6 +77,12 @@ def prediction(finding: Finding, request: Request) -> list[str]:
 
 def caveats(finding: Finding) -> str:
     notes, is_one = [], not finding.members and finding.rows is None
+    if finding.assumed:
+        values = [f"{escape(part.label)} = {escape(str(part.value))}" for part in finding.assumed]
+        notes.append(
+            "Typical values were assumed for what you did not give: "
+            f"{listing(first_few(values, _MOST_ASSUMED))}."
+        )
     if finding.threshold and is_one:
         name, cut_off = finding.threshold
         is_told = finding.kind == "flip" or (name == finding.predicted and finding.truth is None)

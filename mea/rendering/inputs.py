@@ -77,7 +77,13 @@ def terms(finding: Finding) -> Terms:
 
 
 def name(part: Part) -> str:
-    return f"“**{escape(phrase(part.label))}**”" if part.text else f"**{escape(part.label)}**"
+    if part.text:
+        return f"“**{escape(phrase(part.label))}**”"
+    return f"**{escape(part.label)}**{if_assumed(part)}"
+
+
+def if_assumed(part: Part) -> str:
+    return " (assumed)" if part.assumed else ""
 
 
 def names(parts: Sequence[Part], most: int = 5) -> str:

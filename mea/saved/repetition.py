@@ -17,6 +17,7 @@ from mea.operations.answering import answer, word
 from mea.progress import Progress
 from mea.results import Finding
 from mea.saved.claims import SavedClaims
+from mea.saved.first_release import as_first_released
 from mea.saved.record import WORDING, SavedAnswer, installed
 from mea.words import count
 
@@ -24,6 +25,7 @@ _TOLERANCE = 1e-4  # float32 networks differ in the fifth digit between machines
 _COMPARED = {
     *("kind", "row_id", "predicted", "rival", "truth", "outputs", "threshold", "check"),
     *("outcomes", "edits", "original", "texts", "table", "figures", "rows", "sampled"),
+    *("side", "towards", "assumed"),
 }
 
 
@@ -89,6 +91,8 @@ def repeated(agent: Agent, saved: SavedAnswer) -> Repetition:
         found.differences.append(f"The check could not be run. {error}")
         return found
     for number, (then, now) in enumerate(pairs, 1):
+        if saved.wording == 1:
+            now = as_first_released(then, now, answer.request, agent.dataset)
         found.compare(_figures(then, now), _figures(now, then), f"Finding {number}")
     return found
 
@@ -121,6 +125,8 @@ def _figures(finding: Finding, other: Finding) -> dict[str, Any]:
     figures = finding.model_dump(mode="json", include=_COMPARED)
     if finding.details and other.details:  # The first version saved none.
         figures |= finding.model_dump(mode="json", include={"details"})
+    if finding.principal or other.principal:
+        figures |= finding.model_dump(mode="json", include={"principal"})
     # Only as many parts are measured alone as there is time for.
     unmeasured = {p.label for p in (*finding.parts, *other.parts) if p.effect is None}
     parts = sorted(finding.parts, key=lambda p: (str(p.row_id), p.label, p.start or 0))

@@ -8,7 +8,7 @@ from mea.backbones.scripted import Scripted
 from mea.words import paragraph, percent
 from tests.known import agent, loans, risk, why
 
-TRUE = "Row 12 was declined mainly because its debt is 27, above the typical 19.85."
+TRUE = "Row 12 was declined mainly because its debt is 27, above the typical approved 16.7."
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def test_an_answer_leads_with_the_decision_in_the_datas_words():
     text = agent(descriptions={"debt": "debt in thousands"}).ask("Why was row 12 declined?").text
     lead, verdict, *_ = text.split("\n\n")
     assert "**declined**" in lead
-    assert "**debt in thousands** is 27 (typical: 19.85)" in lead
+    assert "**debt in thousands** is too high for approved (27; such rows typically" in lead
     assert verdict.startswith("**Confirmed.**")
     assert percent(risk(loans())[12]) in verdict
 
@@ -30,7 +30,7 @@ def test_a_false_premise_is_corrected_first():
     assert agent().ask("Why was row 12 not declined?").text.startswith("In fact")
 
 
-@pytest.mark.parametrize("sentence", [TRUE, "It was declined due to debt (27, typically 19.85)."])
+@pytest.mark.parametrize("sentence", [TRUE, "It was declined due to debt being high (27)."])
 def test_a_true_sentence_passes(finding, sentence):
     assert matches(sentence, finding)
 
@@ -46,11 +46,15 @@ def test_a_true_sentence_passes(finding, sentence):
         ("27", "27.5"),
         ("27", "-27"),
         ("above", "below"),
-        ("27, above the typical 19.85", "19.85, above the typical 27"),
-        ("19.85.", "19.85, and city is York."),
-        ("19.85.", "19.85, so pay it off."),
+        ("27, above the typical approved 16.7", "16.7, above the typical approved 27"),
+        ("typical approved", "typical"),
+        ("27, above the typical approved 16.7", "low at 27"),
+        ("27, above the typical approved 16.7", "27"),
+        ("16.7.", "16.7, and city is York."),
+        ("16.7.", "16.7, and income is low at 42."),
+        ("16.7.", "16.7, so pay it off."),
         ("mainly because", "although"),
-        (" mainly because its debt is 27, above the typical 19.85", ""),
+        (" mainly because its debt is 27, above the typical approved 16.7", ""),
     ],
 )
 def test_a_false_sentence_is_caught(finding, true, false):

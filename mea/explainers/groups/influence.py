@@ -1,10 +1,11 @@
 """What drives the model over many rows, measured by changing them and running it again."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
 from mea.errors import MeaError
@@ -14,12 +15,15 @@ from mea.inputs.tabular.cohort import Cohort
 from mea.inputs.tabular.dataset import Table
 from mea.inputs.text.dataset import Texts
 from mea.inputs.text.spans import bare
-from mea.models.decision import Floats
+from mea.models.decision import Floats, log_odds
 from mea.results import Line, Part
 from mea.words import count
 
 PAIRED_COLUMNS = 6
-_WORDS, _TEXTS_A_WORD, _TEXTS_A_NAMED_WORD = 16, 6, 50
+_WORDS, _TEXTS_A_WORD, _TEXTS_A_NAMED_WORD = 20, 8, 50
+_SCREENED = 600
+_MANY_TEXTS = 50  # among so many, a word that stands in only one says little about the data
+_CERTAIN = 1e-6
 _TINY = 1e-15
 
 
@@ -104,26 +108,81 @@ def interactions(cohort: Cohort, named: Sequence[int]) -> list[PairEffect]:
     return sorted(lines, key=lambda line: -line.effect)
 
 
-def telling_words(rows: Rows, watched: int | None) -> list[WordEffect]:
-    """Words that go with a decision in the group, each tested by deleting it where it stands."""
-    dataset, decisions = rows.dataset, rows.decisions
+def telling_words(rows: Rows, classes: Sequence[int], sign: int, most: int) -> list[WordEffect]:
+    """About `most` words for each class, by how far deleting them lowers it (`sign` -1: raises).
+
+    A probability is measured in log-odds, where a word shows even if others say the same, and by
+    the occurrence, so that a common word gains nothing from being common.
+    """
+    dataset = rows.dataset
     assert isinstance(dataset, Texts)
-    bags = [dict.fromkeys(map(bare, " ".join(texts).split())) for texts in rows.inputs]
-    uses = Counter(word for bag in bags for word in bag)
-    by_class = Counter((w, d) for bag, d in zip(bags, decisions.tolist(), strict=True) for w in bag)
-    shares = np.bincount(decisions) / len(decisions)
-    leaning = {
-        (w, d): (n - uses[w] * shares[d] * 0.99) / uses[w] ** 0.5
-        for (w, d), n in by_class.items()
-        if watched in (None, d)
-    }
-    most = max(2, min(_TEXTS_A_WORD, dataset.most_rows // (2 * _WORDS)))
-    lines = []
-    for word, decided in sorted(leaning, key=leaning.__getitem__, reverse=True)[:_WORDS]:
-        alike = np.flatnonzero(decisions == decided).tolist()
-        holding = [at for at in alike if word in bags[at]][:most]
-        lines.append(_deleting(word, rows, holding, decided))
-    return sorted(lines, key=lambda line: -line.effect)
+    holders = word_holders(rows)
+    each = max(_WORDS, 2 * most)
+    tried = [(word, at) for at in classes for word in _candidates(rows, holders, at, sign, each)]
+    words = list(dict.fromkeys(word for word, _ in tried))
+    texts_each = max(2, min(_TEXTS_A_WORD, dataset.most_rows // max(len(words), 1)))
+    pulls = _pulls(rows, {word: holders[word][:texts_each] for word in words})
+    best: dict[str, WordEffect] = {}
+    for word, at in tried:
+        effect, name = sign * pulls[word][:, at].mean(), dataset.classifier.names[at]
+        if word not in best or effect > best[word].effect:
+            best[word] = WordEffect(word=word, class_=name, rows=len(pulls[word]), effect=effect)
+    return sorted(best.values(), key=lambda line: -line.effect)
+
+
+def word_holders(rows: Rows) -> dict[str, list[int]]:
+    """Each word, with the places in the sample of the texts that have it."""
+    holders = defaultdict(list)
+    for at, texts in enumerate(rows.inputs):
+        for word in dict.fromkeys(map(bare, " ".join(texts).split())):
+            holders[word].append(at)
+    return holders
+
+
+def _candidates(
+    rows: Rows, holders: dict[str, list[int]], watched: int, sign: int, most: int
+) -> list[str]:
+    """The words that go most with the class, screened by what the model makes of each alone.
+
+    A few go through unscreened, for a model that makes nothing of one word.
+    """
+    dataset, outputs = rows.dataset, _additive(rows, rows.outputs)[:, watched]
+    ranks = sign * (pd.Series(outputs).rank().to_numpy() / (len(outputs) + 1) - 0.5)
+    fewest = 2 if len(ranks) >= _MANY_TEXTS else 1
+    # The mean rank of a word's texts, drawn towards the middle where they are few.
+    leaning = {w: ranks[at].sum() / (len(at) + 5) for w, at in holders.items() if len(at) >= fewest}
+    screened = max(most, min(_SCREENED, dataset.most_rows // 2))
+    words = sorted(leaning, key=leaning.__getitem__, reverse=True)[:screened]
+    if len(words) <= most:
+        return words
+    blank = [""] * (len(rows.inputs[0]) - 1)
+    alone = _additive(rows, dataset.run([(*blank, word) for word in words], rows.budget))
+    strongest = [words[at] for at in best_first(sign * alone[:, watched])]
+    return list(dict.fromkeys([*words[: most // 4], *strongest]))[:most]
+
+
+def _pulls(rows: Rows, holders: dict[str, list[int]]) -> dict[str, Floats]:
+    """For each word, texts by classes: how far the class falls for each occurrence deleted."""
+    cut, times, places = [], [], []
+    for word, holding in holders.items():
+        for at in holding:
+            texts, counts = zip(
+                *(whole_words(word).subn("", t) for t in rows.inputs[at]), strict=True
+            )
+            cut.append(texts)
+            times.append(max(sum(counts), 1))
+            places.append(at)
+    if not cut:
+        return {}
+    after = rows.dataset.run(cut, rows.budget)
+    falls = (_additive(rows, rows.outputs[places]) - _additive(rows, after)) / np.c_[times]
+    ends = np.cumsum([len(holding) for holding in holders.values()])
+    return dict(zip(holders, np.split(falls, ends[:-1]), strict=True))
+
+
+def _additive(rows: Rows, outputs: Floats) -> Floats:
+    is_probability = rows.dataset.classifier.rule.unit == "probability"
+    return log_odds(outputs.clip(_CERTAIN, 1 - _CERTAIN)) if is_probability else outputs
 
 
 def named_word(rows: Rows, word: str, watched: int | None) -> WordEffect:
@@ -132,10 +191,10 @@ def named_word(rows: Rows, word: str, watched: int | None) -> WordEffect:
     holding = [at for at, texts in enumerate(rows.inputs) if any(map(search, texts))]
     if not holding:
         raise MeaError(f"None of the {count(len(rows.sample), 'text')} tried has {word!r} in it.")
-    return _deleting(word, rows, holding[:most], watched)
+    return deleting(word, rows, holding[:most], watched)
 
 
-def _deleting(word: str, rows: Rows, holding: list[int], watched: int | None) -> WordEffect:
+def deleting(word: str, rows: Rows, holding: list[int], watched: int | None) -> WordEffect:
     dataset, positions, delete = rows.dataset, rows.sample[holding], whole_words(word).sub
     cut = [tuple(delete("", text) for text in texts) for texts in dataset.inputs(positions)]
     falls = (dataset.outputs(positions, rows.budget) - dataset.run(cut, rows.budget)).mean(0)

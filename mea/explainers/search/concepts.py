@@ -40,6 +40,6 @@ class ConceptSearch(Search):
         flips = np.array([kind.flips(case, run)[0] for run in runs])
         if case.claims.allows(parts):
             claim.check.score = float(faithfulness.drop(falls - chance).mean())
-            claim.check.verdict = judge_effect(case, falls, chance, flips)
+            claim.check.verdict = judge_effect(case, self.kind, falls, chance, flips)
         claim.check.random = float(np.mean([case.target.value(run) for run in chance_runs]))
         return claim

@@ -1,6 +1,7 @@
 """One row of a table, as a `Case` whose parts are its columns."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -108,9 +109,27 @@ class Row(Columns):
         """The same row, with masks that draw on other rows."""
         row = Row(self.table, self.row, background, self.budget, self.position)
         row.notes, row.edits, row.original = self.notes, self.edits, self.original
-        for new, old in zip(row.parts, self.parts, strict=True):
-            new.assumed = old.assumed
+        row._assume_as(self)
         return row
+
+    def keeping(self, parts: Parts) -> "Row":
+        """The same row, with masks that leave these parts alone, so that no claim rests on them."""
+        names = [name for part in parts for name in self.table.groups[part].columns]
+
+        def kept(rows: pd.DataFrame) -> pd.DataFrame:
+            rows = rows.copy()
+            for name in names:
+                rows[name] = self.row[name].repeat(len(rows)).set_axis(rows.index)
+            return rows
+
+        typical, donors = kept(self.background.typical), kept(self.background.donors)
+        row = self.compared_with(replace(self.background, typical=typical, donors=donors))
+        row.about_masks = self.about_masks
+        return row
+
+    def _assume_as(self, other: "Row") -> None:
+        for part, theirs in zip(self.parts, other.parts, strict=True):
+            part.assumed = theirs.assumed and part.value == theirs.value
 
     def named(self, request: Request) -> Parts:
         return tuple(dict.fromkeys(map(self.table.part_named, request.features)))
@@ -125,6 +144,7 @@ class Row(Columns):
         else:
             typical = self.rows(self.masks([parts()]), np.zeros(1, dtype=np.intp))
             new = Row(self.table, typical, self.background, self.budget, self.position)
+        new._assume_as(self)
         reworded = {change.feature for change in in_cells}
         new.edits = word_edits + [
             Edit(part=was, to=now.value)
@@ -147,16 +167,14 @@ class Row(Columns):
         if background is None:
             return None
         row = self.compared_with(background)
-        names = self.classifier.names
-        others = names[1 - decided] if len(names) == 2 else "something else"
         why = (
             "the model has its own cut-off"
             if self.classifier.rule.is_custom
             else "against all rows, no column counts towards this decision"
         )
         row.about_masks.append(
-            f"Typical and other rows here are those that the model classes as {others}, "
-            f"since {why}."
+            "Typical and other rows here are those that the model classes as "
+            f"{self._other_decision}, since {why}."
         )
         return row
 
@@ -211,7 +229,15 @@ class Row(Columns):
         )
 
     def _shown(self, weights: Floats | None) -> dict[str, Any]:
-        return {"assumed": [part for part in self.parts if part.assumed]}
+        return {
+            "assumed": [part for part in self.parts if part.assumed],
+            "compared_with": self._other_decision if self.background.others_only else None,
+        }
+
+    @property
+    def _other_decision(self) -> str:
+        names = self.classifier.names
+        return names[1 - self.target.of_classes().decided] if len(names) == 2 else "something else"
 
     def _reworded(self, request: Request) -> tuple[list[Change], list[Edit]]:
         """The request's words, replaced or deleted wherever they stand in a cell of free text."""
