@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import mea
 from mea.operations.answering import charts
-from mea.request import Change
+from mea.request import Change, Filter
 from tests.known import agent, loans, named, reviewer
 
 DEBT = [Change(feature="debt", action="set", value=28)]
@@ -66,7 +66,7 @@ def test_the_side_of_the_decision_is_an_ordinary_why(bank):
 
 def test_the_other_side_of_a_text_and_of_a_group(bank):
     assert named(ask(reviewer(), "most_responsible", 0, towards="positive").findings[0]) == ["fine"]
-    rich = [mea.Filter(on="feature", feature="income", op=">", value=60)]
+    rich = [Filter(on="feature", feature="income", op=">", value=60)]
     group = ask(bank, "most_responsible", filters=rich, assumed="declined", side="against")
     assert named(group.findings[0])[0] == "income"
 
