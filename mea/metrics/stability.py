@@ -64,5 +64,6 @@ def psi(counts: np.ndarray) -> tuple[Estimate, float]:
         else 0
         for tail in (1 - LEVEL / 2, LEVEL / 2)
     )
-    estimate = Estimate(value=value, low=min(low, value), high=max(high, value), rows=rows)
+    high = max(high, value, freedom / size)  # A shift within the usual noise is never ruled out.
+    estimate = Estimate(value=value, low=min(low, value), high=high, rows=rows)
     return estimate, float(chi2_contingency(counts).pvalue)

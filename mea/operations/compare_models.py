@@ -175,14 +175,14 @@ def word(result: Comparison, request: Request) -> list[str]:
         "Test": lambda pair: p_value(pair.p_value),
     }
     groups = {"Rows": lambda x: x.share.rows, "They disagree on": lambda x: with_span(x.share)}
-    paragraphs = [
-        _word_better(result),
-        tabulate(result.pairs, columns),
-        _word_disagreements(result),
-        tabulate(result.by_group, groups) if len(result.by_group) > 1 else "",
-        rows,
-        uncertainty.ASSUMPTION if request.significance else "",
-    ]
+    which_is_better = [_word_better(result), tabulate(result.pairs, columns)]
+    by_group = tabulate(result.by_group, groups) if len(result.by_group) > 1 else ""
+    where_they_differ = [_word_disagreements(result), by_group, rows]
+    paragraphs = [*which_is_better, *where_they_differ]
+    if (request.top or not result.disagreements) and not (request.metric or request.significance):
+        paragraphs = [*where_they_differ, *which_is_better]
+    if request.significance:
+        paragraphs.append(uncertainty.ASSUMPTION)
     return [each for each in paragraphs if each]
 
 

@@ -279,7 +279,7 @@ def _word_other(result: Threshold) -> str:
 def _word_best(result: Threshold, request: Request) -> str:
     aim = f"For the best {metric_name(str(request.metric))}"
     if costs := request.costs:
-        aim = f"If a false positive costs {exact(costs[0])} and a false negative {exact(costs[1])}"
+        aim = f"If {_costs(costs)}"
     lead = (
         f"{aim}, the best cut-off for {class_name(result.rival)} on {tried(result)} is "
         f"**{exact(result.cut_off)}**"
@@ -362,8 +362,14 @@ def follow_ups(result: Threshold, request: Request) -> list[Choice]:
 
 def read_as(request: Request, parts: str) -> str | None:
     if request.cut_off is not None:
-        return "the figures"
-    return "the best cut-off" if request.costs or request.metric else None
+        return f"the figures at a cut-off of {exact(request.cut_off)}"
+    if request.costs:
+        return f"the best cut-off if {_costs(request.costs)}"
+    return request.metric and f"the best cut-off for {metric_name(request.metric)}"
+
+
+def _costs(costs: Costs) -> str:
+    return f"a false positive costs {exact(costs[0])} and a false negative {exact(costs[1])}"
 
 
 OPERATION = Operation(

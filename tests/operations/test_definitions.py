@@ -57,9 +57,9 @@ def test_every_example_and_follow_up_is_answered(agent):
         except mea.MeaError as error:
             # An example that help does not show may take a mistake or probabilities for granted.
             assert choice not in shown, (choice.label, error)
-            assert re.search("is right about|only its decisions|needs to change", str(error)), (
-                choice
-            )
+            assert re.search(
+                "is right about|10 or more rows|only its decisions|needs to change", str(error)
+            ), choice
             continue
         again = Answer.model_validate_json(reply.model_dump_json())
         assert word(again.findings, again.request, again.reading) == reply.text

@@ -14,7 +14,9 @@ import mea
 from mea.errors import MeaError
 from mea.operations import OPERATIONS
 from mea.operations.answering import charts, word
+from mea.operations.reading import read_out
 from mea.rendering.charts import labels
+from mea.request import Request
 from mea.results import Answer
 from tests import known
 from tests.operations.bank import column, where
@@ -137,6 +139,14 @@ def test_a_cut_off_is_on_the_named_class_and_needs_no_labels():
     assert (result.present, result.moved.events) == (0.8, ((RISK >= 0.2) & (RISK <= 0.3)).sum())
     result, _ = asked(agent, "threshold", top=3)
     assert column(result, "row") == np.abs(RISK - 0.2).argsort()[:3].tolist()
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [({"cut_off": 0.3}, "of 0.3"), ({"costs": (1, 5)}, "negative 5"), ({"metric": "f1"}, "F1")],
+)
+def test_what_was_asked_of_a_cut_off_is_read_out(fields, words):
+    assert words in read_out(Request(operations=["threshold"], **fields), lender().dataset)
 
 
 def test_drift_is_flagged_only_where_it_was_planted():
