@@ -53,8 +53,10 @@ def run(job: Job) -> Sweep:
     if request.new_case:
         rows = replace(rows, positions=table.shuffled[:1], changes=())
         inputs = changed(table, table.background.typical, request.changes)
-        notes = ["Columns that you did not give hold their typical values."]
-        own = {"group": None, "supposed": None, "notes": notes}
+        case = table.case(None, rows.budget, request.changes)
+        case.assume_all_but(request.changes)
+        assumed = [part for part in case.parts if part.assumed and part.feature != name]
+        own = {"group": None, "supposed": None, "assumed": assumed}
     else:
         inputs = rows.inputs
     if is_unread(table, name):
@@ -150,7 +152,8 @@ def _shape(result: Sweep) -> str:
         return ""
     ways = ["rises", "falls"] if shape.starts_rising else ["falls", "rises"]
     name = escape(result.parts[0].label)
-    lead = f"As {name} {'falls' if result.way == 'decrease' else 'rises'}, it"
+    output = "share" if result.unit == "label" else result.unit
+    lead = f"As {name} goes {'down' if result.way == 'decrease' else 'up'}, the {output}"
     if shape.turns:
         legs = [f"{ways[n % 2]} until {_value(points[at])}" for n, at in enumerate(shape.turns)]
         last = ways[len(legs) % 2] if len(legs) <= _MOST_TURNS else "turns again"

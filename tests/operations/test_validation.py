@@ -232,7 +232,7 @@ def test_pictures_drift_from_another_folder(tmp_path):
 @pytest.mark.parametrize(
     ("margin", "words"),
     [
-        (lambda rows: rows["age"] / 20, "is **monotonic**. As age rises, it never falls"),
+        (lambda rows: rows["age"] / 20, "is **monotonic**. As age goes up, the probability never"),
         (lambda rows: -abs(rows["age"] - 20 - 24) / 9, "rises until 44, and then falls"),
         (lambda rows: rows["age"] / 99 * (rows["debt"] - 19) / 9, "**monotonic** on average"),
     ],
@@ -240,6 +240,12 @@ def test_pictures_drift_from_another_folder(tmp_path):
 def test_a_sweep_says_whether_it_is_monotonic(margin, words):
     agent = lender(lambda rows: expit(margin(rows)), target=None)
     assert words in asked(agent, "sweep", directions={"age": "increase"})[1]
+
+
+def test_a_sweep_of_a_typed_case_lists_what_it_assumes():
+    debt = {"feature": "debt", "action": "set", "value": 22}
+    result, text = asked(lender(), "sweep", new_case=True, changes=[debt], features=["age"])
+    assert [part.feature for part in result.assumed] == ["income", "city"] and "assumed" in text
 
 
 THREE_CLASSES = DecisionTreeClassifier(max_depth=1).fit(DATA[NUMBERS], DATA["city"])
