@@ -3,34 +3,90 @@
 from statistics import mode
 
 from mea.errors import MeaError
-from mea.explainers.counterfactuals import Constraints, counterfactual_search
+from mea.explainers.counterfactuals import Constraints, CounterfactualSearch, counterfactual_search
 from mea.explainers.counterfactuals.base import Tried
+from mea.explainers.counterfactuals.personal import is_personal
+from mea.explainers.groups.columns import class_position, label_of
 from mea.explainers.groups.recourse import CommonFlip, common_flips
+from mea.inputs.case import Case
+from mea.inputs.tabular.case import Row
 from mea.operations.definition import CLASS, ONE_INPUT, ROWS, Example, Method, Operation
-from mea.operations.job import Job
+from mea.operations.job import C, Job
 from mea.rendering import charts, decisions, figures, inputs
 from mea.rendering.claims import check_of
+from mea.rendering.conditions import conditions
 from mea.rendering.figures import class_name
 from mea.rendering.groups import about, tabulate
 from mea.request import Request
-from mea.results import Finding, Outcome, Result
-from mea.words import capital, cell, count, escape
+from mea.results import Edit, Finding, Outcome, Result
+from mea.words import capital, cell, count, escape, first_few, listing, sentences
 
 _FLIPPED = 12  # rows of a group
-LIMITS = frozenset({"frozen", "features", "bounds", "directions"})
+_TAKES = CLASS | {"towards", "top", "frozen", "features", "bounds", "directions"}
+_LOOK_FURTHER = "Name a row for a full search and its exact options."
+_WAYS = {"increase": "up", "decrease": "down"}
 
 
 def run(job: Job) -> list[Finding]:
     findings = []
     for case in job.cases():
-        search = counterfactual_search(job.aimed(case), Constraints.of(job.request))
+        search = counterfactual_search(_aimed(job, case), Constraints.of(job.request))
         finding = job.pipeline.find(search)
         finding.options = finding.options[: job.request.top]
         finding.outcomes = finding.outcomes[: job.request.top]
+        notes = _limits(job, case, in_full=not finding.options)
         if not finding.options:
-            finding.notes.insert(0, _what_was_tried(search.tried))
+            notes.append(_what_was_tried(search.tried))
+            finding.details = _unrealistic(search)
+        finding.notes[:0] = notes
         findings.append(finding)
     return findings
+
+
+def _wanted(job: Job) -> int | None:
+    name = job.request.against or job.request.towards
+    return class_position(job.dataset, name) if name else None
+
+
+def _aimed(job: Job, case: C) -> C:
+    """At the class that the question names, or else at the favourable one."""
+    for position in (job.dataset.favourable, job.named_class(against=False), _wanted(job)):
+        if position is not None:
+            case.aim(position)
+    return case
+
+
+def _limits(job: Job, case: Case, in_full: bool) -> list[str]:
+    """Notes on the question's limits and, `in_full`, on the columns that the agent holds."""
+    if not isinstance(case, Row):
+        return []
+    table, request = job.table, job.request
+    held = [label_of(table, name) for name in request.frozen]
+    if in_full and not request.features:
+        is_held = case.frozen | table.is_protected
+        held += [part.label for part, each in zip(case.parts, is_held, strict=True) if each]
+    limits = []
+    if request.features:
+        limits.append(f"only {listing([label_of(table, n) for n in request.features])} may change")
+    if held:
+        limits.append(f"no change to {listing(first_few([*dict.fromkeys(held)], 8), 'or')}")
+    for name, way in request.directions.items():
+        limits.append(f"{label_of(table, name)} may only go {_WAYS[way]}")
+    if request.bounds:
+        limits.append(f"if it changes, {conditions(request.bounds, table)}")
+    told = f"The limits were: {'; '.join(limits)}." if limits else None
+    note = sentences(told, Constraints.of(request).barred(table, case.frozen))
+    return [note] if note else []
+
+
+def _unrealistic(search: CounterfactualSearch) -> dict[str, object]:
+    """A finding's details. They stay out of its options, which a letter or a batch would offer."""
+    if not (one := search.unrealistic):
+        return {}
+    return {
+        "unrealistic": search.case.target.outcome(one.outputs, one.edits).model_dump(mode="json"),
+        "at_odds": [search.case.parts[part].label for part in one.at_odds],
+    }
 
 
 def _what_was_tried(tried: Tried) -> str:
@@ -52,9 +108,18 @@ def word(finding: Finding, request: Request) -> list[str]:
         opening = f"{already} {opening}"
     else:
         opening = decisions.correction(finding, request) + opening
+    if "unrealistic" in finding.details:
+        outcome = Outcome.model_validate(finding.details["unrealistic"])
+        tied = listing([f"**{escape(label)}**" for label in finding.details["at_odds"]])
+        return [
+            f"{opening}. **The only way that I found to change it is not realistic**, so I do not "
+            "offer it.",
+            f"The model would give {class_name(outcome.predicted)} if we were to "
+            f"{_steps(finding, outcome)}. But in the data {tied} go together, and next to no "
+            "real row combines them as this would.",
+        ]
     if check_of(finding).verdict != "confirmed":
-        limits = inputs.terms(finding).flip_limits
-        return [f"{opening}. A way to change it? **None found within these limits**: {limits}."]
+        return [f"{opening}. A way to change it? {_none_found(finding)}"]
     lines = []
     for at, (option, outcome) in enumerate(zip(finding.options, finding.outcomes, strict=True), 1):
         lines.append(f"{at}. {_option(finding, outcome)}")
@@ -69,12 +134,37 @@ def word(finding: Finding, request: Request) -> list[str]:
     ]
 
 
+def _none_found(finding: Finding) -> str:
+    terms = inputs.terms(finding)
+    known = ", and no value made unknown" if terms.has_columns else ""
+    return f"**None found within these limits**: {terms.flip_limits}{known}."
+
+
 def _option(finding: Finding, outcome: Outcome) -> str:
     result = f"**{class_name(outcome.predicted)}**"
     figure = _figure(finding, outcome.predicted, outcome.outputs)
-    return (
-        f"{capital(inputs.edits(outcome.edits, finding.texts))}, and it becomes {result}{figure}."
-    )
+    text = f"{capital(_steps(finding, outcome))}, and it becomes {result}{figure}."
+    if personal := [escape(edit.part.label) for edit in outcome.edits if is_personal(edit.part)]:
+        last = ", so this comes last" if len(finding.outcomes) > 1 else ""
+        is_told = any(not any(is_personal(e.part) for e in o.edits) for o in finding.outcomes)
+        text += f" A person cannot choose {listing(personal, 'or')}{last if is_told else ''}."
+    return text
+
+
+def _steps(finding: Finding, outcome: Outcome) -> str:
+    if not inputs.terms(finding).has_columns:
+        return inputs.edits(outcome.edits, finding.texts)
+    return listing([_step(edit) for edit in outcome.edits])
+
+
+def _step(edit: Edit) -> str:
+    """As `inputs.edit`, saying which way a number goes."""
+    try:
+        old, new = (float(str(each).replace(",", "")) for each in (edit.part.value, edit.to))
+    except ValueError:
+        return inputs.edit(edit)
+    verb = "change" if old == new or {old, new} == {0, 1} else "raise" if new > old else "lower"
+    return verb + inputs.edit(edit).removeprefix("change")
 
 
 def _figure(finding: Finding, name: str | None, outputs: dict[str, float]) -> str:
@@ -92,18 +182,24 @@ class CommonFlips(Result):
     lines: list[CommonFlip]
     tried: int
     flipped: int
+    unrealistic: int = 0
+    """For how many more rows only an unrealistic change was found."""
 
 
 def run_group(job: Job) -> CommonFlips:
-    table, rows, wanted = job.table, job.group(), job.named_class(assumed=False)
+    table, rows, wanted = job.table, job.group(), _wanted(job)
     assumed = job.named_class(against=False)
     if assumed is None and wanted is None:
-        assumed = mode(rows.decisions.tolist())
+        if table.favourable is not None and (rows.decisions != table.favourable).any():
+            wanted = table.favourable
+        else:
+            assumed = mode(rows.decisions.tolist())
     fits = rows.decisions != wanted if assumed is None else rows.decisions == assumed
     if not fits.any():
         raise MeaError("None of the rows that were tried has a decision that needs to change.")
     cases = [table.case(at, job.budget(), rows.changes) for at in rows.sample[fits][:_FLIPPED]]
-    lines, flipped = common_flips([job.aimed(case) for case in cases], Constraints.of(job.request))
+    aimed = [_aimed(job, case) for case in cases]
+    lines, flipped, unrealistic = common_flips(aimed, Constraints.of(job.request))
     return job.result(
         CommonFlips,
         [rows],
@@ -111,16 +207,23 @@ def run_group(job: Job) -> CommonFlips:
         predicted=None if assumed is None else table.classifier.names[assumed],
         tried=len(cases),
         flipped=flipped,
+        unrealistic=unrealistic,
+        notes=_limits(job, cases[0], in_full=not flipped),
     )
 
 
 def word_group(result: CommonFlips, request: Request) -> list[str]:
-    sample = f"I looked for the shortest change for {result.tried} of {about(result)}"
+    sample = f"I made a quick search for the shortest change for {result.tried} of {about(result)}"
     if result.predicted:
         sample += f", each classed as {class_name(result.predicted)}"
+    unrealistic = ""
+    if result.unrealistic:
+        unrealistic = (
+            f"For {count(result.unrealistic, 'row')}, the only change that I found is not "
+            "realistic, so I do not offer it."
+        )
     if not result.flipped:
-        limits = inputs.terms(result).flip_limits
-        return [f"{sample}. **None found within these limits**: {limits}."]
+        return [f"{sample}. {unrealistic or _none_found(result)} {_LOOK_FURTHER}"]
     first = result.lines[0]
     columns = {
         "Column": lambda line: line.column,
@@ -133,8 +236,9 @@ def word_group(result: CommonFlips, request: Request) -> list[str]:
         f"the decision to {class_name(first.class_)} is changing **{escape(first.column)}**, "
         f"usually {escape(first.usual_change)}.",
         tabulate(result.lines, columns),
-        f"{sample}, and found one for {result.flipped}. Each was run through the model. Name a "
-        "row for its exact options.",
+        f"{sample}, and found one for {result.flipped}. Each was run through the model. "
+        f"{_LOOK_FURTHER}",
+        unrealistic,
     ]
 
 
@@ -145,19 +249,30 @@ def chart_group(result: CommonFlips) -> "charts.Figure | None":
     )
 
 
+def _read_as(request: Request, named: str) -> str:
+    wanted = request.against or request.towards
+    return f"what would change the decision{f' to {wanted}' if wanted else ''}" + (
+        f", with only {listing(request.features)} free to change" if request.features else ""
+    )
+
+
 OPERATION = Operation(
     name="flip",
     meaning="what would change the decision",
-    read_as=lambda asked, _: asked.against and f"what would change the decision to {asked.against}",
+    read_as=_read_as,
     examples=[
         Example("What would change the decision for row {row}?"),
         Example("How could row {row} become {other_decision}?"),
         Example("What would get rows with {condition} classed as {other_decision}?"),
+        Example("Give me {number} counterfactuals for row {row}"),
+        Example("Can row {row} be turned round by changing only {column}?"),
+        Example("Could {column} and {other_column} alone get row {row} to {other_decision}?"),
+        Example("If {change}, what else would have to change for row {row}?"),
     ],
     methods=[
         Method(
             about="input",
-            takes=ONE_INPUT | CLASS | LIMITS | {"top"},
+            takes=ONE_INPUT | _TAKES,
             run=run,
             word=word,
             offer="What would change the decision for {subject}?",
@@ -165,7 +280,7 @@ OPERATION = Operation(
         Method(
             about="group",
             inputs=["table"],
-            takes=ROWS | CLASS | LIMITS | {"changes", "top"},
+            takes=ROWS | _TAKES | {"changes"},
             result=CommonFlips,
             run=run_group,
             word=word_group,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mea.explainers.counterfactuals.constraints import Constraints
+from mea.explainers.counterfactuals.personal import is_personal
 from mea.explainers.kinds import MostResponsible
 from mea.explainers.search.base import Search
 from mea.inputs.case import Case, Parts
@@ -15,6 +16,9 @@ from mea.models.decision import Floats
 from mea.results import Check, Claim, Edit
 
 MOST_OPTIONS = 3
+MOST_CHANGES = 5  # columns
+SHORT = 3
+"""The search goes on until it has a counterfactual of so few changes."""
 
 
 class Flip(MostResponsible):
@@ -43,6 +47,12 @@ class Counterfactual:
     sizes: list[float]
     outputs: Floats
     allowed: bool = True
+    at_odds: Parts = ()
+    """Parts whose values then go together in no real row. Such a change is never offered."""
+
+    @property
+    def is_personal(self) -> bool:
+        return any(is_personal(edit.part) for edit in self.edits)
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,8 @@ class CounterfactualSearch(Search):
         super().__init__(case, FLIP)
         self.constraints = constraints or Constraints()
         self.found: list[Counterfactual] = []
+        self.unrealistic: Counterfactual | None = None
+        """The best change that works on the model, but that no real row is like."""
 
     @abstractmethod
     def realise(self, parts: Parts) -> Counterfactual:
@@ -77,23 +89,38 @@ class CounterfactualSearch(Search):
         return Tried([], self.case.claims.most, self.case.budget.calls)
 
     def check(self, parts: Parts, detailed: bool = True) -> Claim:
-        return self.claim(
-            self.found if self.found and parts == self.best else [self.realise(parts)]
-        )
+        if self.found and parts == self.best:
+            return self.claim(self.found)
+        if self.unrealistic and parts == self.unrealistic.parts:
+            return self.claim([self.unrealistic])
+        one = self.realise(parts)
+        if one.at_odds:
+            self.keep([one])
+        return self.claim([one])
 
     def accepts(self, parts: Parts) -> bool:
         return not self.found
 
     def keep(self, found: list[Counterfactual]) -> None:
         """Of these and the ones so far, the best few that work and do not contain one another."""
+        known = [*self.found, self.unrealistic] if self.unrealistic else self.found
+        working = sorted(filter(self.score, [*known, *found]), key=self.rank)
+        self.unrealistic = next((one for one in working if one.at_odds), None)
         kept: list[Counterfactual] = []
-        for one in sorted(
-            [*self.found, *found], key=lambda one: (len(one.edits), -self.score(one))
-        ):
-            if self.score(one) and not any(self.repeats(one, other) for other in kept):
+        for one in working:
+            if not one.at_odds and not any(self.repeats(one, other) for other in kept):
                 kept.append(one)
         self.found = kept[:MOST_OPTIONS]
-        self.best = self.found[0].parts if self.found else self.best
+        short = [one for one in kept if len(one.edits) <= SHORT]
+        if short and not any(one is short[0] for one in self.found):
+            self.found[-1] = short[0]  # A short one is always told, even if it is personal.
+        if first := self.found[0] if self.found else self.unrealistic:
+            self.best = first.parts
+
+    def rank(self, one: Counterfactual) -> tuple[bool, bool, bool, int, float]:
+        """The least is the best."""
+        score = self.score(one)
+        return not score, bool(one.at_odds), one.is_personal, len(one.edits), -score
 
     def repeats(self, one: Counterfactual, other: Counterfactual) -> bool:
         return {*other.parts} <= {*one.parts}
@@ -105,7 +132,7 @@ class CounterfactualSearch(Search):
     def claim(self, found: list[Counterfactual]) -> Claim:
         target, first = self.case.target, found[0]
         score = self.score(first)
-        working = found if score else []
+        working = found if score and not first.at_odds else []
         return Claim(
             parts=[edit.part for edit in first.edits],
             check=Check(
@@ -117,7 +144,7 @@ class CounterfactualSearch(Search):
                 flips=["paper"] if target.is_reached(first.outputs) else [],
                 score=score,
                 paper_score=float(faithfulness.drop(target.gain(first.outputs))),
-                verdict="confirmed" if score else "not found",
+                verdict="confirmed" if working else "weak" if score else "not found",
             ),
             options=[one.option for one in working],
             outcomes=[target.outcome(one.outputs, one.edits) for one in working],

@@ -7,19 +7,18 @@ does not need can then be undone. Starts come from real rows, a tree's own leave
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from mea.explainers.counterfactuals.base import MOST_CHANGES, SHORT
 from mea.explainers.counterfactuals.leaves import leaf_changes
-from mea.explainers.counterfactuals.moves import OWN, Indices, Moves, State
+from mea.explainers.counterfactuals.moves import OWN, Indices, State
+from mea.explainers.counterfactuals.personal import is_personal
+from mea.explainers.counterfactuals.realistic import RealisticMoves
 from mea.inputs.tabular.value_grid import as_numbers
 from mea.models.budget import BudgetSpent
-
-SHORT = 3
-"""The search goes on until it has a counterfactual of so few changes."""
 
 Candidates = NDArray[np.intp]
 """Candidates by free parts: the position of each part's value in its grid, or `OWN`."""
@@ -27,6 +26,7 @@ Candidates = NDArray[np.intp]
 _SHARE = 0.65  # of the budget, with what was spent before; the rest is for tightening and the check
 _MOST_CELLS = 20_000_000  # candidates times columns, in all
 _STEPS = 10**9, 128, 64, 32, 1  # of a number in a grid, from all of them down to its landmarks
+_BRIEF = 8  # times less work, where a counterfactual of some sort is in hand
 _ROUNDS = 12
 _MOST_PRUNED = 400  # starts at a time
 _ELITE = 32
@@ -34,29 +34,42 @@ _AT_AN_END = 0.2  # the share of random numbers that are a column's lowest or hi
 
 
 class Exploration:
-    def __init__(self, moves: Moves, briefly: bool = False) -> None:
+    def __init__(self, realistic: RealisticMoves, briefly: bool = False) -> None:
+        self.realistic, moves = realistic, realistic.moves
         self.moves, self.row, self.random = moves, moves.row, np.random.default_rng(0)
         self.parts = [
             p for p in np.flatnonzero(moves.free).tolist() if len(moves.choices(p).allowed)
         ]
         self.choices = [moves.choices(part) for part in self.parts]
         calls = int(_SHARE * self.row.affordable) - self.row.budget.calls
-        self.left = min(calls, _MOST_CELLS // len(self.row.parts)) // (8 if briefly else 1)
+        self.left = min(calls, _MOST_CELLS // len(self.row.parts)) // (_BRIEF if briefly else 1)
         self.real_rows = self.complete_to = 0
         self.found: dict[frozenset[int], State] = {}
+        self.unrealistic: dict[frozenset[int], State] = {}
+        self._is_brief = briefly
         self._elite = self._blank(1), np.full(1, -np.inf)
         """The short candidates that came nearest, and their progress."""
 
-    def run(self) -> list[State]:
-        """The counterfactuals that were found, the shortest first."""
-        if self.parts:
-            # Whatever was found before the budget ran out still holds.
-            with suppress(BudgetSpent), self.row.budget.up_to(_SHARE):
-                for candidates in self._candidates():
-                    self._keep(self._pruned(candidates[self._reached(candidates)]))
-                    if any(len(state) <= SHORT for state in self.found.values()):
-                        break
-        return sorted(self.found.values(), key=lambda state: (len(state), self.moves.cost(state)))
+    def run(self) -> None:
+        """Fills `found` and `unrealistic`. What was found before the budget ran out still holds."""
+        if not self.parts:
+            return
+        personal = {part for part in self.parts if is_personal(self.row.parts[part])}
+        last_resort = personal if len(personal) < len(self.parts) else set()
+        with suppress(BudgetSpent), self.row.budget.up_to(_SHARE):
+            for candidates in self._candidates():
+                self._keep(candidates[self._reached(candidates)])
+                if any(len(parts) <= SHORT and not parts & last_resort for parts in self.found):
+                    break
+                has_short = any(len(parts) <= SHORT for parts in (*self.found, *self.unrealistic))
+                if has_short and not self._is_brief:
+                    self.left, self._is_brief = self.left // _BRIEF, True
+
+    def best(self, found: dict[frozenset[int], State]) -> list[State]:
+        """The shortest first; but for the very shortest, personal ones after all others."""
+        states = sorted(found.values(), key=lambda state: (len(state), self.moves.cost(state)))
+        rest = sorted(states[1:], key=lambda s: any(is_personal(self.row.parts[p]) for p, _ in s))
+        return [*states[:1], *rest]
 
     def _candidates(self) -> Iterator[Candidates]:
         """Batches of starts, the likeliest and cheapest first."""
@@ -78,7 +91,8 @@ class Exploration:
                 self.complete_to = size
         if is_exhaustive and self.complete_to == len(self.parts):
             return
-        for rounds_left in range(_ROUNDS, 0, -1):
+        # A call of the model has a cost of its own, so a small budget is spent in fewer rounds.
+        for rounds_left in range(min(_ROUNDS, 1 + self.left // 500), 0, -1):
             count = max(0, self.left) // (5 * rounds_left + 1)
             # Changing many columns at once tries every few of them together, as long as no rule
             # needs the others to stay. Changing few leaves the others as they are.
@@ -94,10 +108,8 @@ class Exploration:
         for at, (part, choices) in enumerate(zip(self.parts, self.choices, strict=True)):
             grid, allowed = choices.grid, choices.allowed
             if grid.numbers is None:
-                codes = table.groups[part].encode(pd.concat([grid.values, rows[[*grid.values]]]))
-                position = np.full(codes.max() + 1, OWN)
-                position[codes[allowed]] = allowed
-                starts[:, at] = position[codes[len(grid.values) :]]
+                wanted = grid.positions(table.groups[part], rows)
+                starts[:, at] = np.where(np.isin(wanted, allowed), wanted, OWN)
             else:
                 wanted = as_numbers(rows[choices.columns[0].name])
                 nearest = allowed[
@@ -190,11 +202,38 @@ class Exploration:
         best = order[np.sort(first)[:_ELITE]]
         self._elite = candidates[best], progress[best]
 
-    def _keep(self, candidates: Candidates) -> None:
-        for values in candidates.tolist():
-            state = tuple(each for each in zip(self.parts, values, strict=True) if each[1] != OWN)
-            known = self.found.get(key := frozenset(dict(state)), state)
-            self.found[key] = min(known, state, key=self.moves.cost)
+    def _keep(self, starts: Candidates) -> None:
+        """Pruning may undo what made a start realistic, so the short ones are also kept whole."""
+        if not len(starts):
+            return
+        short = starts[(starts != OWN).sum(1) <= SHORT]
+        pruned = self._pruned(starts)
+        pruned = pruned[(pruned != OWN).sum(1) <= MOST_CHANGES]
+        fits = self._fits(pruned)
+        self._note(self.found, self._states(pruned[fits]))
+        if fits.all():
+            return
+        self._note(self.unrealistic, states := self._states(pruned[~fits]))
+        self._note(self.found, self._states(short[self._fits(short)][:_MOST_PRUNED]))
+        wholes = [whole for whole in self.realistic.completed(states) if whole]
+        if wholes:
+            self._note(self.found, list(compress(wholes, self.moves.reached(wholes))))
+
+    def _fits(self, candidates: Candidates) -> NDArray[np.bool_]:
+        columns = zip(self.parts, candidates.T, strict=True)
+        values = {part: each for part, each in columns if (each != OWN).any()}
+        return self.realistic.fits(values, len(candidates))
+
+    def _states(self, candidates: Candidates) -> list[State]:
+        return [
+            tuple(each for each in zip(self.parts, values, strict=True) if each[1] != OWN)
+            for values in candidates.tolist()
+        ]
+
+    def _note(self, found: dict[frozenset[int], State], states: list[State]) -> None:
+        for state in states:
+            known = found.get(key := frozenset(dict(state)), state)
+            found[key] = min(known, state, key=self.moves.cost)
 
     def _ranks(self, candidates: Candidates) -> Indices:
         """For each candidate, a random order of its parts, the changed ones first."""

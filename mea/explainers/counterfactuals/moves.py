@@ -13,16 +13,17 @@ from mea import words
 from mea.errors import MeaError, unknown
 from mea.explainers.counterfactuals.base import Counterfactual
 from mea.explainers.counterfactuals.constraints import Constraints
+from mea.explainers.counterfactuals.personal import is_measured, is_unknown
 from mea.inputs.tabular.background import is_quantity
-from mea.inputs.tabular.case import Row, plain_value
-from mea.inputs.tabular.categories import levels
+from mea.inputs.tabular.case import Row
+from mea.inputs.tabular.categories import levels, typed
 from mea.inputs.tabular.dataset import Table
 from mea.inputs.tabular.groups import Group
 from mea.inputs.tabular.value_grid import ValueGrid, as_numbers, refined
 from mea.models.classes import find_class
 from mea.models.decision import Floats
 from mea.models.schema import find_column
-from mea.request import Filter, Value
+from mea.request import Filter
 from mea.results import Edit
 
 Indices = NDArray[np.intp]
@@ -30,12 +31,16 @@ Indices = NDArray[np.intp]
 State = tuple[tuple[int, int], ...]
 """The parts that are changed, each with the position of its new value in its grid."""
 
+Values = dict[int, Indices]
+"""For each part that any of some candidates changes, its value in each of them."""
+
 OWN = -1
 """In place of such a position: the row's own value."""
 
 CATEGORY_SIZE = 0.25
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_MOST_READ = 100_000
 _FINE_ROWS = 5000  # whose values a fine grid holds
 
 
@@ -49,6 +54,8 @@ class Choices:
     allowed: Indices
     offsets: Floats | None
     """For a number: how far each value of the grid is from the row's, as a share of the range."""
+    own: int
+    """The position of the row's value in the grid, or -1."""
 
     @cached_property
     def sizes(self) -> Floats:
@@ -76,17 +83,8 @@ class Moves:
 
     def __init__(self, row: Row, constraints: Constraints, fine: bool = False) -> None:
         self.row, self.table, self.fine = row, cast(Table, row.table), fine
-        self.free = ~row.frozen & ~self.table.is_protected
+        self.free = constraints.free(self.table, row.frozen)
         """For each part, whether it may change at all."""
-        for name in constraints.frozen:
-            if name not in self.table.frame or self._is_read(name):
-                self.free[self.table.part_named(name)] = False
-        if constraints.only:
-            named = [self.table.part_named(name) for name in constraints.only]
-            self.free &= np.isin(np.arange(len(self.free)), named)
-        if not self.free.any():
-            which = "of those columns" if constraints.only else "column"
-            raise MeaError(f"Every {which} is frozen, so there is nothing that could be changed.")
         self._bounds = [(self.table.part_named(str(b.feature)), b) for b in constraints.bounds]
         self._directions = [*self.table.directions.items()]
         for name, direction in constraints.directions.items():
@@ -103,7 +101,11 @@ class Moves:
     def cost(self, state: State) -> float:
         return sum(self.size(*change) for change in state)
 
-    def rows(self, values: dict[int, Indices], count: int) -> pd.DataFrame:
+    def completed(self, states: list[State]) -> list[State | None]:
+        """Here, no change takes another along."""
+        return list(states)
+
+    def rows(self, values: Values, count: int) -> pd.DataFrame:
         """`count` copies of the row, in which these parts take these values."""
         changed = {
             column.name: column.array.take(at)
@@ -118,13 +120,7 @@ class Moves:
         size = min(self.row.classifier.batch_size, max(16, 2_000_000 // len(self.free)))
         for start in range(0, len(new), size):
             batch = new[start : start + size]
-            values: dict[int, Indices] = {}
-            for index, state in enumerate(batch):
-                for part, value in state:
-                    if part not in values:
-                        values[part] = np.full(len(batch), OWN)
-                    values[part][index] = value
-            outputs = self.table.run(self.rows(values, len(batch)), self.row.budget)
+            outputs = self.table.run(self.rows(as_values(batch), len(batch)), self.row.budget)
             self._known.update(zip(batch, outputs, strict=True))
         return np.array([self._known[state] for state in states])
 
@@ -136,33 +132,41 @@ class Moves:
         option: dict[str, object] = {}
         for part, value in state:
             group, columns = self.table.groups[part], self.choices(part).columns
-            new, own = ([_exact(each.iloc[at]) for each in columns] for at in (value, OWN))
+            new, own = ([typed(each.iloc[at]) for each in columns] for at in (value, OWN))
             edits.append(Edit(part=self.row.parts[part], to=group.show(new, words.exact)))
             moved = zip(group.columns, new, own, strict=True)
             option |= {str(name): now for name, now, was in moved if now != was}
         parts, sizes = tuple(part for part, _ in state), [self.size(*each) for each in state]
         return Counterfactual(parts, edits, option, sizes, self.outputs([state])[0])
 
-    def _is_read(self, name: str) -> bool:
-        return any(name == group.name or name in group.columns for group in self.table.groups)
-
     def _choices(self, part: int) -> Choices:
         table, grid = self.table, self.table.value_grid(part)
         if self.fine:
             grid = refined(grid, table.inputs(table.shuffled[:_FINE_ROWS]))
-        own, group = self.row.row, table.groups[part]
+        own = self.row.row
         columns = [pd.concat([grid.values[n], own[n]], ignore_index=True) for n in grid.values]
         codes = np.column_stack([pd.factorize(column)[0] for column in columns])
         moved = codes[:-1] != codes[-1]
         allowed = moved.any(1) & self._within_bounds(part, grid.values)
-        if part in table.allowed:
-            allowed &= np.array([each in table.allowed[part] for each in levels(group, grid)], bool)
+        allowed &= self._is_offered(part, grid)
         for column, is_moved in zip(columns, moved.T, strict=True):
             allowed &= ~is_moved | self._within_limits(column)
         offsets = None
         if grid.numbers is not None and pd.notna(columns[0].iloc[OWN]):
             offsets = (grid.numbers - as_numbers(columns[0].iloc[OWN:])) / grid.span
-        return Choices(grid, columns, np.flatnonzero(allowed), offsets)
+        same = np.flatnonzero(~moved.any(1))
+        return Choices(grid, columns, np.flatnonzero(allowed), offsets, max(same, default=-1))
+
+    def _is_offered(self, part: int, grid: ValueGrid) -> NDArray[np.bool_]:
+        """For each value: whether the owner allows it or, if they list none, it is a known one."""
+        table, group = self.table, self.table.groups[part]
+        if part in table.allowed:
+            return np.array([each in table.allowed[part] for each in levels(group, grid)], bool)
+        if grid.numbers is None and group.columns[0] not in table.text_columns:
+            return np.array([not is_unknown(each) for each in levels(group, grid)], bool)
+        if grid.numbers is not None and is_quantity(data := table.known[group.columns[0]]):
+            return is_measured(grid.numbers, data.head(_MOST_READ))
+        return np.ones(len(grid.values), dtype=bool)
 
     def _within_limits(self, column: pd.Series) -> NDArray[np.bool_]:
         """Whether each value but the last, which is the row's own, keeps to range and direction."""
@@ -183,6 +187,16 @@ class Moves:
             meets = _meets(_bounded_column(group, values, str(bound.feature)), bound)
             within = within | meets if index and bound.join == "or" else within & meets
         return within
+
+
+def as_values(states: list[State]) -> Values:
+    values: Values = {}
+    for index, state in enumerate(states):
+        for part, value in state:
+            if part not in values:
+                values[part] = np.full(len(states), OWN)
+            values[part][index] = value
+    return values
 
 
 def _bounded_column(group: Group, values: pd.DataFrame, name: str) -> pd.Series:
@@ -214,11 +228,3 @@ def _meets(values: pd.Series, bound: Filter) -> NDArray[np.bool_]:
 
 def _is_ordered(column: pd.Series) -> bool:
     return is_quantity(column) or column.dtype.kind == "M"
-
-
-def _exact(value: object) -> object:
-    """As it would be typed: 0.3 and not the float32 nearest to that, and a date as text."""
-    if isinstance(value, np.floating) and not np.isnan(value):
-        return int(value) if value.is_integer() else float(str(value))
-    plain = plain_value(value)
-    return plain if isinstance(plain, Value) else words.cell(plain)

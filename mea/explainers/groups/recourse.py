@@ -7,6 +7,7 @@ from statistics import mode
 import numpy as np
 
 from mea.explainers.counterfactuals import Constraints, RowCounterfactuals
+from mea.explainers.counterfactuals.personal import is_personal
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
 from mea.results import Line
@@ -20,26 +21,33 @@ class CommonFlip(Line):
     usual_change: str
 
 
-def common_flips(cases: Sequence[Row], constraints: Constraints) -> tuple[list[CommonFlip], int]:
-    """Also how many of the rows could be flipped at all."""
-    changes: dict[tuple[str, str], list[float | str]] = defaultdict(list)
-    flipped = 0
+def common_flips(
+    cases: Sequence[Row], constraints: Constraints
+) -> tuple[list[CommonFlip], int, int]:
+    """Also how many of the rows could be flipped, and how many more only unrealistically."""
+    changes: dict[tuple[bool, str, str], list[float | str]] = defaultdict(list)
+    flipped = unrealistic = 0
     for case in cases:
-        search = RowCounterfactuals(case, constraints)
+        search = RowCounterfactuals(case, constraints, quick=True)
         found = search.realise(tuple(range(len(case.parts))))
-        if search.score(found):
-            flipped += 1
-            for edit in found.edits:
-                name = str(edit.part.feature)
-                new, own = found.option.get(name), case.row.get(name)
-                moves = own is not None and is_quantity(own) and own.notna().all()
-                change = new - own.iloc[0] if moves else str(edit.to)
-                changes[edit.part.label, case.target.rival_name].append(change)
+        if not search.score(found):
+            continue
+        if found.at_odds:
+            unrealistic += 1
+            continue
+        flipped += 1
+        for edit in found.edits:
+            name = str(edit.part.feature)
+            new, own = found.option.get(name), case.row.get(name)
+            moves = own is not None and is_quantity(own) and own.notna().all()
+            change = new - own.iloc[0] if moves else str(edit.to)
+            changes[is_personal(edit.part), edit.part.label, case.target.rival_name].append(change)
+    ranked = sorted(changes.items(), key=lambda each: (each[0][0], -len(each[1])))
     lines = [
         CommonFlip(column=label, class_=name, rows=len(each), usual_change=_usual(each))
-        for (label, name), each in changes.items()
+        for (_, label, name), each in ranked
     ]
-    return sorted(lines, key=lambda line: -line.rows), flipped
+    return lines, flipped, unrealistic
 
 
 def _usual(changes: list[float | str]) -> str:

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from mea.errors import MeaError, unknown
 from mea.inputs.tabular.case import TableSource, plain_value
 from mea.inputs.tabular.groups import Group
 from mea.inputs.tabular.value_grid import ValueGrid
 from mea.models.classes import find_class
+from mea.request import Value
 from mea.words import MISSING, cell
 
 ReasonCodes = Mapping[str, str | Mapping[Any, str]]
@@ -20,8 +23,16 @@ def levels(group: Group, grid: ValueGrid) -> list[Any]:
     """A plain value for each row of the part's grid. Of several columns, what they show as."""
     values = grid.values
     if len(group.columns) == 1:
-        return [plain_value(value) for value in values.iloc[:, 0]]
+        return [typed(value) for value in values.iloc[:, 0].array]
     return [group.show(cells) for cells in values.to_numpy(object).tolist()]
+
+
+def typed(value: object) -> Value:
+    """As it would be typed: 0.3 and not the float32 nearest to that, and a date as text."""
+    if isinstance(value, np.floating) and not np.isnan(value):
+        return int(value) if value.is_integer() else float(str(value))
+    plain = plain_value(value)
+    return plain if isinstance(plain, Value) else cell(plain)
 
 
 def read_allowed(table: TableSource, given: Mapping[str, Any]) -> dict[int, list[Any]]:

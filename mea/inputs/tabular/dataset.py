@@ -20,6 +20,7 @@ from mea.inputs.tabular.case import MOST_DONORS, Row
 from mea.inputs.tabular.categories import ANY, ReasonCodes, read_allowed, read_reason_codes
 from mea.inputs.tabular.cells import BadCell, Takes, bad_cells, extremes, without_strays
 from mea.inputs.tabular.changes import beyond_the_data, changed, unread
+from mea.inputs.tabular.dependence import Dependence
 from mea.inputs.tabular.groups import Group, group_columns
 from mea.inputs.tabular.value_grid import ValueGrid, value_grid
 from mea.models.adapters import adapt
@@ -41,6 +42,7 @@ from mea.request import Change, Direction, Request, Value
 
 _SAMPLE = 512  # rows on which the model is first tried
 _PROBES = 256
+_MOST_COMPARED = 20_000  # rows from which to learn what values go together
 _MOST_CELLS = 1_000_000  # in one call; a pipeline's dummies may be ten times as many
 _FIRST_TRIES = 8  # single rows, to tell a model that fails on some from one that fails on all
 _MOST_UNUSABLE = 0.2  # beyond this share, the other rows no longer stand for the data
@@ -131,7 +133,7 @@ class Table(Dataset):
         if not request.new_case:
             return None
         row = self.case(None, budget, request.changes)
-        row.notes.append("Columns that you did not give hold their typical values.")
+        row.assume_all_but(request.changes)
         return row
 
     def is_coded(self, name: str) -> bool:
@@ -218,6 +220,14 @@ class Table(Dataset):
         if self.base is not self:
             return self.base.background
         return self._background(self.shuffled, others_only=False)
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        if self.base is not self:
+            return self.base.dependence
+        most = min(_MOST_COMPARED, max(1000, _MOST_CELLS // len(self.groups)))
+        rows = self.inputs(self.shuffled[:most])
+        return Dependence(rows, self.groups, self.value_grid, self.text_columns)
 
     def part_named(self, name: str) -> int:
         """By its own name or by that of a column in it."""

@@ -11,7 +11,7 @@ from pandas.api import types
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.groups import Group
 
-_FEW = 24  # a column with no more values than this takes only those
+FEW = 24  # a column with no more values than this takes only those
 _FINE_STEPS = 2000
 _TRIED_FIRST = np.linspace(0, 1, 9)
 
@@ -32,6 +32,13 @@ class ValueGrid:
     is_round: np.ndarray | None = None
     """For each value, whether a person would write it. By default they all are."""
 
+    def positions(self, group: Group, rows: pd.DataFrame) -> np.ndarray:
+        """Of each row's value in the grid, or -1."""
+        codes = group.encode(pd.concat([self.values, rows[[*self.values]]]))
+        position = np.full(codes.max() + 1, -1)
+        position[codes[: len(self.values)]] = np.arange(len(self.values))
+        return position[codes[len(self.values) :]]
+
 
 def value_grid(
     rows: pd.DataFrame, group: Group, is_category: bool, bounds: Any = None
@@ -45,7 +52,7 @@ def value_grid(
         return ValueGrid(known.iloc[order].drop_duplicates())
     column = column[np.isfinite(as_numbers(column))]
     values = column.drop_duplicates().sort_values()
-    if is_quantity(column) and len(values) > _FEW:
+    if is_quantity(column) and len(values) > FEW:
         steps = _round_numbers(as_numbers(column), bounds)
         values = pd.Series(steps, name=column.name).astype(column.dtype).drop_duplicates()
     elif bounds:
@@ -55,7 +62,7 @@ def value_grid(
         return ValueGrid(values.to_frame())
     marks = [*np.quantile(data, _TRIED_FIRST), *(numbers[0] + np.ptp(numbers) * _TRIED_FIRST)]
     landmarks = np.unique(np.searchsorted(numbers, marks).clip(0, len(numbers) - 1))
-    every = range(len(numbers)) if len(numbers) <= _FEW else landmarks.tolist()
+    every = range(len(numbers)) if len(numbers) <= FEW else landmarks.tolist()
     return ValueGrid(values.to_frame(), numbers, float(np.ptp(data)) or 1.0, tuple(every))
 
 
@@ -66,9 +73,9 @@ def refined(grid: ValueGrid, rows: pd.DataFrame) -> ValueGrid:
     coarse = grid.values.iloc[:, 0]
     own = rows[coarse.name].dropna()
     values = [coarse, own[np.isfinite(as_numbers(own))]]
-    if is_quantity(coarse) and len(coarse) > _FEW:
+    if is_quantity(coarse) and len(coarse) > FEW:
         low, high = grid.numbers[[0, -1]]
-        digits = _fewest_digits(as_numbers(values[1]), (high - low) / _FINE_STEPS)
+        digits = fewest_digits(as_numbers(values[1]), (high - low) / _FINE_STEPS)
         steps = np.linspace(low, high, _FINE_STEPS).round(digits).clip(low, high) + 0.0
         values.append(pd.Series(steps, name=coarse.name).astype(coarse.dtype))
     fine = pd.concat(values, ignore_index=True).drop_duplicates().sort_values()
@@ -83,7 +90,7 @@ def as_numbers(column: pd.Series) -> np.ndarray:
     return column.to_numpy(float, na_value=np.nan)
 
 
-def _fewest_digits(data: np.ndarray, step: float) -> int:
+def fewest_digits(data: np.ndarray, step: float) -> int:
     """The decimals that steps of this size need, but no more than the data has."""
     digits = -math.floor(math.log10(step))
     return next((d for d in range(digits) if np.allclose(data, data.round(d), 1e-7, 0)), digits)
@@ -94,7 +101,7 @@ def _round_numbers(data: np.ndarray, bounds: Any) -> np.ndarray:
     low, high = bounds or (data.min(), data.max())
     low, high = (own if math.isinf(b) else b for b, own in ((low, data.min()), (high, data.max())))
     inner = np.quantile(np.unique(data), [0.05, 0.95])
-    digits = _fewest_digits(data, (inner[1] - inner[0]) / 150)
+    digits = fewest_digits(data, (inner[1] - inner[0]) / 150)
     dense = np.arange(round(inner[0], digits), inner[1], 10.0**-digits)
     tails = [np.linspace(low, inner[0], 400), np.linspace(inner[1], high, 400)]
     values = np.unique(
