@@ -1,0 +1,1 @@
+"""What is enough to keep a decision, after Anchors (Ribeiro, Singh and Guestrin, 2018)."""
