@@ -30,7 +30,7 @@ class Part(BaseModel):
     """What the paper's mask puts in its place. For a principal reason, what the rows that it is
     compared with typically have: their median, or their commonest category."""
     direction: Literal["low", "high", "category", "missing"] | None = None
-    """For a principal reason, how it is off. None for a number that is off in neither way alone."""
+    """For a principal reason, how it is off. None where higher and lower values both undo it."""
     share: float | None = None
     """Where `typical` shows no such difference: the share of those rows that do differ that way."""
     assumed: bool = False

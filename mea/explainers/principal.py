@@ -2,11 +2,11 @@
 
 Columns account for a decision if it changes when they take the values of most rows that got
 another one. No agent or tool has a say, so every answer about a row gives the same reasons. Many
-models cost more by the batch than by the row, so each of the four steps is one batch.
+models cost more by the batch than by the row, so each step is one batch.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -29,6 +29,8 @@ _FEWEST_CALLS = 250
 _FEWEST_TO_SPLIT = 20  # of fewer, the check takes them all, and has no sampling error
 _SPARE = 2  # candidates beyond the size of a set
 _ENOUGH = 0.56  # a margin over a half, so that fresh rows agree
+_CLEARLY_ALONE, _WORTH_A_CHECK = 0.7, 0.5  # shares of the few rows in the first two steps
+_SWAPS, _SWAP_CANDIDATES, _SWAP_FINALISTS = 3, 16, 6
 _NEGLIGIBLE = 0.02  # of the effect of all the reasons together
 
 
@@ -78,6 +80,7 @@ class _Search:
             searched, checked = draws[:-held_out], draws[-held_out:]
         else:
             searched = checked = draws
+        self.can_swap = calls >= _SWAPS * MOST_REASONS * _SWAP_CANDIDATES * _SETS * 2
         # A step's part of the calls, over the number of sets that it tries.
         self.for_ranking = _first(searched, _RANKING, 0.3 * calls / (2 * len(row.parts)))
         self.for_sets = _first(searched, _SETS, 0.2 * calls / 34)
@@ -86,10 +89,16 @@ class _Search:
 
     def run(self, top: int | None) -> Principal:
         ranking = self._ranking()
-        for parts in self._finalists(ranking):
-            parts, found = self._checked(parts)
-            if found.check.verdict == "confirmed":
+        tried = []
+        for candidate in self._candidates(ranking):
+            parts, found = self._checked(candidate)
+            share = self._changes(self._outputs([parts], self.for_finalists)).mean()
+            tried.append((parts, found))
+            if min(share, (share + found.changed) / 2) >= _ENOUGH and found.changed > 0.5:
                 break
+        else:  # None is enough by a margin. A later one is larger, or better.
+            confirmed = [each for each in tried if each[1].changed > 0.5]
+            parts, found = (confirmed or tried)[-1]
         if top and top < len(parts):
             return self._checked(parts[:top], keep_order=True)[1]
         if top and top > len(parts) and found.check.verdict != "not found":
@@ -120,20 +129,35 @@ class _Search:
         merit = first + everything - all_but
         return best_first(np.where(case.changes[1:].any(0), merit, -np.inf))
 
-    def _finalists(self, ranking: Parts) -> list[Parts]:
-        """The best set of each size, from the smallest that seems to be enough."""
+    def _candidates(self, ranking: Parts) -> Iterator[Parts]:
+        """Sets that may be enough, smallest first. The last is the best that was found."""
+        if self._changes(self._outputs([ranking[:1]], self.for_ranking)).mean() >= _CLEARLY_ALONE:
+            yield ranking[:1]
         sizes = range(1, min(MOST_REASONS, len(ranking)) + 1)
-        if self._changes(self._outputs([ranking[:1]], self.for_ranking)).mean() > 0.9:
-            return [ranking[:size] for size in sizes]
         sets = [each for size in sizes for each in combinations(ranking[: size + _SPARE], size)]
-        outputs = self._outputs(sets, self.for_sets)
+        ranked = self._ranked(sets, self.for_sets)
+        for size in sizes:
+            best = next(each for each in ranked if len(each) == size)
+            if self._changes(self._outputs([best], self.for_sets)).mean() >= _WORTH_A_CHECK:
+                yield best
+        yield self._swapped(best, ranking) if self.can_swap else best
+
+    def _ranked(self, sets: Sequence[Parts], draws: range) -> list[Parts]:
+        outputs = self._outputs(sets, draws)
         merit = self._changes(outputs).mean(1) + 2 * self._closed(outputs).mean(1)
-        ranked = [sets[at] for at in best_first(merit)]
-        best = [next(each for each in ranked if len(each) == size) for size in sizes]
-        if len(best) == 1:
-            return best
-        shares = self._changes(self._outputs(best[:-1], self.for_finalists)).mean(1)
-        return best[int(np.append(shares >= _ENOUGH, True).argmax()) :]
+        return [sets[at] for at in best_first(merit)]
+
+    def _swapped(self, best: Parts, ranking: Parts) -> Parts:
+        """Among columns that say much the same, the strongest alone are seldom the best team."""
+        for _ in range(_SWAPS):
+            joining = [part for part in ranking if part not in best][:_SWAP_CANDIDATES]
+            rests = combinations(best, len(best) - 1)
+            swaps = [(*rest, part) for rest in rests for part in joining]
+            leaders = self._ranked([best, *swaps], self.for_sets)[:_SWAP_FINALISTS]
+            if (better := self._ranked([best, *leaders], self.for_finalists)[0]) == best:
+                break
+            best = better
+        return best
 
     def _checked(self, parts: Parts, keep_order: bool = False) -> tuple[Parts, Principal]:
         """The parts that help, strongest first, and what fresh rows make of them."""
@@ -141,6 +165,7 @@ class _Search:
         typical = [Baseline("paper", range(1))]
         self.case.fetch(
             (self.case.masks(subsets), [Baseline("second", self.for_check), *typical]),
+            (self.case.masks([parts]), [Baseline("second", self.for_finalists)]),
         )
         outputs = self._outputs(subsets, self.for_check)
         gains = _shapley(parts, subsets, self._closed(outputs))

@@ -13,7 +13,7 @@ from mea.models.decision import Floats
 from mea.results import Part, Principal
 from mea.words import MISSING, class_label, rounded
 
-_ONE_WAY = 0.75  # of what other rows' values gain must come from one side of this one
+_ONE_WAY = 2  # times what values on the other side gain
 
 
 def as_reason(row: Row, part: int, draws: range, gains: Floats) -> Part:
@@ -64,7 +64,9 @@ def word_reason(
         asides.append(f"{value}, which was assumed" if part.assumed else value)
     else:
         state = f"assumed to be {value}" if part.assumed else value
-    if compare and part.share is None:
+    if compare and part.direction is None:
+        asides.append("both higher and lower values would count against this decision")
+    elif compare and part.share is None:
         asides.append(f"{rows} typically have {text(str(part.typical))}")
     elif compare:
         way = {"low": "more", "high": "less"}.get(str(part.direction), "another value")
@@ -92,16 +94,20 @@ def _as_number(
 ) -> dict[str, Any]:
     known = others[~np.isnan(others)]
     if not len(known):
-        return {"value": _with_unit(rounded(own), naming), "typical": MISSING}
+        value = _with_unit(rounded(own), naming)
+        return {"direction": "category", "value": value, "typical": MISSING}
     median = float(np.quantile(known, 0.5, method="nearest"))
-    helps = gains.clip(0)
-    above, below = helps[others[tried] > own].sum(), helps[others[tried] < own].sum()
-    direction, differ = None, others != own
-    if above > _ONE_WAY * helps.sum():
-        direction, differ = "low", others > own
-    elif below > _ONE_WAY * helps.sum():
-        direction, differ = "high", others < own
-    shows = {"low": median > own, "high": median < own, None: median != own}[direction]
+    sides = {"low": others > own, "high": others < own, "category": np.isnan(others)}
+    gained = {way: gains[side[tried]].sum() for way, side in sides.items()}
+    direction: str | None = max(gained, key=gained.__getitem__)
+    if np.isnan(own) or direction == "category":  # What counts is whether there is a value.
+        typical = MISSING if len(known) < len(others) / 2 else _with_unit(rounded(median), naming)
+        value = _with_unit(rounded(own), naming)
+        return {"direction": "category", "value": value, "typical": typical}
+    differ = sides[str(direction)]
+    shows = median > own if direction == "low" else median < own
+    if _ONE_WAY * min(gained["low"], gained["high"]) > max(gained.values()):
+        direction, shows = None, True
     digits = next((n for n in range(3, 12) if rounded(own, n) != rounded(median, n)), 3)
     return {
         "direction": direction,

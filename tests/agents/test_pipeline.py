@@ -24,7 +24,8 @@ def test_a_poor_claim_is_improved_and_keeps_its_own_score():
 def test_without_improve_a_poor_claim_is_reported_as_not_found():
     answer = agent(llm=Scripted(SHAP, {"parts": ["n1"]}), improve=False).ask("Why row 12?")
     assert (named(answer.findings[0]), answer.findings[0].check.verdict) == (["n1"], "not found")
-    assert "because" not in answer.text
+    assert "comes out as “not found”" in answer.text
+    assert named(answer.findings[0].principal) == ["debt"]
 
 
 def test_tasks_are_carried_out_and_reach_the_actor():

@@ -116,7 +116,7 @@ def test_a_groups_mean_probability_is_said_to_be_of_all_its_rows():
 
 
 def test_the_bar_for_all_parts_together_is_a_figure_in_the_text():
-    answer = known.agent().explain("most_responsible", [12])
+    answer = known.agent().explain("most_responsible", assumed="declined")
     together = charts(answer)[0].data[0].text[-1]
     assert f"together, on average over the two ways, is {together} percentage" in answer.text
 
