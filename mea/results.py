@@ -201,6 +201,8 @@ class Finding(BaseModel):
     """On how many of them the model was run, if not on all."""
     metric: Metric | None = None
     story: Story | None = None
+    letter: str | None = None
+    """For `letter`, the notice itself in plain text, with none of the operator's notes."""
     sentence: str | None = None
     """The language model's wording, kept only if all that it says matches this finding."""
     rough: bool = False

@@ -21,7 +21,7 @@ def as_reason(row: Row, part: int, draws: range, gains: Floats) -> Part:
 
     The direction is read from those, since a value can be below the average and still too high.
     """
-    group, naming = row.table.groups[part], _naming(row, part)
+    group, naming = row.table.groups[part], naming_of(row, part)
     column = row.masker.frame[group.columns[0]].iloc[1:]
     own = plain_value(column.iloc[-1])
     is_single = len(group.columns) == 1
@@ -75,7 +75,7 @@ def word_reason(
     return f"{clause} ({'; '.join(asides)})" if asides else clause
 
 
-def _naming(row: Row, part: int) -> Naming:
+def naming_of(row: Row, part: int) -> Naming:
     """Columns whose descriptions start alike keep their full names."""
     table, name = row.table, row.table.groups[part].name
     naming = name_column(name, table.descriptions.get(name, ""))

@@ -68,6 +68,8 @@ def _flips(search: CounterfactualSearch, saved: Finding) -> Claim:
     runs = [_run(search, option) for option in saved.options]
     works = bool(runs) and all(target.is_reached(run) for run in runs)
     now = {"before": target.value(target.before), "verdict": "confirmed" if works else "not found"}
+    if not runs and check.verdict != "confirmed":  # An unrealistic change is not kept.
+        now["verdict"] = check.verdict
     if runs:
         now["after"] = target.value(runs[0])
     outcomes = [
