@@ -34,6 +34,9 @@ OPERATION = Operation(
     examples=[
         Example("What if '{word}' were replaced with '{replacement}' in row {row}?", only="text"),
         Example("Paint over {area} of row {row}"),
+        Example("Swap '{word}' for '{replacement}' in row {row}", only="text"),
+        Example("Is row {row} still {decision} with {area} painted over?"),
+        Example("Would row {row} become {other_decision} if {change}?"),
         Example("Would the decision for row {row} change if {change}?"),
     ],
     methods=[

@@ -56,6 +56,10 @@ OPERATION = Operation(
     examples=[
         Example("Compare rows {row} and {other_row}"),
         Example("Why do rows {row} and {other_row} get different decisions?"),
+        Example("What sets row {row} apart from row {other_row}?"),
+        Example("How does the model see row {row} next to row {other_row}?"),
+        Example("Why is row {row} treated differently from row {other_row}?"),
+        Example("Contrast row {row} with a similar one that got another decision"),
     ],
     methods=[
         Method(

@@ -66,6 +66,9 @@ OPERATION = Operation(
     examples=[
         Example("What mattered least for row {row}?"),
         Example("What did the model ignore in row {row}?"),
+        Example("Which {number} things made the least difference for row {row}?"),
+        Example("What was irrelevant to row {row} being {decision}?"),
+        Example("What would matter least for row {row} if {change}?"),
         Example("What matters least for rows with {condition}?"),
     ],
     methods=[

@@ -48,6 +48,9 @@ OPERATION = Operation(
     examples=[
         Example("Would hiding {column} change the decision for row {row}?"),
         Example("Would hiding '{word}' change the decision for row {row}?", only="text"),
+        Example("What happens to row {row} if the model ignores {column}?"),
+        Example("Is row {row} still {decision} without {column} and {other_column}?"),
+        Example("Remove the word '{word}' from row {row}", only="text"),
         Example("Would hiding {area} change the decision for row {row}?"),
     ],
     methods=[

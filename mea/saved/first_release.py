@@ -14,6 +14,8 @@ def as_first_released(then: Finding, now: Finding, request: Request, dataset: Da
     now = now.model_copy(deep=True, update={"principal": None, "assumed": []})
     for part in (*now.parts, *(edit.part for each in now.outcomes for edit in each.edits)):
         part.assumed = False
+    if now.rows == 1 and then.predicted is None:  # The columns of one row, without its decision.
+        now.predicted = None
     if now.input_kind == "text" and now.rows is not None and now.side:
         job = Job(then.kind, request, dataset, ExplanationPipeline(None), Progress())
         now.table, now.side, now.towards = _words(then, job), None, None
