@@ -22,6 +22,7 @@ from mea.request import Choice, Filter, Request
 from mea.words import count, escape, percent, sentences
 
 _WEAK = 0.1  # how far beyond what its sureness accounts for a segment's error rate must be
+_CLOSE_CALL = 1 / 3  # the chance of a mistake
 _WORTH_FINDING = 0.25  # Where even so large a rise in it could be missed, the rows are too few.
 
 
@@ -109,7 +110,8 @@ def run(job: Job) -> Patterns:
 def _weak(rows: Rows, conditions: list[Condition], wrong: np.ndarray) -> list[Weak]:
     """Even a perfect model is more often wrong on close calls, and says so in its outputs."""
     expected, weak = patterns.expected_mistakes(rows)[:MOST_ROWS], []
-    for segment in patterns.segments(conditions, wrong, expected):
+    sure = expected <= max(_CLOSE_CALL, np.median(expected))  # The rest would add only noise.
+    for segment in patterns.segments(conditions, wrong, expected, among=sure):
         inside = np.logical_and.reduce([each.covers for each in segment.conditions])
         beyond = (wrong - expected)[segment.inside].mean() - (wrong - expected)[~inside].mean()
         is_worse = wrong[inside].mean() > wrong[~inside].mean()

@@ -15,6 +15,7 @@ from scipy.special import expit
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from tqdm.auto import tqdm
@@ -113,7 +114,10 @@ def _planted(
     encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     words = list(inputs.select_dtypes(exclude="number"))
     prepare = make_column_transformer((encoder, words), remainder=StandardScaler())
-    fitted = make_pipeline(prepare, LogisticRegression(C=0.3, max_iter=500))
+    # At a fixed penalty it overfits one table and is too timid on another, which is not sound.
+    penalties = {"C": [0.05, 0.3, 1.5]}
+    tuned = GridSearchCV(LogisticRegression(max_iter=500), penalties, scoring="neg_log_loss", cv=3)
+    fitted = make_pipeline(prepare, tuned)
     fitted.fit(inputs, train[target])
 
     def overconfident(rows: pd.DataFrame) -> np.ndarray:

@@ -94,18 +94,22 @@ def patterns(rows: Rows, marked: Covered) -> list[Pattern]:
 
 
 def segments(
-    conditions: Sequence[Condition], events: Covered, expected: np.ndarray | None = None
+    conditions: Sequence[Condition],
+    events: Covered,
+    expected: np.ndarray | None = None,
+    among: Covered | None = None,
 ) -> list[Segment]:
     """The clearest rule of one or two conditions, then the clearest among the rows that it leaves.
 
-    `expected` is each row's chance of the event. By default it is the same for all.
+    `expected` is each row's chance of the event. By default it is the same for all, and
+    the search is `among` all of the rows.
     """
     conditions = [each for each in conditions if _FEWEST <= each.covers.sum() < len(events)]
     if not conditions:
         return []
     covers = np.array([condition.covers for condition in conditions])
     columns, weights = np.array([each.column for each in conditions]), _weights(conditions)
-    left, found = np.ones(len(events), dtype=bool), list[Segment]()
+    left, found = np.ones(len(events), dtype=bool) if among is None else among, list[Segment]()
     while len(found) < _RULES and events[left].any():
         rate = events[left].mean()
         chances = np.full(left.sum(), rate) if expected is None else expected[left]
