@@ -1,8 +1,9 @@
 """Measuring again what the first release saved, where today's answer holds other figures."""
 
 from mea.agents.pipeline import ExplanationPipeline
-from mea.explainers.groups.influence import WordEffect, deleting, word_holders
+from mea.explainers.groups.influence import WordEffect, deleting
 from mea.inputs.dataset import Dataset
+from mea.inputs.text.spans import bare
 from mea.operations.job import Job
 from mea.progress import Progress
 from mea.request import Request
@@ -25,11 +26,11 @@ def as_first_released(then: Finding, now: Finding, request: Request, dataset: Da
 def _words(then: Finding, job: Job) -> list[Record]:
     """Each word was deleted from the first few texts that have it and got its class."""
     rows, lines = job.group(), []
-    holders, decisions = word_holders(rows), rows.decisions
+    bags = [{*map(bare, " ".join(texts).split())} for texts in rows.inputs]
     for line in map(WordEffect.model_validate, then.table):
         decided = job.dataset.classifier.names.index(line.class_)
-        holding = [at for at in holders[line.word] if decisions[at] == decided][: line.rows]
-        if holding:
+        alike = (rows.decisions == decided).nonzero()[0].tolist()
+        if holding := [at for at in alike if line.word in bags[at]][: line.rows]:
             measured = deleting(line.word, rows, holding, decided)
             lines.append(measured.model_dump(by_alias=True, exclude_unset=True))
     return lines

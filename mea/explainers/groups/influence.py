@@ -17,7 +17,7 @@ from mea.inputs.text.dataset import Texts
 from mea.inputs.text.spans import bare
 from mea.models.decision import Floats, log_odds
 from mea.results import Line, Part
-from mea.words import count
+from mea.words import count, unbroken
 
 PAIRED_COLUMNS = 6
 _WORDS, _TEXTS_A_WORD, _TEXTS_A_NAMED_WORD = 20, 8, 50
@@ -116,7 +116,7 @@ def telling_words(rows: Rows, classes: Sequence[int], sign: int, most: int) -> l
     """
     dataset = rows.dataset
     assert isinstance(dataset, Texts)
-    holders = word_holders(rows)
+    holders = _holders(rows)
     each = max(_WORDS, 2 * most)
     tried = [(word, at) for at in classes for word in _candidates(rows, holders, at, sign, each)]
     words = list(dict.fromkeys(word for word, _ in tried))
@@ -130,11 +130,11 @@ def telling_words(rows: Rows, classes: Sequence[int], sign: int, most: int) -> l
     return sorted(best.values(), key=lambda line: -line.effect)
 
 
-def word_holders(rows: Rows) -> dict[str, list[int]]:
+def _holders(rows: Rows) -> dict[str, list[int]]:
     """Each word, with the places in the sample of the texts that have it."""
     holders = defaultdict(list)
     for at, texts in enumerate(rows.inputs):
-        for word in dict.fromkeys(map(bare, " ".join(texts).split())):
+        for word in dict.fromkeys(map(bare, unbroken(" ".join(texts)).split())):
             holders[word].append(at)
     return holders
 
