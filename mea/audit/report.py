@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from mea.audit.drawing import drawing
 from mea.operations.answering import charts, word
 from mea.operations.audit import Checked, heading
+from mea.results import Answer
 
 _MARKDOWN = MarkdownIt("js-default").disable(["link", "image", "autolink"])  # and no HTML
 
@@ -19,7 +20,7 @@ def report(checked: Checked, record: Mapping[str, str]) -> str:
         alone = [answer.model_copy(update={"findings": [each]}) for each in answer.findings]
         sections[title] = [
             (
-                _MARKDOWN.render(word(each.findings, each.request, None)),
+                _html(each),
                 [*map(drawing, charts(each))],
             )
             for each in alone
@@ -32,3 +33,10 @@ def report(checked: Checked, record: Mapping[str, str]) -> str:
         record=record,
         heading=heading,
     )
+
+
+def _html(answer: Answer) -> str:
+    text = word(answer.findings, answer.request, None)
+    if answer.request.metric:  # It is asked for its curve, and its table is in the report already.
+        text = text.partition("\n\n")[0]
+    return _MARKDOWN.render(text)

@@ -137,6 +137,7 @@ def word(result: Rules, request: Request) -> list[str]:
         lead = f"For {about(result)}, I found **no short rules** that do better than one decision."
         return [sentences(lead, always)]
     columns = {
+        "Rule": lambda line: lines.index(line) + 1,
         "If": lambda line: line.rule,
         "Then": lambda line: line.decision,
         "Agrees (95% interval)": lambda line: line.rate.cell(),
