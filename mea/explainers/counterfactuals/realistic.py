@@ -85,12 +85,17 @@ class RealisticMoves:
     def _follow(self, values: Values, count: int) -> None:
         """Where a change clashes with a part that is free and as it was, that part moves too."""
 
+        sizes = sum((each != OWN for each in values.values()), np.zeros(count, dtype=int))
+
         def waiting(part: int, clashes: Bools) -> Indices:
             can_move = self.moves.free[part] and len(self.choices(part).allowed) > 0
-            return np.flatnonzero(clashes & (values.get(part, OWN) == OWN) & can_move)
+            return np.flatnonzero(
+                clashes & (values.get(part, OWN) == OWN) & (sizes < MOST_CHANGES) & can_move
+            )
 
         def move(part: int, at: Indices, to: Indices) -> None:
             values.setdefault(part, np.full(count, OWN))[at] = to
+            sizes[at] += 1
 
         for formula in self.dependence.formulas:
             for part in formula.weights if values.keys() & formula.weights.keys() else ():

@@ -162,7 +162,9 @@ def _formulas(numbers: dict[int, Floats], in_logs: bool) -> Iterator[Formula]:
 
     def fit(at: int, on: list[int]) -> tuple[Floats, bool]:
         weights = np.linalg.lstsq(correlation[np.ix_(on, on)], correlation[on, at])[0]
-        return weights, 1 - weights @ correlation[on, at] < _EXACT**2
+        # Enough related columns come near to anything, so a long formula must be more exact.
+        most = _EXACT if len(on) <= 2 else _EXACT / 5
+        return weights, 1 - weights @ correlation[on, at] < most**2
 
     basis: list[int] = []
     for at in np.flatnonzero(np.ptp(data, axis=0) > 0).tolist():
