@@ -43,3 +43,12 @@ def test_mistakes_that_the_model_warns_of_raise_no_flag():
     sound, weak = (Patterns.of(asked(2000, each, 0).findings[0]) for each in (honest, blind))
     assert sound.lines and not sound.flags()
     assert [flag.features for flag in weak.flags()] == [["n1"]]
+
+
+def test_outputs_that_all_but_reach_one_do_not_hide_a_weak_segment():
+    def sure(rows):
+        return 1 - 1e-16 * (rows["age"].to_numpy() % 5)
+
+    data = known.loans().assign(y=lambda d: (d["city"] != "Hull").astype(int))
+    found = known.agent(sure, data, target="y").explain("mistake_patterns").findings[0]
+    assert [flag.features for flag in Patterns.of(found).flags()] == [["city"]]

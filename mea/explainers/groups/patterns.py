@@ -144,7 +144,7 @@ def expected_mistakes(rows: Rows) -> np.ndarray:
     sides = decisions if rows.outputs.shape[1] == 2 else np.zeros_like(decisions)
     for side in np.unique(sides):  # Under a custom cut-off, the two decisions fail unequally.
         own = sides == side
-        fit = IsotonicRegression(increasing=False)
+        fit = IsotonicRegression(increasing=False, out_of_bounds="clip")  # It merges near ties.
         expected[own] = fit.fit_transform(sureness[own], wrong[own])
     return expected
 
