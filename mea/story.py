@@ -9,6 +9,8 @@ from mea.request import Value
 Design = Literal["basic", "critic", "critic-rule", "coherent", "coherent-rule"]
 Author = Literal["user", "backbone", "held", "table"]
 """With "held", the facts were fixed and the backbone chose only among true wordings."""
+ShapMethod = Literal["TreeSHAP", "exact", "sampled", "asymmetric"]
+"""With "asymmetric", the principal reasons were credited before the other columns."""
 FaultKind = Literal[
     "rank",
     "sign",
@@ -58,7 +60,7 @@ class Report(BaseModel):
     doubts: list[Fault] = []
     """What could not be read with confidence."""
     readers: list[str] = []
-    """Those whose readings were used."""
+    """Those whose readings were used, or "facts" where the sentences carried their claims."""
     notes: list[str] = []
 
 
@@ -90,5 +92,5 @@ class Story(BaseModel):
     """For each sentence that a held backbone chose, how many wordings it had to choose from."""
     baseline: float | None = None
     """The mean output on the background. With the table's SHAP values it adds up to the output."""
-    method: Literal["TreeSHAP", "exact", "sampled"] | None = None
+    method: ShapMethod | None = None
     """How the SHAP values were found."""

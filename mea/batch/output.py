@@ -19,8 +19,11 @@ from mea.results import Answer
 
 SAMPLED_MODEL = "model on the sample"
 """Journals of the first release lack this key. Their rows are checked against the model anyway."""
+REASONS = "reasons"
+"""How a table's reasons and changes are found. The first release, which lacks this key, differs."""
 
-_FORMATS = {".jsonl": records.json_lines, ".csv": records.csv_lines, ".parquet": records.json_lines}
+_APPENDED = {".jsonl": records.json_lines, ".csv": records.csv_lines}
+_CONVERTED = {".parquet": records.to_parquet, ".xlsx": records.to_workbook}
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,23 @@ class Mark:
     size: int = 0
     checksum: int = 0
     is_last: bool = False
+    converted: int | None = None
+    """The checksum of a file that was made at the end."""
 
 
 class Output:
     """Lines are added to the file and then marked, so a kill leaves at worst an unmarked tail.
 
-    Parquet cannot be added to, and is made at the end from JSON Lines.
+    Parquet and workbooks cannot be added to, and are made at the end from JSON Lines.
     """
 
-    def __init__(self, file: Path) -> None:
-        if (suffix := file.suffix.lower()) not in _FORMATS:
-            raise MeaError(f"--out should end in one of {', '.join(_FORMATS)}.")
-        self.file, self._encode, self.mark = file, _FORMATS[suffix], Mark()
-        self._lines = self._beside("partial") if suffix == ".parquet" else file
+    def __init__(self, file: Path, columns: records.Columns) -> None:
+        if (suffix := file.suffix.lower()) not in (formats := [*_APPENDED, *_CONVERTED]):
+            raise MeaError(f"--out should end in one of {', '.join(formats)}.")
+        self.file, self.columns, self.mark = file, columns, Mark()
+        self._encode = _APPENDED.get(suffix, records.json_lines)
+        self._convert = _CONVERTED.get(suffix)
+        self._lines = self._beside("partial") if self._convert else file
         self._journal = self._beside("run")
 
     @contextmanager
@@ -78,7 +85,7 @@ class Output:
 
     def add(self, answers: Sequence[Answer], next_place: int) -> None:
         mark = self.mark
-        _append(self._lines, content := self._encode(answers, not mark.size))
+        _append(self._lines, content := self._encode(answers, self.columns, not mark.size))
         self._note(
             Mark(
                 next_place,
@@ -91,12 +98,13 @@ class Output:
 
     def finish(self) -> None:
         self.add([], self.mark.place)
-        if self._lines != self.file:
-            records.to_parquet(self._lines, unfinished := self._beside("unfinished"))
-            unfinished.replace(self.file)
-        self._note(replace(self.mark, is_last=True))
-        if self._lines != self.file:
-            self._lines.unlink()
+        if self._convert is None:
+            self._note(replace(self.mark, is_last=True))
+            return
+        self._convert(self._lines, self.columns, unfinished := self._beside("unfinished"))
+        unfinished.replace(self.file)
+        self._note(replace(self.mark, is_last=True, converted=_checksum(self.file)))
+        self._lines.unlink()
 
     def _resume(self, run: Mapping[str, Any]) -> None:
         head = json.dumps(run).encode() + b"\n"
@@ -106,6 +114,8 @@ class Output:
         earlier, marks = self._read_journal()
         present = json.loads(head)
         earlier.setdefault(SAMPLED_MODEL, present.get(SAMPLED_MODEL))
+        is_older = REASONS in present and REASONS not in earlier
+        earlier.setdefault(REASONS, present.get(REASONS))
         if changed := [name for name, value in present.items() if earlier.get(name) != value]:
             raise MeaError(
                 f"{self.file} holds a run that differs in: {', '.join(changed)}. Repeat its "
@@ -113,11 +123,19 @@ class Output:
             )
         for file in self.file, self._lines, self._journal:
             make_private(file)
-        if marks and marks[-1].is_last and self._lines != self.file and self.file.exists():
+        if marks and marks[-1].is_last and self._convert and self.file.exists():
+            if marks[-1].converted not in (None, _checksum(self.file)):
+                raise self._changed()
             self.mark = marks[-1]
             return
         marks = self._borne_out(marks)
         self.mark = marks[-1] if marks else Mark()
+        if is_older and self.mark.rows and not self.mark.is_last:
+            raise MeaError(
+                f"{self.file} was begun by an earlier version of MEA, which found reasons and "
+                "changes in another way, and one file should not hold both. It is left as it is. "
+                "Give another --out, or remove it to start again."
+            )
         if not self.mark.is_last:
             os.truncate(self._lines, self.mark.size)
             lines = b"".join(json.dumps(asdict(mark)).encode() + b"\n" for mark in marks)
@@ -142,11 +160,13 @@ class Output:
             for mark in reached:
                 checksum = zlib.crc32(file.read(mark.size - file.tell()), checksum)
                 if checksum != mark.checksum:
-                    raise MeaError(
-                        f"{self.file} was changed after it was written. Remove it, or give "
-                        "another --out."
-                    )
+                    raise self._changed()
         return reached
+
+    def _changed(self) -> MeaError:
+        return MeaError(
+            f"{self.file} was changed after it was written. Remove it, or give another --out."
+        )
 
     def _note(self, mark: Mark) -> None:
         _append(self._journal, json.dumps(asdict(mark)).encode() + b"\n")
@@ -154,6 +174,14 @@ class Output:
 
     def _beside(self, ending: str) -> Path:
         return self.file.with_name(f"{self.file.name}.{ending}")
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def _append(path: Path, content: bytes) -> None:

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,16 +12,22 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 from markdown_it import MarkdownIt
+from python_calamine import CalamineWorkbook
 
+from mea.errors import MeaError
 from mea.private import open_private
 from mea.results import Answer, Finding, Part, Record
-from mea.words import phrase
+from mea.words import phrase, shorten
+
+Columns = Mapping[str, pa.DataType]
 
 VERSION = 1
 _REASONS = range(1, 5)
 _ROW_GROUP = 1000
+MOST_SHEET_ROWS, _MOST_IN_A_CELL = 2**20 - 1, 32_767  # Excel's limits, less the header
+_WIDE = {"reasons": 30, "changes": 40, "text": 100, "notes": 60}  # characters
 _TEXT, _NUMBER = pa.string(), pa.float64()
-COLUMNS = {
+_COLUMNS = {
     **{"row_id": _TEXT, "kind": _TEXT, "decision": _TEXT, "output": _NUMBER, "unit": _TEXT},
     **{"verdict": _TEXT, "before": _NUMBER, "after": _NUMBER, "after_second": _NUMBER},
     **{f"reason_{n}{end}": _TEXT for n in _REASONS for end in ("", "_value")},
@@ -42,14 +48,18 @@ class Decision:
     has_failed: bool = False
 
 
-def json_lines(answers: Sequence[Answer], is_first: bool) -> bytes:
+def columns_of(kind: str) -> Columns:
+    return {**_COLUMNS, "notes": _TEXT} if kind == "letter" else _COLUMNS
+
+
+def json_lines(answers: Sequence[Answer], columns: Columns, is_first: bool) -> bytes:
     lines = (f'{{"version":{VERSION},{each.model_dump_json()[1:]}\n' for each in answers)
     return "".join(lines).encode()
 
 
-def csv_lines(answers: Sequence[Answer], is_first: bool) -> bytes:
+def csv_lines(answers: Sequence[Answer], columns: Columns, is_first: bool) -> bytes:
     """The header has a byte-order mark, without which Excel misreads UTF-8."""
-    writer = csv.DictWriter(text := io.StringIO(), COLUMNS)
+    writer = csv.DictWriter(text := io.StringIO(), columns)
     if is_first:
         writer.writeheader()
     for record in map(_flat, answers):
@@ -57,9 +67,9 @@ def csv_lines(answers: Sequence[Answer], is_first: bool) -> bytes:
     return text.getvalue().encode("utf-8-sig" if is_first else "utf-8")
 
 
-def to_parquet(lines: Path, file: Path) -> None:
+def to_parquet(lines: Path, columns: Columns, file: Path) -> None:
     """From JSON Lines. Each row also holds its whole answer."""
-    schema = pa.schema({**COLUMNS, "answer": _TEXT})
+    schema = pa.schema({**columns, "answer": _TEXT})
     with (
         lines.open("rb") as source,
         open_private(file, "wb") as sink,
@@ -68,6 +78,46 @@ def to_parquet(lines: Path, file: Path) -> None:
         while answers := [Answer(**json.loads(line)) for line in islice(source, _ROW_GROUP)]:
             rows = [_flat(each) | {"answer": each.model_dump_json()} for each in answers]
             writer.write_table(pa.Table.from_pylist(rows, schema))
+
+
+def to_workbook(lines: Path, columns: Columns, file: Path) -> None:
+    """From JSON Lines. Text is stored as text, so none becomes a formula, a number or a date."""
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, WriteOnlyCell
+    from openpyxl.styles import Alignment
+    from openpyxl.utils import get_column_letter
+
+    with lines.open("rb") as source:
+        if sum(1 for _ in source) > MOST_SHEET_ROWS:
+            raise too_many_for_a_sheet()
+    book = Workbook(write_only=True)
+    sheet, wrapped = book.create_sheet("MEA"), Alignment(vertical="top", wrap_text=True)
+    sheet.freeze_panes = "B2"
+    for number, name in enumerate(columns, 1):
+        sheet.column_dimensions[get_column_letter(number)].width = _WIDE.get(name, 16)
+
+    def cell(value: object) -> Cell:
+        if isinstance(value, str):
+            value = shorten(ILLEGAL_CHARACTERS_RE.sub(" ", value), _MOST_IN_A_CELL)
+        made = WriteOnlyCell(sheet, value)
+        made.alignment = wrapped
+        if isinstance(value, str):
+            made.data_type, made.quotePrefix = "s", True  # It stays text when it is edited.
+        return made
+
+    sheet.append([*columns])
+    with lines.open("rb") as source, open_private(file, "wb") as sink:
+        for line in source:
+            record = _flat(Answer.model_validate_json(line))
+            sheet.append([cell(record.get(name)) for name in columns])
+        book.save(sink)
+
+
+def too_many_for_a_sheet() -> MeaError:
+    return MeaError(
+        f"A sheet holds {MOST_SHEET_ROWS:,} rows, and there are more. Choose fewer with --where, "
+        "or give an --out that ends in .csv or .parquet."
+    )
 
 
 def decisions_in(file: Path) -> Iterator[Decision]:
@@ -83,6 +133,10 @@ def _records(file: Path) -> Iterator[Record]:
         with pq.ParquetFile(file) as table:
             for batch in table.iter_batches(columns=["row_id", "decision", "output", "error"]):
                 yield from batch.to_pylist()
+    elif file.suffix.lower() == ".xlsx":
+        with CalamineWorkbook.from_path(file) as book:
+            names, *rows = book.get_sheet_by_index(0).to_python()
+        yield from (dict(zip(map(str, names), row, strict=True)) for row in rows)
     elif file.suffix.lower() == ".csv":
         csv.field_size_limit(2**31 - 1)
         with file.open(encoding="utf-8-sig", newline="") as text:
@@ -106,19 +160,26 @@ def _flat(answer: Answer) -> Record:
     if answer.error:
         return _decided(answer)
     finding = answer.findings[0]
-    text = finding.story.text if finding.story else _plain(answer.text)
-    return {**_decided(answer), **_checked(finding), "text": text}
+    record = {**_decided(answer), **_reasons(finding), "changes": _changes(finding)}
+    if finding.letter:
+        return record | {"text": finding.letter, "notes": " ".join(finding.notes) or None}
+    return record | {"text": finding.story.text if finding.story else _plain(answer.text)}
 
 
-def _checked(finding: Finding) -> Record:
-    """A claim that failed its check gives no reasons."""
-    if not (check := finding.check):
+def _reasons(finding: Finding) -> Record:
+    """The principal reasons, where there are such. A claim that failed its check gives none."""
+    claim = finding.principal if finding.letter else finding.principal or finding
+    if claim is None or not (check := claim.check):
         return {}
     record = check.model_dump(include={"verdict", "before", "after", "after_second"})
-    parts = [] if check.verdict == "not found" else finding.parts
+    parts = [] if check.verdict == "not found" else claim.parts
     for number, part in zip(_REASONS, parts, strict=False):
         value = part.value or (", ".join(map(str, part.box)) if part.box else None)
         record |= {f"reason_{number}": _name(part), f"reason_{number}_value": value}
+    return record | {"reasons": "; ".join(map(_name, parts)) or None}
+
+
+def _changes(finding: Finding) -> str | None:
     options = (
         " and ".join(
             f"{_name(edit.part)}: {'removed' if edit.to is None else edit.to}"
@@ -126,10 +187,7 @@ def _checked(finding: Finding) -> Record:
         )
         for outcome in finding.outcomes
     )
-    return record | {
-        "reasons": "; ".join(map(_name, parts)) or None,
-        "changes": "; or ".join(options) or None,
-    }
+    return "; or ".join(options) or None
 
 
 def _name(part: Part) -> str:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from mea.batch import records
 from mea.batch.choosing import chosen, read_where
 from mea.batch.engines import ENGINES
-from mea.batch.output import Output
+from mea.batch.output import REASONS, Output
 from mea.batch.resuming import first_difference
 from mea.batch.source import Source
 from mea.batch.worker import Worker, WorkerConfig
@@ -20,11 +21,14 @@ from mea.errors import MeaError
 from mea.inputs.concepts.case import require_concepts
 from mea.io.tables import Chunk
 from mea.limits import Limits
+from mea.operations import OPERATIONS
+from mea.operations.letter import require_favourable
 from mea.operations.reading import read_out
 from mea.request import Request
 from mea.words import count
 
 _PREDICTED, _SIDE_BY_SIDE, _ONE_BY_ONE = 256, 32, 4  # rows that a worker is given at a time
+_WITH_PRINCIPAL_REASONS = ("most_responsible", "distinctive", "narrative", "flip", "letter")
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,15 @@ class Batch:
     jobs: int | None = None
 
     def carry_out(self, tell: Callable[[str], object]) -> None:
-        output, source = Output(self.out), Source(self.arguments())
+        output, source = Output(self.out, records.columns_of(self.kind)), Source(self.arguments())
         dataset = source.agent.dataset
+        if dataset.input_kind not in OPERATIONS[self.kind].inputs:
+            raise MeaError(f"--kind {self.kind} is not for a model of {dataset.noun}s.")
+        if self.kind == "letter":
+            require_favourable(dataset)
+        is_sheet = self.out.suffix.lower() == ".xlsx"
+        if is_sheet and self.where is None and source.size > records.MOST_SHEET_ROWS:
+            raise records.too_many_for_a_sheet()
         if self.kind == "concept":
             require_concepts(dataset)
         if self.kind == "misleading" and not (dataset.truth >= 0).any():
@@ -103,13 +114,16 @@ class Batch:
             return value.name if isinstance(value, Path) else type(value).__name__
 
         settings = {k: v for k, v in source.arguments.items() if k not in ("model", "data")}
-        return {
+        identity = {
             "kind": self.kind,
             "reader": self.reader,
             "where": where.model_dump(mode="json", exclude_defaults=True),
             **source.fingerprints(),
             "settings": json.loads(json.dumps(settings, default=plain)),
         }
+        if source.agent.dataset.input_kind == "table" and self.kind in _WITH_PRINCIPAL_REASONS:
+            identity[REASONS] = "principal"
+        return identity
 
 
 def _recut(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:

@@ -30,7 +30,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="FILE",
-        help=".jsonl, .csv or .parquet; a run there is resumed",
+        help=".csv, .xlsx, .jsonl or .parquet; a run there is resumed",
     )
     add(
         "--kind",
@@ -60,4 +60,6 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _arguments(options: argparse.Namespace) -> dict[str, Any]:
-    return {"llm": "none"} | settings(options)
+    """No answer about one row reads a reference or a challenger."""
+    given = {"llm": "none"} | settings(options)
+    return {name: each for name, each in given.items() if name not in ("reference", "challenger")}

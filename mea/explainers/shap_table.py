@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,11 @@ from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
 from mea.models.decision import Floats
 from mea.request import Value
+from mea.results import Principal
+from mea.story import ShapMethod
 
 _BACKGROUND = 100  # real rows
-_USUAL_CALLS = 26_000  # enough to try every subset of eight columns
+_USUAL_CALLS = 31_000  # enough to try every subset of eight columns
 _BLOCKS = 5  # shares of the background, each with its own orders of the columns
 _TOLERANCE = 1e-5  # trees round their inputs to float32
 _MOST_NODES = 2**15  # shap numbers a tree's nodes with 16 bits, and crashes past that
@@ -28,30 +30,69 @@ class ShapTable:
     values: Floats
     """One for each of the row's parts. With `baseline`, they add up to its output."""
     baseline: float
-    method: Literal["TreeSHAP", "exact", "sampled"]
+    method: ShapMethod
     order: list[int]
     """The parts, largest absolute value first."""
     rows: list[dict[str, Value]]
     """Feature, shap_value, value and average, in that order."""
 
 
-def shap_table(row: Row) -> ShapTable:
-    """Interventional SHAP values against the row's own seeded background."""
+def shap_table(row: Row, reasons: Principal | None = None) -> ShapTable:
+    """Interventional SHAP values against the row's own seeded background.
+
+    With principal `reasons` that were found against that background, it takes the rows that checked
+    them. Where it brings more of them to the head of the table, they are credited first and the
+    other columns share what is left: asymmetric Shapley values (Frye et al., 2020), which also add
+    up to the output.
+    """
     parts, calls = len(row.parts), row.affordable // 2  # the rest is for the check
-    donors = min(_BACKGROUND, len(row.background.donors))
+    total = len(row.background.donors)
+    donors = min(reasons.rows if reasons else _BACKGROUND, total)
     size = int(np.clip(calls // (2 * parts), 1, donors))
     row.rough |= size < donors
-    draws = range(1, size + 1)
+    draws = range(1, total + 1)[-size:] if reasons else range(1, size + 1)
     baseline = float(_outputs(row, np.ones((1, parts), bool), draws)[0])
     calls = min(calls, _USUAL_CALLS)
-    method: Literal["TreeSHAP", "exact", "sampled"] = "TreeSHAP"
+    method: ShapMethod = "TreeSHAP"
     if (values := _from_trees(row, draws, baseline)) is None:
         method = "exact" if size << parts <= calls else "sampled"
-        values = _exact(row, draws) if method == "exact" else _sampled(row, draws, calls)
+        values = _shares(_Game(row, [*range(parts)], []), draws, calls)
+    names = [part.feature for part in row.parts]
+    first = [names.index(part.feature) for part in reasons.parts] if reasons else []
+    if (leading := _leading(first, values)) < len(first):
+        credited, rest = values.copy(), [part for part in range(parts) if part not in first]
+        credited[first] = _exact(_Game(row, first, []), draws)
+        credited[rest] = _shares(_Game(row, rest, first), draws, min(calls, row.affordable // 2))
+        if _leading(first, credited) > leading:
+            method, values = "asymmetric", credited
     values[np.abs(values) < 1e-12] = 0  # rounding is no effect, and has no direction
-    order = np.argsort(-np.abs(values), kind="stable").tolist()
+    order = _largest_first(values)
     rows = [_describe(row, part, float(values[part])) for part in order]
     return ShapTable(values, baseline, method, order, rows)
+
+
+def _largest_first(values: Floats) -> list[int]:
+    return np.argsort(-np.abs(values), kind="stable").tolist()
+
+
+def _leading(first: list[int], values: Floats) -> int:
+    """How many of `first` head the parts that support the decision, in that order."""
+    supporting = [part for part in _largest_first(values) if values[part] > 0]
+    return sum(supporting[:size] == first[:size] for size in range(1, len(first) + 1))
+
+
+@dataclass(frozen=True)
+class _Game:
+    """The output as some parts are replaced, while others have been already and the rest stay."""
+
+    row: Row
+    players: list[int]
+    replaced: list[int]
+
+    def __call__(self, masks: np.ndarray, draws: range) -> Floats:
+        whole = np.zeros((len(masks), len(self.row.parts)), bool)
+        whole[:, self.players], whole[:, self.replaced] = masks, True
+        return _outputs(self.row, whole, draws)
 
 
 def _outputs(row: Row, masks: np.ndarray, draws: range) -> Floats:
@@ -60,11 +101,16 @@ def _outputs(row: Row, masks: np.ndarray, draws: range) -> Floats:
     return np.concatenate([row.target.value(row.run(b, baselines)[0]).mean(1) for b in batches])
 
 
-def _exact(row: Row, draws: range) -> Floats:
-    parts = len(row.parts)
+def _shares(game: _Game, draws: range, calls: int) -> Floats:
+    is_affordable = len(draws) << len(game.players) <= calls or not game.players
+    return _exact(game, draws) if is_affordable else _sampled(game, draws, calls)
+
+
+def _exact(game: _Game, draws: range) -> Floats:
+    parts = len(game.players)
     sets = np.arange(2**parts)
     kept = (sets[:, None] >> np.arange(parts) & 1).astype(bool)
-    outputs = _outputs(row, ~kept, draws)
+    outputs = game(~kept, draws)
     weights = np.array([1 / (parts * math.comb(parts - 1, size)) for size in range(parts)])
     values = np.zeros(parts)
     for part in range(parts):
@@ -75,9 +121,9 @@ def _exact(row: Row, draws: range) -> Floats:
     return values
 
 
-def _sampled(row: Row, draws: range, calls: int) -> Floats:
+def _sampled(game: _Game, draws: range, calls: int) -> Floats:
     """Columns are restored in random orders and their reverses. Each order adds up exactly."""
-    parts, random = len(row.parts), np.random.default_rng(0)
+    parts, random = len(game.players), np.random.default_rng(0)
     pairs = max(1, calls // (2 * parts * len(draws)))
     values = np.zeros(parts)
     each = math.ceil(len(draws) / _BLOCKS)
@@ -85,7 +131,7 @@ def _sampled(row: Row, draws: range, calls: int) -> Floats:
         turns = np.array([random.permutation(parts) for _ in range(pairs)])
         turns = np.concatenate([turns, parts - 1 - turns])
         masks = turns[:, None, :] >= np.arange(parts + 1)[:, None]
-        outputs = _outputs(row, masks.reshape(-1, parts), block).reshape(len(turns), -1)
+        outputs = game(masks.reshape(-1, parts), block).reshape(len(turns), -1)
         values += np.take_along_axis(np.diff(outputs), turns, 1).mean(0) * len(block) / len(draws)
     return values
 
@@ -101,8 +147,9 @@ def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             own, background, owners = _as_trees_see(row, draws)
+            masker = shap.maskers.Independent(background, max_samples=len(background))
             explainer = shap.TreeExplainer(
-                trees, background, model_output="probability", feature_perturbation="interventional"
+                trees, masker, model_output="probability", feature_perturbation="interventional"
             )
             if explainer.model.values.shape[1] >= _MOST_NODES:
                 return None

@@ -1,35 +1,99 @@
 """The story of one decision. docs/narratives.md describes how it is written and checked."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
-from mea.agents.narrative import Brief, narrate, retell, word_story
+from mea.agents.narrative import Brief, narrate, retell, word_text
 from mea.inputs.tabular.case import Row
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
 from mea.operations.most_responsible import reasons
 from mea.rendering import charts, figures, inputs
 from mea.request import Choice, Request
-from mea.results import Finding
-from mea.words import cell, shorten
+from mea.results import Finding, Principal
+from mea.story import Story
+from mea.words import cell, count, listing, shorten
+
+_VERDICTS = {
+    "confirmed": "That confirms the reason.",
+    "weak": "That is only weak support for the reason.",
+    "not found": "That does not confirm the reason.",
+}
+
+
+def run_rows(job: Job) -> list[Finding]:
+    backbone, readers = job.pipeline.backbone, job.story.get("readers", ())
+    return [narrate(cast(Row, row), backbone, _brief(job), readers) for row in job.cases()]
 
 
 def run(job: Job) -> list[Finding]:
-    request, backbone, settings = job.request, job.pipeline.backbone, dict(job.story)
-    readers = settings.pop("readers", ())
-    told: dict[str, Any] = {
-        "features": request.top,
-        "reader": request.reader,
-        "length": request.length,
-    }
-    brief = Brief(**{name: value for name, value in told.items() if value} | settings)
-    findings = []
-    for case in job.cases():
-        if isinstance(case, Row):
-            findings.append(narrate(case, backbone, brief, readers))
-        else:
-            why = reasons(job, case, "most_responsible")
-            findings.append(retell(why, backbone, brief, job.progress, job.dataset.limits))
-    return findings
+    brief, backbone = _brief(job), job.pipeline.backbone
+    found = ((case, reasons(job, case, "most_responsible")) for case in job.cases())
+    return [retell(case, job.dataset.noun, why, backbone, brief) for case, why in found]
+
+
+def _brief(job: Job) -> Brief:
+    request = job.request
+    asked = {"features": request.top, "reader": request.reader, "length": request.length}
+    settings: dict[str, Any] = {name: value for name, value in asked.items() if value}
+    return Brief(**settings | {name: job.story[name] for name in job.story.keys() - {"readers"}})
+
+
+def word(finding: Finding, request: Request) -> list[str]:
+    """The story, its verdict, who wrote it, and what the model did when it was put to the test."""
+    story = finding.story
+    assert story is not None
+    sources = {None: "the checked finding", "asymmetric": "the table of Shapley values"}
+    source = sources.get(story.method, "the SHAP table")
+    verdict = f"**Faithful** to {source}. {_authorship(story, source)}"
+    test = _test_of_reasons(finding.principal) if finding.principal else _test(finding)
+    return [word_text(story.text), verdict, test]
+
+
+def _authorship(story: Story, source: str) -> str:
+    if story.author == "user":
+        return "Your draft passed unchanged."
+    if story.author == "held":
+        from_draft = story.rounds[0].author == "user"
+        kept = " Sentences of your draft that passed were kept." if from_draft else ""
+        return f"The facts were held fixed, and the language model chose the wording.{kept}"
+    if story.author == "backbone":
+        return "The language model wrote it, and every statement was checked."
+    if not story.rounds:
+        return "No language model wrote any of it."
+    if " ".join(story.from_table) == story.text:
+        return f"No draft passed its check, so the story was made from {source}."
+    if not story.from_table:
+        return "No draft passed its check as a whole, so the sentences that failed were dropped."
+    made = count(len(story.from_table), "sentence")
+    return f"No draft passed its check as a whole, so {made} came from {source}."
+
+
+def _test_of_reasons(found: Principal) -> str:
+    if found.check.verdict == "not found":
+        return "Tested on the model: no few columns could be shown to account for the decision."
+    lead = "The principal reasons are" if found.parts[1:] else "The principal reason is"
+    return (
+        f"{lead} {inputs.names(found.parts)}. Tested on the model: of "
+        f"{count(found.rows, 'row')} that got another decision, the values of "
+        f"{round(found.changed * found.rows)} would change this one. The story's effects and "
+        "averages are measured against such rows."
+    )
+
+
+def _test(finding: Finding) -> str:
+    if (check := finding.check) is None or not finding.parts or not check.rests_on:
+        return ""
+    terms, after = inputs.terms(finding), {"paper": check.after, "second": check.after_second}
+    afters = [
+        f"to {figures.output(finding, after[mask] or 0)} {terms.masks[mask]}"
+        for mask in check.rests_on
+    ]
+    return (
+        f"Tested on the model: with {inputs.names(finding.parts)} {terms.hide}, the "
+        f"{figures.measure(finding, finding.predicted)} goes from "
+        f"{figures.output(finding, check.before)} {listing(afters)}. {_VERDICTS[check.verdict]}"
+    )
 
 
 def chart(finding: Finding) -> "charts.Figure | None":
@@ -53,10 +117,26 @@ def chart(finding: Finding) -> "charts.Figure | None":
 def follow_ups(finding: Finding, request: Request) -> list[Choice]:
     rows = [] if finding.row_id is None else [finding.row_id]
     same = request.model_copy(update={"operations": ["narrative"], "row_ids": rows})
-    others = {"Shorter": {"length": "short"}, "Write it for the customer": {"reader": "customer"}}
+    others = {
+        "Shorter": {"length": "short"},
+        "Write it for the customer": {"reader": "customer"},
+        "Write it for an analyst": {"reader": "analyst"},
+    }
     asked = {label: same.model_copy(update=update) for label, update in others.items()}
-    return [Choice(label=label, request=each) for label, each in asked.items() if each != same]
+    return [Choice(label=label, request=each) for label, each in asked.items() if each != same][:2]
 
+
+FOR_A_ROW = Method(
+    about="input",
+    inputs=["table"],
+    takes=ONE_INPUT | CLASS | {"top", "reader", "length"},
+    run=run_rows,
+    word=word,
+    chart=chart,
+    has_premise=True,
+    offer="Tell me the story of {subject}",
+    follow_ups=follow_ups,
+)
 
 OPERATION = Operation(
     name="narrative",
@@ -66,19 +146,10 @@ OPERATION = Operation(
         Example("Write a short story of the decision for row {row}", length="short"),
         Example("Tell the story of row {row} for the customer", reader="customer"),
         Example("Write up row {row} in detail for an analyst", reader="analyst", length="long"),
+        Example("Tell the story of row {row} with its {number} main factors"),
+        Example("What would the story of row {row} be if {change}?"),
     ],
-    methods=[
-        Method(
-            about="input",
-            takes=ONE_INPUT | CLASS | {"top", "reader", "length"},
-            run=run,
-            word=lambda finding, request: [word_story(finding)],
-            chart=chart,
-            has_premise=True,
-            offer="Tell me the story of {subject}",
-            follow_ups=follow_ups,
-        )
-    ],
+    methods=[FOR_A_ROW, replace(FOR_A_ROW, inputs=["text", "image"], run=run)],
     prominence=65,
     in_batch=True,
 )

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mea.agent import Agent
+from mea.agents.narrative import as_told
 from mea.errors import MeaError
 from mea.inputs.fingerprint import fingerprints
 from mea.io.pictures import open_photo
@@ -23,6 +24,7 @@ from mea.words import count
 
 _TOLERANCE = 1e-4  # float32 networks differ in the fifth digit between machines
 _COMPARED = {
+    "letter",
     *("kind", "row_id", "predicted", "rival", "truth", "outputs", "threshold", "check"),
     *("outcomes", "edits", "original", "texts", "table", "figures", "rows", "sampled"),
     *("side", "towards", "assumed"),
@@ -113,11 +115,10 @@ def _checked_again(agent: Agent, saved: SavedAnswer) -> Iterator[tuple[Finding, 
     if others := [finding for finding in findings if not finding.story]:
         yield from run(others, {"operations": [o for o in request.operations if o != "narrative"]})
     for finding in findings:
-        if story := finding.story:  # Given as a draft, it comes back whole only if it passes.
+        if finding.story:  # Given as a draft, it comes back whole only if it passes.
             rows = [] if finding.row_id is None else [finding.row_id]
             changes = {"operations": ["narrative"], "row_ids": rows}
-            length = {"features": story.features} if story.features else {}
-            yield from run([finding], changes, draft=story.text, **length)
+            yield from run([finding], changes, **as_told(finding))
 
 
 def _figures(finding: Finding, other: Finding) -> dict[str, Any]:

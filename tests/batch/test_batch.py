@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -197,6 +198,7 @@ def test_nothing_else_is_overwritten(data, capsys):
         (["--where", "age over 200"], "No row meets"),
         (["--where", "row 999"], "no row 999"),
         (["--kind", "misleading"], "true labels"),
+        (["--kind", "letter"], "Set favourable"),
         (["--out", "reasons.txt"], ".jsonl"),
     ],
 )
@@ -241,6 +243,43 @@ def test_output_of_version_1_opens_and_its_run_is_known(tmp_path):
         assert saved.pop("version") == 1
         assert read.model_dump(mode="json", exclude_unset=True) == saved
     assert len(lines) == 2
+
+
+def test_reasons_of_the_first_release_are_kept_but_never_added_to(tmp_path, capsys):
+    folder = shutil.copytree(SAMPLES / "format-1", tmp_path / "run")
+    arguments = command(folder / "loans.csv", "out.jsonl", "--where", "rows 12 and 13")
+    written, journal = (folder / "out.jsonl").read_bytes(), folder / "out.jsonl.run"
+    assert main(arguments) == 0
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:2]))
+    assert main(arguments) == 1
+    assert "earlier version" in capsys.readouterr().err
+    assert (folder / "out.jsonl").read_bytes() == written
+
+
+@pytest.mark.slow
+def test_a_workbook_holds_reasons_changes_and_letters_as_text(data, capsys):
+    names = ["=1+1", "007", "#REF!", "1-2", *(f"A{row}" for row in range(4, 16))]
+    known.loans().head(16).assign(id=names).to_csv(data, index=False)
+    (config := data.with_name("mea.toml")).write_text(
+        'class_names = ["approved", "declined"]\nfavourable = "approved"\nprotected = ["income"]'
+    )
+    more = "--kind", "letter", "--id-column", "id", "--config", str(config)
+    book = openpyxl.load_workbook(file := batch(data, "out.xlsx", *more))
+    header, *rows = book.active.iter_rows()
+    assert [(row[0].value, row[0].data_type) for row in rows] == [(name, "s") for name in names]
+    lines = [{k.value: v.value for k, v in zip(header, row, strict=True)} for row in rows]
+    reasons = pd.read_csv(batch(data, "why.csv", *more[2:]))
+    assert [line["reasons"] for line in lines] == [*reasons["reasons"]]
+    assert lines[12]["reason_1"] == "debt" and lines[12]["changes"].startswith("debt: ")
+    assert "Your debt, at 27, is too high." in lines[12]["text"]
+    assert any("income is protected" in (line["notes"] or "") for line in lines)
+    assert not any("protected" in line["text"] for line in lines)
+    written = file.read_bytes()
+    assert batch(data, "out.xlsx", *more).read_bytes() == written
+    book.active["A2"] = "edited"
+    book.save(file)
+    assert main(command(data, "out.xlsx", *more)) == 1
+    assert "was changed" in capsys.readouterr().err
 
 
 def rare_rule(rows):
@@ -294,7 +333,7 @@ def test_a_run_of_any_kind_is_taken_up_again(tmp_path, kind):
     frame.assign(y=known.declined(frame) ^ (frame.index < 2)).to_csv(
         data := tmp_path / "loans.csv", index=False
     )
-    more = "--kind", kind, "--target", "y", "--where", "rows 0, 1 and 12"
+    more = "--kind", kind, "--target", "y", "--favourable", "0", "--where", "rows 0, 1 and 12"
     written = batch(data, "out.csv", *more).read_bytes()
     assert batch(data, "out.csv", *more).read_bytes() == written
 
@@ -311,7 +350,7 @@ def test_a_sampled_run_of_the_first_release_goes_on(data, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
-@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet", "out.xlsx"])
 def test_the_output_and_its_journal_are_the_owners_alone(data, out):
     for _ in "written", "taken up":
         batch(data, out, "--kind", "predict")

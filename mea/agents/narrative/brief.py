@@ -26,6 +26,10 @@ class Brief:
     """Someone's narrative to start from."""
     reader: Reader | None = None
     length: Length | None = None
+    principal: bool = True
+    """Without the principal reasons, it is the paper's story of the largest SHAP values."""
+    was_read: bool = False
+    """The draft is a saved story, in which a language model read what the rules could not."""
 
     def __post_init__(self) -> None:
         for name, most in _MOST.items():

@@ -31,7 +31,7 @@ def check_narrative(
     `table` is a list of dicts, or a DataFrame, of feature, shap_value, value and average. Its
     signs point towards `positive_class`, and `probability` is of that class, whichever was
     predicted. `predicted` is a class's name, or 1 for the positive class and 0 for the other.
-    The rule-based extractor always runs; each language model in `llm` adds a vote.
+    Rules always check the numbers. Language models in `llm` read what the rules cannot, and vote.
     """
     require_text(text, "narrative")
     count, positive = Brief(features=features).features, str(positive_class)

@@ -90,9 +90,7 @@ def suggest_edits(text: str, narrator: Narrator, speaker: Speaker) -> Sequence[E
 
 def _reword(text: str, narrator: Narrator, speaker: Speaker) -> list[Edit]:
     """A small model points at one sentence, and chooses another true wording for it."""
-    places = [
-        (each, wordings) for wordings in narrator.wordings for each in wordings if each in text
-    ]
+    places = narrator.wordings_in(text)
     numbers = [str(number) for number in range(1, len(places) + 1)]
     story = "\n".join(
         f"{n}. {quoted(each, 300)}" for n, (each, _) in zip(numbers, places, strict=True)

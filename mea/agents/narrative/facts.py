@@ -6,13 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from mea import words
-from mea.agents.narrative.naming import Naming, name_column, tidy
 from mea.errors import MeaError, some
+from mea.inputs.tabular.naming import Naming, name_column, tidy
 from mea.request import Value
-from mea.results import Unit
+from mea.results import Unit, Verdict
+from mea.story import Fault, FaultKind
+
+NOT_ENOUGH = "not by enough to change the decision"
+NOTHING = "nothing stood out as the reason"
+ONLY_THE_FACTS = "Say only what the table shows: no cause, judgement or advice."
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,11 @@ class Feature:
     description: str = ""
     has_value: bool = True
     """False for words of a text and areas of a picture."""
+    is_reason: bool = False
+    """It is one of the principal reasons."""
+    way: str | None = None
+    """Whether a principal reason is "low" or "high"."""
+    assumed: bool = False
 
     @property
     def label(self) -> str:
@@ -53,10 +63,7 @@ class Feature:
         return f"“{self.category}”" if self.category else self.amount(self.value)
 
     def amount(self, number: Any) -> str:
-        unit = self.naming.unit
-        if number == 1 and unit.endswith("s") and unit.islower():
-            unit = unit[:-1]
-        return f"{words.number(number)}{'' if unit in ('', '%') else ' '}{unit}"
+        return self.naming.with_unit(words.number(number))
 
     def _category(self, value: Value) -> str | None:
         if isinstance(value, bool):
@@ -64,6 +71,10 @@ class Feature:
         if value is None or value == self.naming.missing:
             return words.MISSING
         return self.naming.codes.get(float(value)) if is_number(value) else tidy(value)
+
+
+Place = Literal["opening", "summary"] | tuple[Feature, ...]
+"""What a sentence of a story is about."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +100,19 @@ class Facts:
     """The row's id, if a story may call it by that."""
     spelt_out: bool = field(default=False, kw_only=True)
     """Only a quoted label names a feature, since some could be taken for the story's own words."""
+    subject: str = field(default="case", kw_only=True)
+    compared_with: str | None = field(default=None, kw_only=True)
+    """The decision that other rows got, if there is only one other."""
+    account: Verdict | None = field(default=None, kw_only=True)
+    """Whether the principal reasons account for the decision."""
+    favourable: bool | None = field(default=None, kw_only=True)
+    needs_output: bool = field(default=True, kw_only=True)
+    """A story that we deliver has to state `output`."""
 
     @cached_property
     def top(self) -> list[Feature]:
         """What a narrative covers. A feature with no effect has no direction to tell."""
-        return [feature for feature in self.features[: self.count] if feature.shap]
+        return [feature for feature in self.features[: self.count] if feature.sign]
 
     @cached_property
     def rest(self) -> Feature:
@@ -141,6 +160,32 @@ def distinct(features: Sequence[Feature]) -> list[Feature]:
 
 def is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def fault(kind: FaultKind, feature: Feature, facts: Facts, words: str = "") -> Fault:
+    advice = _advice(kind, feature, facts)
+    return Fault(kind=kind, feature=feature.name or None, words=words, advice=advice)
+
+
+def _advice(kind: FaultKind, feature: Feature, facts: Facts) -> str:
+    name = f"“{feature.label}”"
+    if kind == "sign":
+        way = "towards" if feature.sign > 0 else "away from"
+        return f"{name} pushed the model {way} “{tidy(facts.positive)}”."
+    if kind == "value":
+        return f"The value of {name} is {feature.shown}." if feature.has_value else "Give no value."
+    if kind == "size":
+        return f"The effect of {name} is {feature.shap:+.3g}."
+    if kind == "average" and is_number(feature.average):
+        return f"{name} is {feature.shown}, and its average is {feature.amount(feature.average)}."
+    if kind == "average" and feature.usual:
+        return f"{name} is {feature.shown}, and the most common is “{feature.usual}”."
+    if kind == "average":
+        return f"The table gives no average for {name}."
+    if feature not in facts.top:
+        return f"{name} is not among the {len(facts.top)} that are told; leave it out."
+    place = f"number {facts.top.index(feature) + 1} of {len(facts.top)}"
+    return f"{name} {'is missing; it ' if kind == 'omitted' else ''}belongs at {place}."
 
 
 def _feature(row: Mapping[str, Any], descriptions: Mapping[str, str]) -> Feature:

@@ -6,14 +6,12 @@ from dataclasses import replace
 from mea.agents.narrative import critics
 from mea.agents.narrative.brief import Brief
 from mea.agents.narrative.evaluator import Evaluator
-from mea.agents.narrative.facts import Facts, distinct
+from mea.agents.narrative.facts import Facts
 from mea.agents.narrative.markdown import word_round
-from mea.agents.narrative.naming import Naming, tidy
 from mea.agents.narrative.narrator import Narrator
 from mea.agents.narrative.sentences import Sentences
 from mea.agents.narrative.speaker import Speaker
 from mea.backbones.protocol import Backbone, BackboneFailed
-from mea.errors import MeaError
 from mea.limits import Limits
 from mea.progress import Progress
 from mea.story import Author, Round, Story
@@ -32,10 +30,12 @@ class Loop:
         extractors: Sequence[Backbone] = (),
     ) -> None:
         self.brief, self.progress = brief, progress
-        self.narrator = _narrator(facts, brief)
+        facts = replace(facts, needs_output=brief.reader != "customer")
+        self.narrator = Narrator(Sentences(facts, brief))
         self.speaker = backbone and Speaker(backbone, progress, limits)
         voters = [Speaker(extractor, progress, limits) for extractor in extractors]
-        self.evaluator = replace(self.narrator.rules, extractors=voters)
+        writer = self.speaker if backbone and backbone.writes else None
+        self.evaluator = Evaluator(facts, voters, strict=True, writer=writer)
         self.rounds: list[Round] = []
         self.fallback: str | None = None
 
@@ -66,7 +66,7 @@ class Loop:
                     new = self._checked(text, "backbone")
                 else:
                     text, _ = self.narrator.mend(last.text if last else "", speaker)
-                    new = self._checked(text, "held")
+                    new = Round(text=text, author="held", report=self.evaluator.carried(text))
                 step.output = self._keep(new)
 
     def _feedback(self, last: Round, speaker: Speaker, coherent: bool) -> str:
@@ -96,10 +96,11 @@ class Loop:
         made: list[str] = []
         if best is None or not _passed(best):
             with self.progress.step("Sentences from the table") as step:
-                # If only the voters object, the rules cannot tell which sentence to keep.
-                salvage = best.text if best and not self.narrator.passes([best.text]) else ""
-                text, made = self.narrator.mend(salvage, None)
-                best = Round(text=text, author="table", report=self.narrator.rules.check(text))
+                text, made = self.narrator.mend(best.text if best else "")
+                if best and text == best.text:  # Only the voters object, and not to one sentence.
+                    text, made = self.narrator.mend("")
+                report = Evaluator(self.evaluator.facts).carried(text)
+                best = Round(text=text, author="table", report=report)
                 step.output = word_round(best)
         return Story(
             text=best.text,
@@ -113,25 +114,17 @@ class Loop:
         )
 
     def _checked(self, text: str, author: Author) -> Round:
-        return Round(text=text, author=author, report=self.evaluator.check(text))
+        if self.narrator.vouches_for(text):
+            report = self.evaluator.carried(text)
+        elif self.brief.was_read:
+            report = self.evaluator.recheck(text)
+        else:
+            report = self.evaluator.check(text)
+        return Round(text=text, author=author, report=report)
 
     def _keep(self, new: Round) -> str:
         self.rounds.append(new)
         return word_round(new)
-
-
-def _narrator(facts: Facts, brief: Brief) -> Narrator:
-    """One whose story from the table passes the check, since all else falls back on that."""
-    bare = distinct([replace(each, naming=Naming(tidy(each.name))) for each in facts.features])
-    quoting = replace(facts, spelt_out=True)
-    for tried in (facts, quoting, replace(quoting, features=bare)):
-        narrator = Narrator(Sentences(tried, brief), Evaluator(tried, strict=True))
-        if narrator.passes([wordings[0] for wordings in narrator.wordings]):
-            return narrator
-    raise MeaError(
-        "No story of this decision could be checked, because the names of its columns, values and "
-        "classes cannot be told apart. Give them distinct ones in descriptions and class_names."
-    )
 
 
 def _passed(attempt: Round) -> bool:

@@ -1,23 +1,23 @@
-"""Sentences made from the table. Each place in a story has several wordings, all true."""
+"""Sentences made from the facts. Each is true by the way it is made, and carries its claims."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby
 
 from mea import words
 from mea.agents.narrative.brief import Brief
-from mea.agents.narrative.extractor.decision import OTHERS_ONLY
 from mea.agents.narrative.extractor.lexicon import keywords
-from mea.agents.narrative.extractor.ranks import ORDINALS
-from mea.agents.narrative.extractor.summary import NOT_ENOUGH, NOTHING
-from mea.agents.narrative.facts import Facts, Feature, is_number
-from mea.agents.narrative.naming import spaced, tidy
+from mea.agents.narrative.facts import NOT_ENOUGH, NOTHING, Facts, Feature, Place, is_number
+from mea.inputs.tabular.naming import noun_phrase, spaced, tidy, to_be
+from mea.words import capital, listing
 
-_SUBJECTS = {"column": "case", "word": "text", "area": "picture"}
-_ASKS = re.compile(r"(?:how|who|what|where|when|whether|which) ")
-_SHORT_LIST = 60  # characters
 _READS_AS_PROSE = re.compile(r"[^\W\d][\w'&/%-]*(?: [\w'&/%-]+){0,12}")
+_LONGEST_NAME = 5  # words; a longer name that no description gave may be anything
+_LINKS = {2: "On top of this, ", 3: "In addition, ", 5: "Beyond that, "}
+_NUMBERS = {3: "three", 4: "four"}
+_SLIGHT = 0.15  # of the largest effect
+_CLOSE = 0.05  # of the average
 
 
 @dataclass(frozen=True)
@@ -25,159 +25,261 @@ class Sentences:
     facts: Facts
     brief: Brief
 
-    def wordings(self) -> list[list[str]]:
-        """For the opening, each feature and the summary. The first of each is the table's own."""
-        told = map(self._feature, range(len(self.facts.top)))
-        return [self._opening(), *told, self._summary()]
+    def plan(self, apart: bool = False) -> dict[Place, list[str]]:
+        """The story's places in order, each with its wordings, of which the first is the usual one.
+
+        Lesser features that push the same way share a sentence. With `apart`, none do, and no
+        sentence leans on another.
+        """
+        plan: dict[Place, list[str]] = {"opening": self._opening()}
+        compared = False
+        for _, group in groupby(self.facts.top, self._company):
+            features = tuple(group)
+            if not self._in_detail(features[0]):
+                runs = [(each,) for each in features] if apart else [features]
+                plan |= {run: self._in_passing(run) for run in runs}
+                continue
+            cases = self._other_cases
+            if compared and cases and not apart:
+                cases = " in those cases"
+            plan[features] = self._at_length(features[0], cases)
+            compared = compared or self._side(features[0]) is not None
+        if self.brief.length != "short" or self.facts.account == "weak" or not self.facts.top:
+            plan["summary"] = self._summary()
+        return plan
 
     def call(self, feature: Feature) -> str:
         """A name that is not plain prose is quoted, and so cannot pass for the story's words."""
         facts, label = self.facts, feature.label
-        if facts.noun == "word":
-            return f"the words “{label}”" if " " in label else f"the word “{label}”"
-        is_name = label.casefold() == spaced(feature.name).casefold()
-        wordy = is_name and feature.has_value and label.count(" ") > 4
-        if facts.spelt_out or wordy or not (keywords(label) and _READS_AS_PROSE.fullmatch(label)):
+        if facts.spelt_out:
+            return f"the {facts.noun}{'s' if ' ' in label else ''} “{label}”"
+        if self._is_quoted(feature):
             return f"the {facts.noun} “{label}”"
-        described = (feature.description and not is_name) or " of " in label
-        return f"the {label}" if described and not _ASKS.match(label) else label
+        return noun_phrase(label, yours=self._for_customer and feature.has_value)
+
+    def value(self, feature: Feature) -> str:
+        shown = feature.shown
+        if feature.category == words.MISSING:
+            shown = words.MISSING
+        elif not feature.category and self.brief.reader != "analyst":
+            shown = feature.naming.with_unit(words.rounded(float(feature.value or 0)))
+        return f"{shown} (assumed)" if feature.assumed else shown
+
+    def average(self, feature: Feature) -> str | None:
+        """Only where the value can be set against it."""
+        if self._side(feature) is None:
+            return None
+        figure = words.rounded(float(feature.average or 0))
+        return figure if " " in feature.naming.unit else feature.naming.with_unit(figure)
+
+    def size(self, feature: Feature) -> str | None:
+        facts = self.facts
+        if not facts.additive or facts.unit == "label" or not feature.shap:
+            return None
+        if facts.unit == "score":
+            return f"{abs(feature.shap):.2g}"
+        points = words.rounded(100 * abs(feature.shap), 2)
+        return f"{points} percentage point{'' if points == '1' else 's'}"
 
     @property
-    def _class(self) -> str:
+    def decision(self) -> str:
         return f"“{tidy(self.facts.positive)}”"
 
     @property
-    def _in_full(self) -> bool:
-        brief = self.brief
-        return brief.length == "long" or (brief.reader == "analyst" and brief.length is None)
+    def output(self) -> str | None:
+        """The model's figure, for a reader who is told it."""
+        facts = self.facts
+        is_told = facts.output is not None and facts.unit != "label" and not self._for_customer
+        return self._figure(facts.output or 0) if is_told else None
 
     @property
-    def _with_the_rest(self) -> bool:
-        """Where the features told do not account for the decision, the story says what does."""
-        unexplained = sum(feature.shap for feature in self.facts.top) < 0
-        return (self._in_full or unexplained) and self.facts.additive
+    def others(self) -> str:
+        """The rows that the principal reasons, and any averages, are compared with."""
+        name = self.facts.compared_with
+        return f"“{tidy(name)}” cases" if name else "cases with another decision"
+
+    @property
+    def _other_cases(self) -> str:
+        return f" in {self.others}" if self.facts.others_only else ""
+
+    @property
+    def _for_customer(self) -> bool:
+        return self.brief.reader == "customer"
+
+    @property
+    def _with_sizes(self) -> bool:
+        brief = self.brief
+        return brief.reader == "analyst" or (brief.length == "long" and not self._for_customer)
+
+    def _in_detail(self, feature: Feature) -> bool:
+        if self.brief.length == "short":
+            return False
+        in_full = self.brief.length == "long" or self.brief.reader == "analyst"
+        return in_full or feature.is_reason or feature is self.facts.top[0]
+
+    def _company(self, feature: Feature) -> object:
+        """Neighbours for which this is equal share a sentence."""
+        is_alone = self._in_detail(feature) or self._with_sizes
+        return feature if is_alone else (feature.sign, feature.is_reason)
 
     def _opening(self) -> list[str]:
         facts, end = self.facts, ""
-        shown = words.percent if facts.unit == "probability" else words.number
-        if facts.output is not None and facts.unit != "label":
-            end = f", with a {facts.unit} of {shown(facts.output)}"
-            if self._with_the_rest and facts.baseline is not None:
-                end += f" compared with an average of {shown(facts.baseline)}"
+        if self._for_customer:
+            leads = [f"The decision on your {facts.subject} is", "The decision for you is"]
+            return [f"{lead} {self.decision}." for lead in leads]
+        if self.output:
+            end = f", with a {facts.unit} of {self.output}"
+            if self._with_sizes and facts.baseline is not None:
+                end += f" against an average of {self._figure(facts.baseline)}{self._other_cases}"
             if facts.cut_off is not None:
-                end += f", where the cut-off for this decision is {shown(facts.cut_off)}"
-        if facts.others_only:
-            end += f"; {OTHERS_ONLY}"
-        by_id = facts.row and self.brief.reader != "customer"
-        subject = f"row {facts.row}" if by_id else f"this {_SUBJECTS[facts.noun]}"
-        leads = [
-            f"The model classed {subject} as",
-            f"The model's decision for {subject} is",
-            f"The model's prediction for {subject} is",
-        ]
-        return [f"{lead} {self._class}{end}." for lead in leads]
+                end += f", where the cut-off for this decision is {self._figure(facts.cut_off)}"
+        subject = f"row {facts.row}" if facts.row else f"this {facts.subject}"
+        leads = [f"The model classed {subject} as", f"The model's decision for {subject} is"]
+        return [f"{lead} {self.decision}{end}." for lead in leads]
 
-    def _feature(self, position: int) -> list[str]:
-        feature, name = self.facts.top[position], self.call(self.facts.top[position])
-        renamed = feature.label.casefold() != spaced(feature.name).casefold()
-        if self.brief.reader == "analyst" and feature.has_value and renamed:
-            name += f" (column “{tidy(feature.name)}”)"
-        also = "also " if position == 1 and self.facts.top[0].sign == feature.sign else ""
-        effects = self._effects(feature, position)
-        parts = product(self._leads(position), self._states(feature), effects)
-        return [f"{lead} {name}{state} {also}{effect}." for lead, state, effect in parts]
-
-    def _leads(self, position: int) -> list[str]:
-        if position == 0:
-            return ["The biggest factor was", "What mattered most was", "The main influence was"]
-        numbered = [f"The {ordinal} factor was" for ordinal in ORDINALS[position : position + 1]]
-        if position == len(self.facts.top) - 1 > 1:
-            return ["Finally, there was", *numbered]
-        links = ["Next came", "Then came", "After that came"]
-        return [links[(position - 1) % len(links)], *numbered]
-
-    def _states(self, feature: Feature) -> list[str]:
-        """The value, as what stands between the name and the verb."""
-        value, average = feature.shown, feature.average
+    def _at_length(self, feature: Feature, cases: str) -> list[str]:
+        """One feature in a sentence of its own. Neighbouring sentences differ in their shape."""
+        position, name = self.facts.top.index(feature), self._named(feature)
+        effects, verb = self._effects(feature), self._verb(feature)
+        turns = position > 0 and self.facts.top[position - 1].sign != feature.sign
+        link = "On the other hand, " if turns else _LINKS.get(position, "")
+        also = "also " if position > 0 and not link else ""
+        is_main = feature.sign > 0 and (feature.is_reason or self.facts.account != "confirmed")
+        lead = "The main reason was" if is_main else "The strongest influence was"
         if not feature.has_value:
-            return [", which"]
-        is_flag = feature.category in ("yes", "no") and self.brief.reader != "analyst"
-        if self.brief.length == "short" or is_flag:
-            return [f" ({value}), which"]
-        if feature.category or not is_number(average):
-            usual = feature.usual if feature.usual != feature.category else None
-            beside = f" (the most common is “{usual}”)" if usual else ""
-            return [f": it is {value}{beside}, which", f", which is {value}{beside}; this"]
-        own, mean = float(feature.value or 0), float(average or 0)
-        rounded = round(mean) if abs(mean) >= 100 else float(f"{mean:.{2 + (abs(mean) >= 10)}g}")
-        shown = words.number(rounded) if " " in feature.naming.unit else feature.amount(rounded)
-        side = (
-            "close to"
-            if abs(own - mean) <= 0.05 * abs(mean)
-            else "above"
-            if own > mean
-            else "below"
-        )
-        return [
-            f": at {value}, {side} the average of {shown}, it",
-            f", at {value} against an average of {shown}, which",
+            if position == 0:
+                return [f"{lead} {name}, which {effect}." for effect in effects]
+            return [capital(f"{link}{name} {also}{effect}.") for effect in effects]
+        value, standing = self.value(feature), self._standing(feature, cases)
+        if position == 0:
+            state = f"at {value} {verb} {standing}" if standing else f"{verb} {value}"
+            return [f"{lead} {name}, which {state} and {effect}." for effect in effects]
+        pronoun = "they are" if verb == "are" else "it is"
+        before, after = f"{name} {verb} {value}", f"{pronoun} {value}"
+        if standing:
+            before = f"at {value}, {name} {verb} {standing}"
+            after = f"at {value}, {pronoun} {standing}"
+        elif feature.usual not in (None, feature.category) and not self._for_customer:
+            after += f", whereas the most common is “{feature.usual}”{self._other_cases}"
+        shapes = [
+            [capital(f"{link}{name} {also}{effect}: {after}.") for effect in effects],
+            [capital(f"{link}{before}, and that {also}{effect}.") for effect in effects],
         ]
+        return [*shapes[1 - position % 2], *shapes[position % 2]]
 
-    def _effects(self, feature: Feature, position: int) -> list[str]:
-        facts, brief, up = self.facts, self.brief, feature.shap > 0
-        pushed = f"pushed the model {'towards' if up else 'away from'} {self._class}"
-        plain = [
-            f"made {self._class} {'more' if up else 'less'} likely",
-            f"counted {'towards' if up else 'against'} {self._class}",
-            pushed,
-        ]
-        brisk = brief.length == "short" or (brief.reader == "customer" and not self._in_full)
-        if brisk or not facts.additive or facts.unit == "label":
-            return plain[position % 2 :] + plain[: position % 2]
-        size = self._size(feature, spelt=position == 0)
-        verbs = ("raised", "increased") if up else ("lowered", "reduced")
-        return [f"{verb} the {facts.unit} of {self._class}{size}" for verb in verbs]
-
-    def _size(self, feature: Feature, spelt: bool = False) -> str:
-        if self.facts.unit == "score":
-            return f" by {abs(feature.shap):.2g}"
-        points, exact = 100 * abs(feature.shap), self.brief.reader == "analyst"
-        rounded = float(f"{points:.{1 + exact}g}") if points < 1 else round(points, int(exact))
-        points_word = "point" if rounded == 1 else "points"
-        unit = f"percentage {points_word}" if spelt else points_word
-        return f" by {'' if exact else 'about '}{words.number(rounded)} {unit}"
+    def _in_passing(self, features: Sequence[Feature]) -> list[str]:
+        top, first = self.facts.top, features[0]
+        earlier = top[: top.index(first)]
+        names = listing([self._with_value(feature) for feature in features])
+        largest = max(abs(feature.shap) for feature in features)
+        is_slight = not first.is_reason and largest < _SLIGHT * abs(top[0].shap)
+        link, also, end = "", "", ", though only slightly" if is_slight else ""
+        if earlier and earlier[-1].sign != first.sign:
+            link = "On the other hand, " if first.sign < 0 else "Meanwhile, "
+        elif earlier:
+            is_less = all(largest < abs(feature.shap) for feature in earlier)
+            link, also = (
+                ("To a lesser degree, ", "") if is_less and not is_slight else ("", "also ")
+            )
+        return [capital(f"{link}{names} {also}{effect}{end}.") for effect in self._effects(first)]
 
     def _summary(self) -> list[str]:
         facts, rest = self.facts, ""
-        if self._with_the_rest and facts.unit != "label" and facts.rest.shap:
+        if self._with_sizes and (size := self.size(facts.rest)):
             verb = "raised" if facts.rest.shap > 0 else "lowered"
-            rest = f"; the other columns together {verb} the {facts.unit}{self._size(facts.rest)}"
-        leads = ("Overall", "Taken together") if len(facts.top) > 1 else ("Overall", "In short")
-        return [f"{lead}, {self._balance()}{rest}." for lead in leads]
+            rest = f"; the other columns together {verb} the {facts.unit} by {size}"
+        return [f"{lead}, {self._balance()}{rest}." for lead in ("In short", "Overall")]
 
     def _balance(self) -> str:
-        top = self.facts.top
-        towards, away = [f for f in top if f.shap > 0], [f for f in top if f.shap < 0]
-        if not top:
+        facts = self.facts
+        reasons = [feature for feature in facts.features if feature.is_reason]
+        towards, away = ([f for f in facts.top if f.sign == sign] for sign in (1, -1))
+        if not facts.top:
             return NOTHING
-        if len(top) == 1 and towards:
-            return f"{self.call(top[0])} was the main reason for the decision"
-        everything = "all of these" if len(top) > 2 else "both" if top[1:] else self.call(top[0])
+        if facts.account == "weak":
+            return "no single thing decided it, and many small things added up"
+        if reasons and {*reasons} <= {*towards}:
+            is_plural = len(reasons) > 1 or self._verb(reasons[0]) == "are"
+            verb, pronoun = ("account", "they") if is_plural else ("accounts", "it")
+            names = self._list(reasons)
+            if (number := _NUMBERS.get(len(reasons))) and reasons == facts.top[: len(reasons)]:
+                names = f"{'these' if reasons == facts.top else 'the first'} {number} things"
+            return (
+                f"{names} {verb} for the decision, which would change if {pronoun} "
+                f"were the same as in most {self.others}"
+            )
         if not away:
-            return f"{everything} pointed towards {self._class}"
+            return f"{self._these(towards)} pointed towards {self.decision}"
         if not towards:
-            return f"{everything} counted against {self._class}, but {NOT_ENOUGH}"
-        lead = sum(f.shap for f in towards) + sum(f.shap for f in away)
+            return f"{self._these(away)} counted against {self.decision}, but {NOT_ENOUGH}"
         pro, con = self._list(towards), self._list(away)
-        if not self.facts.additive or not lead:
-            return f"{pro} pointed towards {self._class}, while {con} counted against it"
-        if len(pro + con) > _SHORT_LIST and lead > 0:
-            pro, con = f"the factors in favour of {self._class}", "those against it"
-        elif len(pro + con) > _SHORT_LIST:
-            pro, con = "those in favour", f"the factors against {self._class}"
-        return (
-            f"{pro} outweighed {con}" if lead > 0 else f"{con} outweighed {pro}, but {NOT_ENOUGH}"
-        )
+        if not facts.additive or sum(feature.shap for feature in facts.top) <= 0:
+            return f"{pro} pointed towards {self.decision}, while {con} counted against it"
+        return f"{pro} outweighed {con}"
+
+    def _effects(self, feature: Feature) -> list[str]:
+        up, decision = feature.sign > 0, self.decision
+        if self._with_sizes and (size := self.size(feature)):
+            verbs = ("raised", "increased") if up else ("lowered", "reduced")
+            return [f"{verb} the {self.facts.unit} of {decision} by {size}" for verb in verbs]
+        plain = [
+            f"pushed the model {'towards' if up else 'away from'} {decision}",
+            f"counted {'towards' if up else 'against'} {decision}",
+            f"made {decision} {'more' if up else 'less'} likely",
+        ]
+        if self._for_customer:
+            plain = plain[1:]
+        turn = self.facts.top.index(feature) % len(plain)
+        return plain[turn:] + plain[:turn]
+
+    def _standing(self, feature: Feature, cases: str) -> str | None:
+        """How a number stands: "above the average of 20 in “approved” cases"."""
+        if self._for_customer and feature.way and self.facts.favourable is False:
+            return f"too {feature.way}"
+        if side := self._side(feature):
+            figure = "" if self._for_customer else f" of {self.average(feature)}"
+            return f"{side} the average{figure}{cases}"
+        return None
+
+    def _side(self, feature: Feature) -> str | None:
+        """None where a comparison would mislead, as for a value too high yet below the average."""
+        if feature.category or not is_number(feature.average):
+            return None
+        own, mean = float(feature.value or 0), float(feature.average or 0)
+        if own in (0, 1) and 0 < mean < 1 and not feature.way:  # It may be a yes or a no.
+            return None
+        if feature.way and (own == mean or (own > mean) != (feature.way == "high")):
+            return None
+        if abs(own - mean) <= _CLOSE * abs(mean) and not feature.way:
+            return "close to"
+        return "above" if own > mean else "below"
+
+    def _named(self, feature: Feature) -> str:
+        """An analyst also wants the column's own name."""
+        is_renamed = feature.label.casefold() != spaced(feature.name).casefold()
+        if self.brief.reader == "analyst" and feature.has_value and is_renamed:
+            return f"{self.call(feature)} (column “{tidy(feature.name)}”)"
+        return self.call(feature)
+
+    def _with_value(self, feature: Feature) -> str:
+        if not feature.has_value:
+            return self.call(feature)
+        return f"{self.call(feature)} ({self.value(feature).replace(' (assumed)', ', assumed')})"
+
+    def _is_quoted(self, feature: Feature) -> bool:
+        label = feature.label
+        is_long = feature.has_value and len(label.split()) > _LONGEST_NAME
+        is_prose = keywords(label) and _READS_AS_PROSE.fullmatch(label)
+        return (is_long and not feature.description) or not is_prose
+
+    def _verb(self, feature: Feature) -> str:
+        return "is" if self._is_quoted(feature) else to_be(feature.label)
+
+    def _figure(self, output: float) -> str:
+        return words.percent(output) if self.facts.unit == "probability" else words.number(output)
 
     def _list(self, features: Sequence[Feature]) -> str:
-        return words.listing([self.call(feature) for feature in features])
+        return listing([self.call(feature) for feature in features])
+
+    def _these(self, features: Sequence[Feature]) -> str:
+        return {1: self.call(features[0]), 2: "both"}.get(len(features), "all of these")

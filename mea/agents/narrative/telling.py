@@ -3,19 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from mea.agents.narrative.brief import Brief, clamped
+from mea.agents.narrative.evaluator import CARRIED, RULES
 from mea.agents.narrative.facts import Facts, Feature, distinct, features_of
 from mea.agents.narrative.loop import Loop
-from mea.agents.narrative.naming import Naming, tidy
 from mea.backbones.protocol import Backbone
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
+from mea.explainers.principal import principal
 from mea.explainers.shap_table import shap_table
+from mea.inputs.case import Case
 from mea.inputs.tabular.case import Row
-from mea.limits import Limits
-from mea.progress import Progress
-from mea.results import Finding
+from mea.inputs.tabular.naming import Naming, tidy
+from mea.results import Finding, Principal
 from mea.words import count, phrase
 
 
@@ -27,19 +29,28 @@ def narrate(
     if backbone:
         backbone.prepare()
     with progress.step("SHAP table") as step:
-        table = shap_table(row)
+        reasons = principal(row) if brief.principal else None
+        # Against all rows, a principal reason could seem to count the other way.
+        if reasons and (others := row.table.against(row.target.of_classes().decided, row.budget)):
+            row = row.compared_with(others)
+        found = reasons if reasons and reasons.check.verdict != "not found" else None
+        table = shap_table(row, found)
+        features = _marked(features_of(table.rows, row.table.descriptions), found, row)
         top = [part for part in table.order[: brief.features] if table.values[part] > 0]
         claim = (
             check(row, KINDS["most_responsible"], tuple(top[: row.claims.most])) if top else None
         )
         step.output = f"{count(len(row.parts), 'column')}, adding up to the model's output."
-    finding = row.finding("narrative", table=table.rows, **dict(claim or ()))
+    finding = row.finding("narrative", table=table.rows, principal=reasons, **dict(claim or ()))
     facts = replace(
-        _facts(finding, features_of(table.rows, row.table.descriptions), brief),
+        _facts(finding, features, brief),
         others_only=row.background.others_only,
+        compared_with=finding.rival if len(finding.outputs) == 2 else None,
+        account=reasons and reasons.check.verdict,
+        favourable=reasons and reasons.favourable,
         row=_row(finding),
     )
-    labels = {feature.name: feature.label for feature in facts.features}
+    labels = {feature.name: feature.label for feature in features}
     for part in finding.parts:  # The test of a story calls things what the story does.
         part.label = labels[part.feature or ""]
     finding = _told(finding, Loop(facts, backbone, brief, progress, limits, extractors))
@@ -50,9 +61,9 @@ def narrate(
 
 
 def retell(
-    finding: Finding, backbone: Backbone | None, brief: Brief, progress: Progress, limits: Limits
+    case: Case, subject: str, finding: Finding, backbone: Backbone | None, brief: Brief
 ) -> Finding:
-    """The story of a text's or a picture's checked `most_responsible` finding."""
+    """The story of the checked `most_responsible` finding on a "text" or a "picture"."""
     found = finding.check is not None and finding.check.verdict != "not found"
     parts = sorted(finding.parts if found else [], key=lambda part: -abs(part.effect or 0))
     features: dict[str, Feature] = {}
@@ -66,15 +77,45 @@ def retell(
         {"feature": each.name, "shap_value": each.shap, "value": None, "average": None}
         for each in features.values()
     ]
-    is_picture = finding.input_kind == "image"
     facts = replace(
         _facts(finding, distinct(list(features.values())), brief),
         additive=False,
-        noun="area" if is_picture else "word",
-        spelt_out=not is_picture,
+        noun=case.noun,
+        subject=subject,
+        spelt_out=any(part.text for part in parts),
     )
     finding = finding.model_copy(update={"kind": "narrative", "table": rows, "sentence": None})
-    return _told(finding, Loop(facts, backbone, brief, progress, limits))
+    return _told(finding, Loop(facts, backbone, brief, case.budget.progress, case.budget.limits))
+
+
+def as_told(finding: Finding) -> dict[str, Any]:
+    """The settings under which a story comes back whole if, and only if, it still passes."""
+    story = finding.story
+    assert story is not None
+    settings = {
+        "draft": story.text,
+        "principal": finding.principal is not None,
+        "was_read": not {RULES, CARRIED} & {*story.report.readers},
+    }
+    return settings | {"features": story.features} if story.features else settings
+
+
+def _marked(features: Sequence[Feature], reasons: Principal | None, row: Row) -> list[Feature]:
+    """With which are principal reasons, and which were assumed."""
+    assumed = {part.feature for part in row.parts if part.assumed}
+    directions = {part.feature: part.direction for part in reasons.parts} if reasons else {}
+    marked = []
+    for feature in features:
+        way = directions.get(feature.name) if feature.sign > 0 else None
+        marked.append(
+            replace(
+                feature,
+                is_reason=feature.name in directions,
+                way=way if way in ("low", "high") else None,
+                assumed=feature.name in assumed,
+            )
+        )
+    return marked
 
 
 def _facts(finding: Finding, features: Sequence[Feature], brief: Brief) -> Facts:

@@ -20,12 +20,16 @@ CLASSES = {
 
 def records(folder: Path, features: int = 4) -> list[Record]:
     """The paper's rows, with the tables taking turns so that any first few are a fair sample."""
-    file = folder / "narratives" / ("eight_features.jsonl" if features > 4 else "baseline.jsonl")
-    if not file.is_file():
-        raise MeaError(f"There is no {file}. Give --suite the folder that holds narratives/.")
-    rows = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
+    rows = records_in(folder, "eight_features" if features > 4 else "baseline")
     by_table = ([row for row in rows if row["dataset"] == name] for name in CLASSES)
     return [row for turn in zip_longest(*by_table) for row in turn if row]
+
+
+def records_in(folder: Path, name: str) -> list[Record]:
+    file = folder / "narratives" / f"{name}.jsonl"
+    if not file.is_file():
+        raise MeaError(f"There is no {file}. Give --suite the folder that holds narratives/.")
+    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
 
 
 @cache

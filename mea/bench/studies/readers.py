@@ -7,7 +7,8 @@ from pathlib import Path
 
 from mea.agents.narrative import check_narrative
 from mea.agents.narrative.evaluator import vote
-from mea.bench.studies.drafts import described, records, shown
+from mea.backbones.protocol import Backbone
+from mea.bench.studies.drafts import described, records, records_in, shown
 from mea.metrics.narrative import Accuracy, accuracy, errors
 from mea.results import Record
 from mea.story import FeatureClaim
@@ -15,15 +16,19 @@ from mea.story import FeatureClaim
 ITEMS = 100  # all are always read
 
 
-def run(folder: Path, items: int) -> str:
+SETS = {"baseline": ["baseline"], "eight features": ["eight_features"], "others": ["best", "worst"]}
+
+
+def run(folder: Path, items: int, backbone: Backbone | None = None) -> str:
     lines = [
         f"- {name}: {shown(scores)}, {scores.unfaithful} unfaithful"
         for name, scores in recorded_scores(folder).items()
     ]
+    reader = f"rules and {backbone.name}" if backbone else "rules"
     lines += [
-        f"- rules, {features} features, {part}, recorded {recorded}: {dict(verdicts)}"
-        for features in (4, 8)
-        for (part, recorded), verdicts in reader_verdicts(folder, features).items()
+        f"- {reader}, {name}, {part}, recorded {recorded}: {dict(verdicts)}"
+        for name in SETS
+        for (part, recorded), verdicts in reader_verdicts(folder, name, backbone).items()
     ]
     return "\n".join(lines)
 
@@ -40,19 +45,27 @@ def recorded_scores(folder: Path) -> dict[str, Accuracy]:
     return {name: accuracy(zip(each, tables, strict=True), 4) for name, each in readings.items()}
 
 
-def reader_verdicts(folder: Path, features: int = 4) -> dict[tuple[str, str], Counter[str]]:
-    """The rule-based reader's verdicts, by part and by the recorded readers' unanimous one."""
-    rows, verdicts = records(folder, features), dict[tuple[str, str], Counter[str]]()
-    readers = _five(rows)
+def reader_verdicts(
+    folder: Path, name: str = "baseline", backbone: Backbone | None = None
+) -> dict[tuple[str, str], Counter[str]]:
+    """Our verdicts, by part and by the recorded readers' unanimous one on order and directions."""
+    rows = [row for file in SETS[name] for row in records_in(folder, file)]
+    readers, verdicts = _five(rows), dict[tuple[str, str], Counter[str]]()
     for row in rows:
-        table = row["shap_table"]
-        wrong = {bool(errors(row["recorded_extractions"][name], table)) for name in readers}
+        table, features = row["shap_table"], row["n_features"]
+        found = [errors(row["recorded_extractions"][reader], table) for reader in readers]
+        wrong = {bool(each["rank"] or each["sign"]) for each in found}
         if len(wrong) == 1:
             digest = hashlib.sha256(f"{row['dataset']}/{row['row_id']}".encode()).digest()
             part = "development" if digest[0] % 5 < 3 else "held out"
             meanings = described(folder, row["dataset"])
             report = check_narrative(
-                row["narrative"], table, features, meanings, row["positive_class"]
+                row["narrative"],
+                table,
+                features,
+                meanings,
+                row["positive_class"],
+                llm=backbone or "none",
             )
             key = (part, "unfaithful" if wrong.pop() else "faithful")
             verdicts.setdefault(key, Counter())[report.verdict] += 1

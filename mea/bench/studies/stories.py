@@ -50,13 +50,17 @@ def report(folder: Path, setting: Setting, backbone: Backbone | None, rows: int)
     if backbone:
         backbone.wait_until_ready(Progress())
     told, first_steps, seconds, failures = [], [], [], 0
+    firsts: list[bool] = []
     for record in records(folder, setting.brief.features)[:rows]:
         if not setting.from_drafts:
             _table(folder, record["dataset"])  # fitting the forest is no part of an answer's time
         times = [time.perf_counter()]
         progress = Progress(lambda step, times=times: times.append(time.perf_counter()))  # type: ignore[misc]
-        story, facts, fallback = _tell(folder, record, setting, backbone, progress)
+        story, facts, fallback, first = _tell(folder, record, setting, backbone, progress)
         told.append((story, facts))
+        if first:
+            supporting = (name for name, claim in story.report.claims.items() if claim.sign == 1)
+            firsts.append(next(supporting, None) == first)
         first_steps.append(times[1] - times[0])
         seconds.append(time.perf_counter() - times[0])
         failures += fallback is not None
@@ -68,10 +72,12 @@ def report(folder: Path, setting: Setting, backbone: Backbone | None, rows: int)
         texts = [(each.text, facts) for each, facts in reached]
         yield f"  - round {number}: {_scored(texts, setting)}; passed, by author: {dict(passed)}"
     yield f"  - delivered: {_scored([(story.text, facts) for story, facts in told], setting)}"
+    if firsts:
+        yield f"  - led by the first principal reason: {sum(firsts)} of {len(firsts)}"
     yield (
         f"  - authors: {dict(Counter(story.author for story in stories))}; sentences from the "
-        f"table: {sum(len(s.from_table) for s in stories)} of "
-        f"{sum(s.features + 2 for s in stories)}; backbone failures: {failures}"
+        f"table: {sum(len(s.from_table) for s in stories)}; "
+        f"backbone failures: {failures}"
     )
     rounds = [each for story in stories for each in story.rounds]
     if wordings := [count for story in stories for count in story.wordings]:
@@ -89,7 +95,8 @@ def report(folder: Path, setting: Setting, backbone: Backbone | None, rows: int)
 
 def _tell(
     folder: Path, record: Record, setting: Setting, backbone: Backbone | None, progress: Progress
-) -> tuple[Story, Facts, str | None]:
+) -> tuple[Story, Facts, str | None, str | None]:
+    """With why the backbone dropped out, and the first principal reason, if there are such."""
     name, brief = record["dataset"], setting.brief
     if setting.from_drafts:  # A draft is held to the table that it was written from.
         decided = record["predicted_class"]
@@ -99,14 +106,15 @@ def _tell(
         facts = _facts(name, rows, described(folder, name), CLASSES[name][decided], output, brief)
         brief = replace(brief, draft=record["narrative"])
         loop = Loop(facts, backbone, brief, progress, Limits(), setting.readers)
-        return loop.run(), facts, loop.fallback
+        return loop.run(), facts, loop.fallback, None
     table = _table(folder, name)
     row = table.case(table.ids.position(record["row_id"]), Budget(Limits(), progress))
     found = narrate(row, backbone, brief, setting.readers)
     assert found.story and found.predicted
     output = found.outputs[found.predicted]
     facts = _facts(name, found.table, table.descriptions, found.predicted, output, brief)
-    return found.story, facts, found.fallback
+    first = found.principal.parts[0].feature if found.principal and found.principal.parts else None
+    return found.story, facts, found.fallback, first
 
 
 def _facts(

@@ -1,4 +1,4 @@
-"""What a column is called in a sentence, with its unit and categories, read from its description."""
+"""What a column is called in a sentence, with its unit and categories, from its description."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,6 +19,11 @@ _CONDITION = re.compile(r"\b1 if ([^,;(]*[^,;( ])")
 _SCALE = re.compile(r"\bfrom 1\b\D* to (\d+)")
 _MISSING = re.compile(r"(-?\d+) (?:stands for|means) (?:an? )?(?:missing|unknown)")
 _LONGEST = 64
+_QUESTION = re.compile(r"(?:how|who|what|where|when|whether|which) ")
+_PERSON = "(?:applicant|borrower|client|customer|debtor|employee|patient|person|student)"
+_OWNER = re.compile(rf"^{_PERSON}['’]s | of the {_PERSON}$")
+_HEAD = re.compile(r"(\w+)\W*(?: (?:of|in|as|at|on|per|for|with|since|to|from) .*)?$")
+_PLURAL = re.compile(r"[a-z]+[^sui\W]s|children|people")
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,12 @@ class Naming:
     missing: float | None = None
     """The number that stands for no measurement."""
 
+    def with_unit(self, figure: str) -> str:
+        unit = self.unit
+        if figure == "1" and unit.endswith("s") and unit.islower():
+            unit = unit[:-1]
+        return f"{figure}{'' if unit in ('', '%') else ' '}{unit}"
+
 
 def name_column(name: str, description: str) -> Naming:
     text = " ".join(description.split()).rstrip(".").removeprefix(f"{name}: ")
@@ -37,6 +48,23 @@ def name_column(name: str, description: str) -> Naming:
     unit = "" if codes else _unit(name, text)
     missing = _MISSING.search(text)
     return Naming(_label(name, text, unit), unit, codes, float(missing[1]) if missing else None)
+
+
+def noun_phrase(label: str, yours: bool = False) -> str:
+    """A label as the subject of a sentence: "the loan duration", or "your loan duration"."""
+    if label.startswith("how many "):
+        return label.replace("how many", "the number of", 1)
+    if _QUESTION.match(label):
+        return label if label.startswith("how ") else f"the answer to {label}"
+    own = _OWNER.sub("", label)
+    return f"your {own}" if yours and " of the " not in own else f"the {label}"
+
+
+def to_be(label: str) -> str:
+    """The verb that agrees with `noun_phrase(label)`."""
+    head = _HEAD.search(label)
+    is_plural = head and _PLURAL.fullmatch(head[1]) and not _QUESTION.match(label)
+    return "are" if is_plural else "is"
 
 
 def tidy(text: object) -> str:

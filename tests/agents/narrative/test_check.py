@@ -5,10 +5,10 @@ import pytest
 
 from mea.agents.narrative import check_narrative
 from mea.agents.narrative.evaluator import vote
-from mea.agents.narrative.naming import name_column
 from mea.backbones.scripted import Scripted
 from mea.bench.studies.readers import reader_verdicts
 from mea.errors import MeaError
+from mea.inputs.tabular.naming import name_column
 from mea.story import FeatureClaim, Report
 from tests.agents.narrative.examples import GOOD, KNOWN, REVERSED, TABLE
 
@@ -38,9 +38,9 @@ GYM_STORY = (
 VAGUE = GOOD.replace("reduced the probability", "was a drag")
 
 
-def reader(*directions, features=("dur", "income", "housing", "age")):
+def reader(*directions, features=("dur", "income", "housing", "age"), value=None):
     claims = zip(features, directions or ("towards", "away", "towards", "towards"), strict=True)
-    return Scripted({"claims": [{"feature": f, "direction": d, "value": None} for f, d in claims]})
+    return Scripted({"claims": [{"feature": f, "direction": d, "value": value} for f, d in claims]})
 
 
 def test_claims_are_read_out():
@@ -193,3 +193,15 @@ def test_the_rules_against_the_papers_five_readers(shared_data):
     for (_, recorded), verdicts in reader_verdicts(shared_data).items():
         share = verdicts["faithful"] / verdicts.total()
         assert share >= 0.5 if recorded == "faithful" else share <= 0.1
+
+
+def test_a_capable_reader_finds_a_feature_in_other_words_but_numbers_stay_exact():
+    text = GOOD.replace("Housing is recorded as “rent”, which made", "Being a tenant made")
+    assert check_narrative(text, TABLE, **KNOWN).verdict != "faithful"
+    assert check_narrative(text, TABLE, **KNOWN, llm=reader()).verdict == "faithful"
+    assert check_narrative(text, TABLE, **KNOWN, llm=reader(value="own")).verdict == "unread"
+    wrong = check_narrative(text.replace("48", "49"), TABLE, **KNOWN, llm=reader())
+    assert [fault.kind for fault in wrong.faults] == ["value"]
+    names = ("dur", "income", "housing", "age", "something not listed")
+    finder = reader("towards", "away", *["towards"] * 3, features=names)
+    assert check_narrative(text, TABLE, **KNOWN, llm=finder).verdict == "unfaithful"

@@ -1,5 +1,7 @@
 """The five designs, with a scripted backbone."""
 
+from dataclasses import replace
+
 import pytest
 
 from mea.agents.narrative import Brief
@@ -8,7 +10,7 @@ from mea.backbones.protocol import Backbone
 from mea.backbones.scripted import Scripted
 from mea.errors import MeaError
 from mea.progress import Progress
-from tests.agents.narrative.examples import GOOD, REVERSED, tell
+from tests.agents.narrative.examples import FACTS, GOOD, REVERSED, tell
 
 
 def writer(*replies):
@@ -34,12 +36,17 @@ def test_a_faithful_draft_stops_the_loop():
 @pytest.mark.parametrize(
     ("design", "critic", "told", "untold"),
     [
-        ("basic", [], 'Fault in "income": sign', "away from"),
+        ("basic", [], 'Fault in "income": sign', "“income” pushed"),
         ("critic-rule", [], 'Change "raised the probability". “income” pushed', "Fault in"),
-        ("critic", [{"advice": "Income lowered it."}], "Income lowered it.", "away from"),
-        ("critic", [{"advice": "Looks fine."}], "away from", "Looks fine"),
+        ("critic", [{"advice": "Income lowered it."}], "Income lowered it.", "“income” pushed"),
+        ("critic", [{"advice": "Looks fine."}], "“income” pushed", "Looks fine"),
         ("coherent-rule", [edits(("Finally", "Last"))], "For flow", "Fault in"),
-        ("coherent", [{"advice": "Income lowered it."}, edits()], "Income lowered", "away from"),
+        (
+            "coherent",
+            [{"advice": "Income lowered it."}, edits()],
+            "Income lowered",
+            "“income” pushed",
+        ),
     ],
 )
 def test_each_design_gives_its_own_feedback(design, critic, told, untold):
@@ -120,7 +127,7 @@ def test_a_backbone_that_fails():
 @pytest.mark.parametrize("design", ["basic", "coherent"])
 def test_a_small_model_chooses_among_true_wordings(design):
     story, _ = tell(LastChoice(), design=design)
-    assert (story.author, story.report.verdict, len(story.wordings)) == ("held", "faithful", 6)
+    assert (story.author, story.report.verdict, len(story.wordings)) == ("held", "faithful", 5)
     assert story.text != tell()[0].text
 
 
@@ -148,3 +155,68 @@ def test_readers_and_lengths():
 def test_a_bad_brief(bad):
     with pytest.raises(MeaError, match=next(iter(bad))):
         Brief(**bad)
+
+
+FREE = (
+    "It came out as [decision], with a probability of [probability]. Above all there is the "
+    "[name 1], which at [value 1] dragged the case towards that end. [name 2], at [value 2], was "
+    "a welcome relief. [name 3] is [value 3], and was no help. Nor was [name 4], at [value 4]."
+)
+
+
+def reading(income="away", unsupported=()):
+    ways = {"dur": "towards", "income": income, "housing": "towards", "age": "towards"}
+    claims = [{"feature": f, "direction": way, "value": None} for f, way in ways.items()]
+    return {"claims": claims, "unsupported": list(unsupported)}
+
+
+def test_a_capable_backbone_writes_freely_round_slots():
+    story, _ = tell(writer(FREE, reading()))
+    assert (story.author, story.report.verdict) == ("backbone", "faithful")
+    assert "there is the loan duration, which at 48 months dragged" in story.text
+    assert "that end. The income, at 3150, was a welcome relief" in story.text
+    assert tell(draft=story.text, was_read=True)[0].text == story.text
+    assert "84" not in tell(draft=story.text.replace("48", "84"), was_read=True)[0].text
+
+
+@pytest.mark.parametrize(
+    ("replies", "kind"),
+    [
+        ([FREE, reading("towards")], "sign"),
+        ([FREE, reading(unsupported=["a welcome relief"])], "wording"),
+        ([FREE.replace("[value 1]", "[value 4]")], "value"),
+        ([FREE.replace("[value 1]", "[value 9]")], "value"),
+        ([FREE.replace("relief", "relief because it causes repayment")], "wording"),
+        (
+            [
+                FREE.replace("3]", "0]").replace("4]", "3]").replace("0]", "4]"),
+            ],
+            "rank",
+        ),
+    ],
+)
+def test_free_prose_is_still_checked_and_revised(replies, kind):
+    story, _ = tell(writer(*replies, GOOD))
+    report = story.rounds[0].report
+    assert kind in [each.kind for each in [*report.faults, *report.doubts]]
+    assert story.text == GOOD
+
+
+def test_our_own_sentences_carry_their_claims(monkeypatch):
+    text = tell()[0].text
+    monkeypatch.delattr("mea.agents.narrative.evaluator.Reading")
+    story, _ = tell(draft=text)
+    assert (story.author, story.report.readers, story.text) == ("user", ["facts"], text)
+    assert [claim.sign for claim in story.report.claims.values()] == [1, -1, 1, 1]
+
+
+def test_one_of_our_sentences_that_was_tampered_with_is_made_again():
+    text = tell()[0].text
+    story, _ = tell(draft=text.replace("counted against", "counted towards"))
+    assert (story.text, story.author, len(story.from_table)) == (text, "table", 1)
+
+
+def test_shorter_reader_and_number_combine():
+    text = tell(reader="customer", length="short", facts=replace(FACTS, count=2))[0].text
+    assert "Your loan duration (48 months)" in text and "your income" in text
+    assert "housing" not in text and "%" not in text and "In short" not in text

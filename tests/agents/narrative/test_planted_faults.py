@@ -8,10 +8,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from mea.agents.narrative import Brief, check_narrative
-from mea.agents.narrative.evaluator import Evaluator
 from mea.agents.narrative.facts import Facts, features_of
 from mea.agents.narrative.sentences import Sentences
-from tests.agents.narrative.examples import FACTS, KNOWN, TABLE, tell
+from tests.agents.narrative.examples import KNOWN, TABLE, tell
 
 NAMES = ["age", "age_group", "BMI", "credit amount", "x1", "x10", "status", "Goal Scored", "größe"]
 AWKWARD = [
@@ -45,10 +44,11 @@ def facts_of(table):
     return Facts(features_of(table), 4, "declined", ["approved"], "declined", 0.62)
 
 
-def verdicts(text, table):
-    """From the public check, and from the stricter one that our own stories get."""
+def verdicts(text, table, style):
+    """From the public check, and from the one that a draft of our own stories gets."""
     public = check_narrative(text, table, 4, None, "declined", "declined", 0.62)
-    return {public.verdict, Evaluator(facts_of(table), strict=True).check(text).verdict}
+    story, _ = tell(facts=facts_of(table), draft=text, reader=style.reader, length=style.length)
+    return {public.verdict, story.rounds[0].report.verdict}
 
 
 @pytest.mark.slow
@@ -62,8 +62,8 @@ def test_no_name_or_cell_prevents_a_checked_story(table, style):
 @pytest.mark.slow
 @given(tables(NAMES, ["own", "rent", "under 100"]), STYLES, st.randoms(use_true_random=False))
 def test_every_wording_passes(table, style, random):
-    story = [random.choice(each) for each in Sentences(facts_of(table), style).wordings()]
-    assert verdicts(" ".join(story), table) == {"faithful"}
+    story = [random.choice(each) for each in Sentences(facts_of(table), style).plan().values()]
+    assert verdicts(" ".join(story), table, style) == {"faithful"}
 
 
 def _lie(facts, position, **changes):
@@ -81,13 +81,14 @@ def _swap_order(facts, at):
 
 def _swap_with_average(facts, at):
     feature = facts.top[at]
-    assume(replace(feature, value=feature.average).shown != feature.shown)
+    shown = Sentences(facts, Brief()).value
+    assume(shown(replace(feature, value=feature.average)) != shown(feature))
     return _lie(facts, at, value=feature.average, average=feature.value)
 
 
 def _wrong_value(facts, at):
     value = facts.top[at].value
-    return _lie(facts, at, value="boat" if isinstance(value, str) else value + 1)
+    return _lie(facts, at, value="boat" if isinstance(value, str) else value + 1 + abs(value))
 
 
 def _invent(facts, at):
@@ -124,9 +125,12 @@ LIES = {
 @given(tables(NAMES, ["own", "rent", "under 100"]), STYLES, st.randoms(use_true_random=False))
 def test_a_planted_fault_is_caught(lie, table, style, random):
     facts = facts_of(table)
+    # In a list of features, the rules may only doubt one that does not belong.
+    unread = ["unread"] if lie in ("invented feature", "one feature too many") else []
     false = LIES[lie](facts, random.randrange(len(facts.top)))
-    story = [random.choice(each) for each in Sentences(false, style).wordings()]
-    assert verdicts(" ".join(story), table) == {"unfaithful"}
+    assume(lie != "wrong probability" or style.reader != "customer")  # who is told none
+    story = [random.choice(each) for each in Sentences(false, style).plan().values()]
+    assert verdicts(" ".join(story), table, style) <= {"unfaithful", *unread}
 
 
 def test_changing_any_one_number_is_caught():
@@ -144,30 +148,30 @@ def test_changing_any_one_number_is_caught():
     [
         ("above the average", "below the average"),
         ("48 months", "48 years"),
-        ("most common is “own”", "most common is “free”"),
-        ("it raised", "it never raised"),
-        ("Finally, there was", "Most critically, there was"),
+        ("is “rent”", "is “free”"),
+        ("and raised", "and never raised"),
+        ("In addition,", "Most critically,"),
         (
-            "the loan duration, housing and age outweighed income",
-            "income outweighed age and housing and the loan duration",
+            "the loan duration, the housing and the age outweighed the income",
+            "the income outweighed the age and the housing and the loan duration",
         ),
-        ("outweighed income.", "outweighed income. Shoe size also raised the probability."),
-        ("about 4 points.", "about 4 points, and shoe size raised it too."),
-        ("Finally, there was age", "Finally, there was age and shoe size"),
-        ("outweighed income.", "outweighed income; savings also pointed towards “declined”."),
-        ("Overall,", "Overall, with a 28% probability,"),
-        ("outweighed income.", "outweighed income of 5000."),
+        ("1 percentage point.", "1 percentage point. Shoe size also raised the probability."),
+        ("by 4 percentage points", "by 4 percentage points, and shoe size raised it too"),
+        ("In addition, the age", "In addition, the age and shoe size"),
+        ("outweighed the income", "outweighed the income; savings also pointed towards “declined”"),
+        ("In short,", "In short, with a 28% probability,"),
+        ("outweighed the income", "outweighed the income of 5000"),
         ("with a probability of", "and the probability of “approved” is"),
-        ("Overall,", "Overall, income was the main reason;"),
-        ("Overall,", "Overall, income pointed towards “declined”, but"),
+        ("In short,", "In short, income was the main reason;"),
+        ("In short,", "In short, income pointed towards “declined”, but"),
     ],
 )
 def test_subtler_faults_do_not_pass(true, false):
-    text = tell()[0].text
-    assert true in text
+    text = tell(length="long")[0].text
+    assert true in text and check_narrative(text, TABLE, **KNOWN).verdict == "faithful"
     edited = text.replace(true, false, 1)
     assert check_narrative(edited, TABLE, **KNOWN).verdict != "faithful"
-    assert Evaluator(FACTS, strict=True).check(edited).verdict != "faithful"
+    assert tell(length="long", draft=edited)[0].author == "table"
 
 
 @pytest.mark.slow

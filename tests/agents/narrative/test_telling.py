@@ -1,16 +1,18 @@
 """From a model to a finding and its Markdown."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from mea.agents.narrative import Brief, check_narrative, narrate, retell, word_story
+from mea.agents.narrative import Brief, check_narrative, narrate, retell
 from mea.backbones import choose_backbone
 from mea.bench.studies import designs
-from mea.limits import Limits
-from mea.progress import Progress
+from mea.operations.narrative import word
+from mea.request import Request
 from mea.results import Check, Finding, Part
+from tests import known
 from tests.agents.narrative.examples import FACTS, KNOWN, TABLE, loans, risk, row_of, tell
 
 LOANS = loans()
@@ -32,7 +34,12 @@ def checked(*parts, verdict="confirmed"):
 
 
 def retold(finding):
-    return retell(finding, None, Brief(), Progress(), Limits())
+    case = SimpleNamespace(noun="area" if finding.parts[0].box else "word", budget=row_of().budget)
+    return retell(case, "input", finding, None, Brief())
+
+
+def word_story(finding):
+    return "\n\n".join(word(finding, Request()))
 
 
 def test_a_story_follows_the_model_against_common_sense():
@@ -52,8 +59,8 @@ def test_a_scale_and_a_stand_in_for_missing_are_told_as_such():
     frame = LOANS.assign(dur=LOANS.dur // 12 + 1, income=LOANS.income.mask(LOANS.index == 0, 0))
     described = {"dur": "Term, from 1 (short) to 5 (long)", "income": "Pay; 0 means missing"}
     text = narrate(row_of(frame=frame, descriptions=described), None, Brief()).story.text
-    assert f"at {frame.dur[0]} out of 5" in text
-    assert "pay: it is “not recorded”" in text
+    assert f"{frame.dur[0]} out of 5" in text
+    assert "not recorded" in text and "pay" in text
 
 
 def test_classes_may_have_long_names():
@@ -66,7 +73,7 @@ def test_classes_may_have_long_names():
 def test_a_custom_cut_off_is_told():
     text = narrate(row_of(position=RISKIEST, threshold=0.35), None, Brief()).story.text
     assert "cut-off for this decision is 35.0%" in text
-    assert "another decision" in text
+    assert "in “approved” cases" in text
 
 
 @pytest.mark.parametrize(
@@ -99,7 +106,7 @@ def test_instructions_and_markup_in_the_data_stay_text():
 def test_the_story_of_a_text():
     found = {"not good": 0.5, "raised": 0.2, "positive": -0.1}
     finding = retold(checked(*(Part(label=w, text=w, effect=e) for w, e in found.items())))
-    assert "The biggest factor was the words “not good”" in finding.story.text
+    assert "The main reason was the words “not good”" in finding.story.text
     assert [claim.sign for claim in finding.story.report.claims.values()] == [1, 1, -1]
     assert "from 98.0% to 20.0%" in word_story(finding)
 
@@ -136,3 +143,30 @@ def test_a_story_names_its_row_and_no_other():
     for row, author in (("row 12", "user"), ("row 13", "table")):
         brief = Brief(draft=text.replace("row 12", row))
         assert narrate(row_of(position=12), None, brief).story.author == author
+
+
+def either(rows):
+    """Plain SHAP shares the credit for a rule that any of its columns can set off."""
+    alarm = (rows[["n1", "n2", "n3"]] > 0.5).any(axis=1)
+    return 0.1 + 0.3 * alarm + 0.55 * known.risk(rows) * (rows["n4"] > -1)
+
+
+@pytest.mark.parametrize(("model", "least"), [(known.risk, 12), (either, 11)])
+@pytest.mark.slow
+def test_a_story_is_led_by_the_first_principal_reason(model, least):
+    agent, led = known.agent(model), 0
+    for row in range(12):
+        finding = agent.narrate(row).findings[0]
+        claims, first = finding.story.report.claims, finding.principal.parts[0]
+        assert finding.principal.parts == known.why(agent, row).principal.parts
+        led += next(name for name, claim in claims.items() if claim.sign > 0) == first.feature
+        assert [*claims] == [line["feature"] for line in finding.table[: len(claims)]]
+        total = finding.story.baseline + sum(line["shap_value"] for line in finding.table)
+        assert total == pytest.approx(finding.outputs[finding.predicted])
+    assert led >= least
+
+
+def test_a_story_says_what_was_assumed():
+    change = {"feature": "debt", "action": "set", "value": 40}
+    answer = known.agent().explain("narrative", new_case=True, changes=[change])
+    assert "at 40 is above" in (text := answer.findings[0].story.text) and "assumed" in text

@@ -3,6 +3,6 @@
 It reads English. What it cannot make out becomes a doubt, never a pass.
 """
 
-from mea.agents.narrative.extractor.reading import Reading
+from mea.agents.narrative.extractor.reading import Reading, true_sentences
 
-__all__ = ["Reading"]
+__all__ = ["Reading", "true_sentences"]

@@ -8,10 +8,8 @@ from mea.agents.narrative.extractor.directions import Directions
 from mea.agents.narrative.extractor.numbers import Number, numbers
 from mea.agents.narrative.extractor.text import QUOTE, Span, Text
 from mea.agents.narrative.facts import Facts
-from mea.agents.narrative.naming import tidy
+from mea.inputs.tabular.naming import tidy
 from mea.story import Fault
-
-OTHERS_ONLY = "comparisons are with cases that got another decision"
 
 _DECIDES = re.compile(
     r"\b(?:class(?:ed|es|if\w+)|decid\w+|decision|predict\w+|result\w*|answer)\b"
@@ -24,7 +22,7 @@ _A_CHANCE = re.compile(r" (?:probability|chance|likelihood)")
 _CLASS_FIRST = re.compile(r"(?:probability|chance|likelihood) (?:of|for) (\D+) (?:is|was|of|at) $")
 _BASELINE = re.compile(r"\b(?P<word>average|baseline|base rate)(?: \w+)?(?: of| is)? $")
 _CUT_OFF = re.compile(r"\b(?P<word>cut-off|threshold)(?: \w+){0,4} $")
-_OTHERS_ONLY = re.compile(f"(?P<all>{OTHERS_ONLY})")
+_OTHERS_ONLY = re.compile("(?P<all>comparisons are with cases that got another decision)")
 
 
 class Decision:
@@ -45,8 +43,10 @@ class Decision:
     def unstated(self) -> Iterator[Fault]:
         if self.facts.predicted is not None and not self.has_class:
             yield self._wrong_class("")
-        if self.facts.output is not None and self.facts.unit != "label" and not self.has_output:
-            yield self._wrong_output("", self.facts.output, self.facts.unit)
+        facts = self.facts
+        is_due = facts.needs_output and facts.unit != "label"
+        if is_due and facts.output is not None and not self.has_output:
+            yield self._wrong_output("", facts.output, facts.unit)
 
     def recheck(self, sentence: Span) -> None:
         """A summary may give the probability again."""

@@ -16,10 +16,10 @@ _GOOD = re.compile(
 )
 _BAD = re.compile(
     r"\b(?:bad|default|declin|reject|den[yi]|fail(?!\w* to)|los[esi]|fraud|malignant|churn|leav|"
-    r"attrition|diabet|stroke|disease|cancer)"
+    r"attrition|disease)"
 )
 _LOW = re.compile(r"\blow(?:er)?[- ](?:\w+ ){0,2}risk")
-_THE_DECISION = re.compile(r"\b(?:prediction|diagnosis|decision|outcome|result|grade|this(?! \w))")
+_THE_DECISION = re.compile(r"\b(?:prediction|diagnosis|decision|outcome|result|this(?! \w))")
 
 
 class Force(IntEnum):
@@ -134,7 +134,7 @@ class Directions:
         for found in phrases.SIGNED.finditer(plain, *clause):
             # "A negative effect on default" is said of either direction.
             aim = phrases.AIMED_AT.match(plain, found.end(), clause.end)
-            unclear = aim and self.side(aim[1].replace("credit risk", "")) == -1
+            unclear = aim and self.side(aim[1]) == -1
             sign = None if unclear else 1 if any(found.groups()) else -1
             yield Effect(sign, Force.STATED, Span(*found.span()))
         if self._welcome:

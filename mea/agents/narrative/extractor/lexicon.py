@@ -6,7 +6,7 @@ from pathlib import Path
 
 import snowballstemmer
 
-from mea.agents.narrative.naming import spaced
+from mea.inputs.tabular.naming import spaced
 
 GLUE = frozenset((Path(__file__).parent / "glue.txt").read_text(encoding="utf-8").split())
 """Words that claim nothing. In a story that we deliver, every other word has been checked."""
@@ -27,13 +27,13 @@ _VAGUE = """
 """
 VAGUE = GLUE | frozenset(_VAGUE.split())
 
+# Forms of one word that a stemmer does not join.
 _SAME = {
-    "young": "age", "younger": "age", "youth": "age", "old": "age", "older": "age",
-    "marital": "married", "marriage": "married", "pregnant": "pregnancy", "sugar": "glucose",
-    "social": "friend", "socializing": "friend", "outings": "friend",
-    "children": "child", "gender": "sex", "diabetic": "diabetes", "drinking": "alcohol",
-    "period": "duration",
-}  # fmt: skip
+    **dict.fromkeys(("young", "younger", "youth", "old", "older"), "age"),
+    **dict.fromkeys(("marital", "marriage"), "married"),
+    "children": "child",
+    "gender": "sex",
+}
 
 
 @lru_cache(maxsize=20_000)

@@ -118,10 +118,11 @@ class Index:
             bool(self._names[feature]) and self._names[feature] <= found.keys()
         )
         words = tuple(Span(*word.span()) for word in found.values())
-        return [Mention(feature, span, words if sure else (), ambiguous=len(best) > 1)]
+        rivals = [each for each in best if each is not feature and each not in seen]
+        return [Mention(feature, span, words if sure else (), ambiguous=bool(rivals))]
 
 
 def _written_out(name: str) -> re.Pattern[str]:
-    """What a short name may stand for: "cholesterol" for chol, and "going out" for goout."""
+    """What a short name may stand for: "temperature" for temp, and "logging in" for login."""
     halves = (rf"{name[:cut]}\w* (?:\w+ )?{name[cut:]}\w*" for cut in range(2, len(name) - 2))
     return re.compile(rf"\b(?:{'|'.join([rf'{name}[a-z]{{5,}}', *halves])})")

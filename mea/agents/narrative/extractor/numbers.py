@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from mea.agents.narrative.extractor.text import Span, Text
-from mea.agents.narrative.naming import UNITS
+from mea.inputs.tabular.naming import UNITS
 
 TIMES = ("year", "month", "week", "day", "hour", "minute", "second")
 

@@ -17,6 +17,13 @@ _CONTRAST = re.compile(
     r"[;—]|\b(?:while|whereas|but|though|although|despite|unlike|followed|with|offset\w*)\b"
 )
 _OPENS = re.compile(r"\b(?:predict(?:ed|s|ing)\b(?! probab)|classif|classed|decid)")
+_OF_THE_WHOLE = re.compile(
+    r"\s*(?:[a-z ]{1,15}, )?(?:the|this) (?:\w+'s )?(?:model|prediction|overall)\b"
+)
+_PLAYS_A_PART = re.compile(
+    r"\b(?:factor|reason|role|matter|contribut|impact|effect|influenc|driv|due to|because|count|"
+    r"weigh|help|hurt|also|too\b|next|finally|lastly|important)"
+)
 _GIVES_A_REASON = re.compile(r"\b(?:due to|because|driven by|factor|reason)")
 _TURNS = re.compile(r"\s*(?:but|while|whereas|as did|as does) (?:the|their|his|her)\b")
 _AND = re.compile(r"\s*and\b")
@@ -55,26 +62,27 @@ class Outline:
         """Words that bring in something as a factor, but name no feature that we know."""
         self.pairs: list[str] = []
         """Clauses that join a feature to something unknown: "age and shoe size"."""
-        self.slots: list[tuple[int, str]] = []
-        """Sentences with their place in a story: 0 opens, 1 is the top feature's, -1 sums up."""
         self._last: list[Feature] = []
         sentences = text.sentences()
         for sentence in sentences:
             if sentence != sentences[0] and self._sums_up(sentence, sentence == sentences[-1]):
                 self.summaries.append(sentence)
-                self.slots.append((-1, text[sentence]))
                 self._last = []
             else:
                 self._share_out(sentence)
 
     def _sums_up(self, sentence: Span, closes: bool) -> bool:
-        """It says so, or closes the story by going over several features. It adds none."""
+        """It says so, or closes the story with several features or a remark. It adds no feature."""
         mentions = self.index.find(self.text, sentence, self.told)
         untold = set(self.facts.top) - self.told.keys()
         if SUMS_UP.match(self.text.plain, *sentence):
             return untold.isdisjoint(mention.feature for mention in mentions if mention.sure)
-        several = len({mention.feature for mention in mentions}) > (not self.summaries)
-        return closes and not untold and several
+        named = {mention.feature for mention in mentions}
+        if not untold and not self.strict and named <= self.told.keys():
+            is_remark = not named and _OF_THE_WHOLE.match(self.text.plain, *sentence)
+            if is_remark or len(named) > 1:
+                return True
+        return closes and not untold and len(named) > (not self.summaries)
 
     def _share_out(self, sentence: Span) -> None:
         text, before = self.text, set(self.told)
@@ -104,18 +112,19 @@ class Outline:
                 waiting = []
         if not self.told:
             self.opening += waiting
-            self.slots.append((0, text[sentence]))
         elif not current and self._last and _REFERS_BACK.match(text.plain, *sentence):
             self._attach(waiting, current := self._last)
-        elif waiting:
+        elif waiting and (self.strict or self._plays_a_part(sentence)):
             self.orphans.append(text[sentence])
         self._last = current
-        if len(new := self.told.keys() - before) == 1 and new <= set(self.facts.top):
-            self.slots.append((1 + self.facts.top.index(new.pop()), text[sentence]))
+
+    def _plays_a_part(self, sentence: Span) -> bool:
+        """Otherwise it is an aside, which someone else's story may have."""
+        return bool(_PLAYS_A_PART.search(self.text.plain, *sentence)) or self._has_effect(sentence)
 
     def _continues_a_list(self, clause: Span, sentence: Span) -> bool:
         plain = self.text.plain
-        more = plain[clause.start - 1] == "," and ", and " in plain[clause.start : sentence.end]
+        more = plain[clause.start - 1] == "," and " and " in plain[clause.start : sentence.end]
         contrast = _CONTRAST.search(plain, sentence.start, clause.end)
         return bool(_AND.match(plain, *clause) or (more and not contrast))
 
@@ -147,6 +156,9 @@ class Outline:
             awaited &= mention.sure or mention.feature not in self.text.named.values()
             # "Never smoked, compared to smokers" brings in no second feature.
             anew = _TURNS.match(self.text.plain, *clause) or self._has_effect(clause)
+            # In "the size (3) and the age (40) raised it", each is given its value in turn.
+            is_listed = self.text.plain[mention.span.end :].startswith(" (")
+            anew = anew or (is_listed and all(map(self._idle, current)))
             plain = mention.sure and (mention.feature in top or anew)
             if not lead or plain or (awaited and not (current and mention.ambiguous)):
                 kept.setdefault(mention.feature, mention)

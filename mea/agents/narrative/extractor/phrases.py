@@ -20,7 +20,7 @@ _VERB = rf"(?:(?P<up>{_UP})|(?P<down>{_DOWN}))"
 CHANCE = r"probability|likelihood|chances?|odds|risk"
 OUTPUT = (
     rf"{CHANCE}|prediction|score|confidence|success|outlook|estimate|prospects|case(?= for)|"
-    r"creditworthiness|(?<=predicted )(?:outcome|performance|\w+ility|\w+ness)"
+    r"\w+worthiness|(?<=predicted )(?:outcome|performance|\w+ility|\w+ness)"
 )
 _OBJECT = rf"{OUTPUT}|it|them"
 _GAP = r"(?:[^\s,;]+ ){0,5}?"
@@ -32,7 +32,7 @@ _NOT_A_VERB = r"(?<!\bthe )(?<!\btheir )(?<!\ban )(?<!\ba )(?<!\bof )(?<!\bsugge
 _EFFECT = (
     r"(?:impact|effect|contribut|influence|factor|driver|outlook|role|signal|shap|push|weight)"
 )
-_PERSON = r"(?:them|you|him|her|the (?:team|customer|applicant|student|patient|borrower))\b"
+_PERSON = r"(?:them|you|him|her|the (?:customer|applicant|patient|borrower))\b"
 _MORE = r"(?:(?P<up>more)|(?P<down>less)) (?P<likely>likely)"
 
 EXACT = tuple(

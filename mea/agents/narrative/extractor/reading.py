@@ -1,14 +1,16 @@
 """What a narrative claims, gathered from its opening, its features and its summary."""
 
-from mea.agents.narrative.advice import fault
+from collections.abc import Iterator
+
 from mea.agents.narrative.extractor.decision import Decision
 from mea.agents.narrative.extractor.directions import Directions, Effect, Force
+from mea.agents.narrative.extractor.mentions import Index
 from mea.agents.narrative.extractor.outline import Outline
 from mea.agents.narrative.extractor.ranks import rank, stated_places, stress
-from mea.agents.narrative.extractor.summary import Summary
+from mea.agents.narrative.extractor.summary import SUMS_UP, Summary
 from mea.agents.narrative.extractor.text import Span, Text, without_markup
 from mea.agents.narrative.extractor.values import Values
-from mea.agents.narrative.facts import Facts, Feature
+from mea.agents.narrative.facts import ONLY_THE_FACTS, Facts, Feature, Place, fault
 from mea.story import Fault, FeatureClaim
 
 
@@ -19,8 +21,8 @@ class Reading:
         self.facts, self.strict = facts, strict
         self.text = text = Text(narrative if strict else without_markup(narrative), facts)
         self.outline = outline = Outline(text, facts, strict)
-        self._directions = Directions(facts, text)
-        decision = Decision(facts, text, self._directions, outline.opening)
+        self.directions = Directions(facts, text)
+        decision = Decision(facts, text, self.directions, outline.opening)
 
         self.claims: dict[str, FeatureClaim] = {}
         self.words: dict[tuple[str, str], str] = {}
@@ -32,12 +34,16 @@ class Reading:
         advice = "Name only features of the table, each with its own effect."
         self.doubts = [Fault(kind="invented", words=pair, advice=advice) for pair in outline.pairs]
 
+        self.unstated: list[Fault] = []
+        """Those of `faults` that are only that the decision or its output is not given."""
+
         self._read_features()
         for sentence in outline.summaries:
             decision.recheck(sentence)
-            self.faults += Summary(facts, text, outline.index, self._directions).faults(sentence)
+            self.faults += Summary(facts, text, outline.index, self.directions).faults(sentence)
         if strict:
-            self.faults += decision.unstated()
+            self.unstated = list(decision.unstated())
+            self.faults += self.unstated
             self._hold_to_the_letter(text.sentences())
         elif not (decision.has_class or decision.has_output):
             self.doubts += decision.unstated()
@@ -50,10 +56,10 @@ class Reading:
             values = Values(facts, text, told.mention, told.values)
             self.faults += values.faults
             self.doubts += values.doubts
-            effects = [e for span in told.effects for e in self._directions.effects(span, previous)]
+            effects = [e for span in told.effects for e in self.directions.effects(span, previous)]
             effects += [Effect(feature.sign, Force.EXACT, span) for span in values.signed]
             if all(effect.force is Force.IMPLIED for effect in effects):
-                effects += self._directions.hints(told.stretch, linked=bool(effects))
+                effects += self.directions.hints(told.stretch, linked=bool(effects))
             previous = self._sign(feature, effects)
             if feature is facts.rest:
                 if previous == -feature.sign:
@@ -93,8 +99,39 @@ class Reading:
     def _hold_to_the_letter(self, sentences: list[Span]) -> None:
         for sentence in sentences:
             if words := self.text.unchecked(sentence):
-                advice = "Say only what the table shows: no cause, judgement or advice."
-                self.doubts.append(Fault(kind="wording", words=" ".join(words), advice=advice))
+                said = " ".join(words)
+                self.doubts.append(Fault(kind="wording", words=said, advice=ONLY_THE_FACTS))
         if len(sentences) > self.facts.most_sentences:
             advice = f"Use at most {self.facts.most_sentences} sentences."
             self.faults.append(Fault(kind="wording", advice=advice))
+
+
+def true_sentences(narrative: str, facts: Facts) -> Iterator[tuple[Place, str]]:
+    """Those that are true by themselves, with every word checked, and what each is about."""
+    text = Text(narrative, facts)
+    for span in text.sentences():
+        if place := _place(text[span], facts):
+            yield place, text[span]
+
+
+def _place(sentence: str, facts: Facts) -> Place | None:
+    text, whole = Text(sentence, facts), Span(0, len(sentence))
+    if SUMS_UP.match(text.plain):
+        directions = Directions(facts, text)
+        decision = Decision(facts, text, directions, [])
+        decision.recheck(whole)
+        faults = [*decision.faults, *Summary(facts, text, Index(facts), directions).faults(whole)]
+        return None if faults or text.unchecked(whole) else "summary"
+    reading = Reading(sentence, facts, strict=True)
+    if reading.doubts or reading.outline.orphans:
+        return None
+    if not reading.outline.told:
+        # After another class's probability, a bare "it raised the probability" would turn round.
+        return None if reading.faults or reading.directions.subject < 0 else "opening"
+    feature, *others = reading.outline.told
+    if others or feature not in facts.top or reading.claims[feature.name].sign != feature.sign:
+        return None
+    position = facts.top.index(feature)
+    # Read alone it comes first, so a rank is wrong only if words give it.
+    faults = [f for f in reading.faults if f.kind != "rank" and f not in reading.unstated]
+    return None if faults or reading.places.get(feature, position) != position else (feature,)

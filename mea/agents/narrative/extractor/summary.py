@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from mea.agents.narrative.advice import fault
 from mea.agents.narrative.extractor.directions import Directions, Force
 from mea.agents.narrative.extractor.mentions import Index, Mention
 from mea.agents.narrative.extractor.text import Span, Text
 from mea.agents.narrative.extractor.values import Values
-from mea.agents.narrative.facts import Facts
+from mea.agents.narrative.facts import NOT_ENOUGH, NOTHING, Facts, fault
 from mea.story import Fault
 
 SUMS_UP = re.compile(
@@ -17,8 +16,6 @@ SUMS_UP = re.compile(
     r"all in all|to summari[sz]e|(?=(?:the combination of )?these (?:\w+ )?(?:factors|"
     r"features)(?! and)))\b"
 )
-NOT_ENOUGH = "not by enough to change the decision"
-NOTHING = "nothing stood out as the reason"
 
 _TURN = re.compile(r";|\b(?:but|while|whereas|though)\b|,(?= the combination of)")
 _OUTWEIGHS = re.compile(r"\boutweigh(?:ed|s|ing)?( by)?\b")

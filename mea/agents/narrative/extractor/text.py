@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mea.agents.narrative.extractor.lexicon import GLUE, WORD, keywords
 from mea.agents.narrative.facts import Facts, Feature
-from mea.agents.narrative.naming import spaced, tidy
+from mea.inputs.tabular.naming import spaced, tidy
 
 FEATURE, POSITIVE, OTHER, QUOTE = "■▲▼◆"
 

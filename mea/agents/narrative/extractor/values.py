@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mea import words
-from mea.agents.narrative.advice import fault
 from mea.agents.narrative.extractor.lexicon import NEGATION, words_of
 from mea.agents.narrative.extractor.mentions import Mention
 from mea.agents.narrative.extractor.numbers import TIMES, Number, numbers
 from mea.agents.narrative.extractor.text import Span, Text
-from mea.agents.narrative.facts import Facts, Feature, is_number
+from mea.agents.narrative.facts import Facts, Feature, fault, is_number
 from mea.request import Value
 from mea.story import Fault, FaultKind
 
@@ -74,7 +73,7 @@ class Values:
                 self.faults.append(self._fault("average", number.span))
         elif is_number(feature.value) and not number.bound and self._agrees(number, feature.value):
             self._state(number.value, number.span, right=True)
-        elif self._names_it(number):
+        elif self._names_it(number) or self._ends_its_scale(number):
             return
         elif self._may_be_a_code and (number.bound or number.unit):
             self.doubts.append(self._fault("value", number.span))
@@ -103,6 +102,13 @@ class Values:
     def _names_it(self, number: Number) -> bool:
         """Whether the number is part of the name of the true category: "under 100 DM"."""
         return str(number.value) in re.findall(r"\d+(?:\.\d+)?", self.feature.category or "")
+
+    def _ends_its_scale(self, number: Number) -> bool:
+        """As the 1 and the 5 do in "3, on a scale of 1 to 5"."""
+        unit, (start, end) = self.feature.naming.unit, number.span
+        is_end = unit.startswith("out of") and str(number.value) in ("1", unit.split()[-1])
+        is_near = "scale" in self.text.plain[max(0, start - 40) : end + 20]
+        return is_end and is_near and self.stated is not None
 
     def _is_size(self, number: Number, before: Span) -> bool:
         plain, feature = self.text.plain, self.feature
@@ -143,6 +149,8 @@ class Values:
         feature = self.feature
         for span, name in self.text.quoted.items():
             if not clause.start <= span.start < clause.end or self.text.plain[span.start] != "◆":
+                continue
+            if self.text.plain.startswith(" cases", span.end):  # those of another class
                 continue
             if self._is_average(span):
                 if name == (feature.usual or "").casefold():
