@@ -144,7 +144,9 @@ class Sentences:
         turns = position > 0 and self.facts.top[position - 1].sign != feature.sign
         link = "On the other hand, " if turns else _LINKS.get(position, "")
         also = "also " if position > 0 and not link else ""
-        is_main = feature.sign > 0 and (feature.is_reason or self.facts.account != "confirmed")
+        is_main = feature.sign > 0 and (
+            feature.is_reason or self.facts.account in (None, "not found")
+        )
         lead = "The main reason was" if is_main else "The strongest influence was"
         if not feature.has_value:
             if position == 0:
