@@ -21,7 +21,7 @@ from mea.metrics.rate import Rate
 FEWEST_ROWS = 20
 """A rate among fewer is listed, and left out of every comparison."""
 
-_MOST_SWAPS = 40_000
+_MOST_SWAPS = 12_000
 _CANDIDATES, _MOST_PROXIES = 8, 4
 _WORTH_ADDING = 0.02  # to the AUC
 
