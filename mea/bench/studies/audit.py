@@ -29,7 +29,7 @@ from mea.operations.flags import Flag
 from mea.progress import Progress
 from mea.results import Record
 
-ITEMS = 10
+ITEMS = 5
 """Seeds for each fault and data set."""
 
 _ROWS = 4000
