@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: chat test lint install
+.PHONY: chat test quick lint parser install
 
 chat: install
 	$(BIN)/mea chat --demo cancer $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+quick: install
+	$(BIN)/pytest --numprocesses 2 -m "not slow" $(ARGS)
+
+parser: install
+	$(BIN)/python -m mea.parser.training $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from mea.errors import MeaError
 from mea.limits import Limits
-from mea.request import Request
+from mea.request import Choice, Request
 from mea.results import Answer, Check, Finding, Part
 
 if TYPE_CHECKING:
     from mea.agent import Agent
     from mea.agents.narrative import check_narrative
+    from mea.audit import Audit, Flag
     from mea.chat.mounting import mount
     from mea.progress import Step
     from mea.saved import repeat_check, save_answer
@@ -18,8 +19,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "Answer",
+    "Audit",
     "Check",
+    "Choice",
     "Finding",
+    "Flag",
     "Limits",
     "MeaError",
     "Part",
@@ -34,6 +38,8 @@ __all__ = [
 # Most bring pandas, SciPy or FastAPI with them, which `mea --help` should not wait for.
 _LAZY = {
     "Agent": "mea.agent",
+    "Audit": "mea.audit",
+    "Flag": "mea.audit",
     "Step": "mea.progress",
     "check_narrative": "mea.agents.narrative",
     "mount": "mea.chat.mounting",

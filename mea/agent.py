@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from mea.agents.pipeline import ExplanationPipeline
+from mea.audit import Audit, run_audit
 from mea.backbones import choose_backbone
 from mea.backbones.protocol import Backbone
 from mea.conversation import Conversation
@@ -18,10 +19,11 @@ from mea.limits import Limits
 from mea.models.adapters import Output
 from mea.models.classes import ClassNames
 from mea.operations.answering import answer
+from mea.parser.state import State
+from mea.parser.understanding import Parser
 from mea.progress import Progress
 from mea.request import Direction, Request, RowId, Value
 from mea.results import Answer, Strategy
-from mea.router import Router
 from mea.story import Design
 
 
@@ -68,6 +70,7 @@ class Agent:
         # The agents
         llm: str | os.PathLike[str] | Backbone = "local",
         llm_base_url: str | None = None,
+        parser_base: str | os.PathLike[str] | None = None,
         improve: bool = True,
         strategy: Strategy | None = None,
         critic: bool = False,
@@ -109,9 +112,9 @@ class Agent:
             output=output,
             limits=limits or Limits(),
         )
-        self.parser = Router(self.dataset)
+        self.parser = Parser(self.dataset, self.pipeline.backbone, parser_base)
 
-    def ask(self, question: str, image: Source | None = None) -> Answer:
+    def ask(self, question: str | Request, image: Source | None = None) -> Answer:
         """One question, with no memory. One that cannot be answered sets `Answer.error`."""
         return self.conversation().ask(question, image)
 
@@ -121,7 +124,7 @@ class Agent:
 
     def understand(self, question: str) -> Request:
         """How a question is read, without answering it."""
-        return self.parser.understand(question)
+        return self.parser.understand(question, State(), Progress()).request
 
     def explain(self, kind: str, rows: Sequence[RowId] = (), **details: Any) -> Answer:
         """A kind of question by name. `details` are other fields of `Request`, such as `against`.
@@ -151,6 +154,10 @@ class Agent:
         story |= {} if features is None else {"features": features}
         request = self._request("narrative", [row], {"reader": reader, "length": length})
         return answer(request, self.dataset, self.pipeline, Progress(), story=story)
+
+    def audit(self) -> Audit:
+        """Every check of the whole model that applies, and its flags. See docs/audit.md."""
+        return run_audit(self.dataset, self.pipeline, Progress())
 
     def _request(self, kind: str, rows: Any, details: Mapping[str, Any]) -> Request:
         for name in details.keys() - Request.model_fields.keys():

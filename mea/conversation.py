@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,26 +13,24 @@ from PIL.Image import Image
 from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError
 from mea.inputs.dataset import Dataset
-from mea.inputs.image.dataset import Images
 from mea.io.pictures import Source
 from mea.limits import PastLimit
+from mea.operations import OPERATIONS
 from mea.operations.answering import answer
+from mea.operations.reading import in_focus
+from mea.parser.state import State
+from mea.parser.understanding import Parser, Understood
 from mea.progress import Progress, Step, in_background
-from mea.request import Request, RowId
+from mea.request import Request
 from mea.results import Answer
-from mea.router import Router
-from mea.router.memory import by_place
-from mea.words import paragraph
+from mea.words import escape, paragraph
 
-_REMEMBERED = 20
+Start = Callable[[Callable[[], Answer], Progress], Future[Answer]]
+Decline = Callable[[Request, MeaError], Answer]
 
 
 class BadPicture(MeaError):
     """An upload cannot be used."""
-
-
-def declined(request: Request, error: MeaError) -> Answer:
-    return Answer(text=paragraph(str(error)), request=request, error=str(error))
 
 
 class Turn(NamedTuple):
@@ -44,36 +42,42 @@ class Turn(NamedTuple):
     """What it got, if that was kept."""
 
 
-def listed_in(answer: Answer) -> list[RowId]:
-    rows = [each["row"] for finding in answer.findings for each in finding.table if "row" in each]
-    return rows if len(rows) > 1 else []
+def declined(request: Request, error: MeaError) -> Answer:
+    return Answer(text=paragraph(str(error)), request=request, error=str(error))
 
 
 class Conversation:
-    """Safe to use from any thread or event loop. Its questions are answered one at a time."""
+    """Safe to use from any thread or event loop. Its questions are answered one at a time.
+
+    A server passes `start` to queue the work, and `decline` to word errors for its callers.
+    """
 
     def __init__(
         self,
         dataset: Dataset,
         pipeline: ExplanationPipeline,
-        parser: Router,
+        parser: Parser,
         past: Iterable[Turn] = (),
-        start: Callable[[Callable[[], Answer], Progress], Future[Answer]] | None = None,
-        decline: Callable[[Request, MeaError], Answer] | None = None,
+        start: Start = lambda work, progress: in_background(work),
+        decline: Decline = declined,
     ) -> None:
-        self._start = start or self._start  # type: ignore[method-assign]
-        self._decline = decline or self._decline  # type: ignore[method-assign]
-        self.focus: str | None = None
         self._dataset, self._pipeline, self._parser = dataset, pipeline, parser
+        self._past, self._start, self._decline = deque(past), start, decline
+        self._state = State()
+        self._turn = threading.Lock()
         self.upload: Image | None = None
         """The last picture given, which is the "new case" of later requests."""
-        self._past = deque(past)
-        self._earlier: deque[Request] = deque(maxlen=_REMEMBERED)
-        self._listed: Sequence[RowId] = ()
-        self._turn = threading.Lock()
+
+    @property
+    def focus(self) -> str | None:
+        """The case or group that follow-ups are about, and what is supposed of it, in one line."""
+        return in_focus(self._state.subject, self._dataset)
 
     def ask(self, question: str | Request, image: Source | None = None) -> Answer:
-        """A question that cannot be answered sets `Answer.error`, and is not remembered."""
+        """A question that cannot be answered sets `Answer.error`, and leaves the focus as it was.
+
+        The request of one of `Answer.choices` or `Answer.follow_ups` can be asked as it is.
+        """
         return self._ask(question, image, Progress())
 
     async def ask_async(self, question: str | Request, image: Source | None = None) -> Answer:
@@ -104,67 +108,76 @@ class Conversation:
             progress.cancel()
             work.cancel()
 
-    def _start(self, work: Callable[[], Answer], progress: Progress) -> Future[Answer]:
-        return in_background(work)
-
     def _ask(self, question: str | Request, image: Source | None, progress: Progress) -> Answer:
-        request = Request()
+        understood = Understood(Request())
         with self._turn:
             self._catch_up(progress)
             try:
-                request = self._understand(question, image, progress)
-                reply = answer(
-                    request,
-                    self._dataset,
-                    self._pipeline,
-                    progress,
-                    was_typed=True,
-                    upload=self.upload,
-                )
+                understood = self._understand(question, image, progress)
+                reply = self._answer(understood.request, self._pipeline, progress)
             except MeaError as error:
-                return self._decline(request, error)
+                reply = self._decline(understood.request, error)
+            reply = _with_choices(reply, understood)
             progress.checkpoint()  # No follow-up may lean on an answer that nobody saw.
-            self._earlier.append(request)
-            self._listed = listed_in(reply) or self._listed
+            self._state = self._state.after(reply)
         return reply
-
-    def _decline(self, request: Request, error: MeaError) -> Answer:
-        return Answer(text=paragraph(str(error)), request=request, error=str(error))
 
     def _understand(
         self, question: str | Request, image: Source | None, progress: Progress
-    ) -> Request:
+    ) -> Understood:
         progress.checkpoint()
         if image is not None:
-            try:
-                self._take(image)
-            except PastLimit:
-                raise
-            except MeaError as error:
-                raise BadPicture(*error.args) from None
+            self._take(image)
         if isinstance(question, Request):
-            return question
-        if image is not None:
-            question = question.strip() or "Why?"
-        return self._parser.understand(by_place(question, self._listed), [*self._earlier])
+            return Understood(question)
+        if image is not None and not question.strip():
+            return Understood(Request(operations=["most_responsible"], new_case=True))
+        return self._parser.understand(question, self._state, progress)
+
+    def _answer(
+        self, request: Request, pipeline: ExplanationPipeline, progress: Progress
+    ) -> Answer:
+        return answer(
+            request, self._dataset, pipeline, progress, was_typed=True, upload=self.upload
+        )
 
     def _take(self, image: Source) -> None:
-        if not isinstance(self._dataset, Images):
-            raise MeaError("This model does not read pictures.")
-        self.upload = self._dataset.upload(image)
-        self._earlier.append(Request(operations=["most_responsible"], new_case=True))
+        try:
+            self.upload = self._dataset.upload(image)
+        except PastLimit:
+            raise
+        except MeaError as error:
+            raise BadPicture(error.public, private=error.private) from None
+        self._state = self._state.with_upload()
 
     def _catch_up(self, progress: Progress) -> None:
-        """Read the past turns without answering them, and drop those that plainly had no answer."""
+        """Bring the state to where the past turns left it. One that had no answer is dropped."""
         while self._past:
             asked, image, reply = self._past[0]
-            self._listed = (reply and listed_in(reply)) or self._listed
             with suppress(MeaError):
-                if isinstance(asked, str):
-                    asked = self._understand(asked, image, progress)
+                if reply is None and asked is not None:
+                    reply = self._again(self._understand(asked, image, progress), progress)
                 elif image is not None:
                     self._take(image)
-                ids = self._dataset.ids
-                if asked and not asked.unclear and all(row in ids for row in asked.row_ids):
-                    self._earlier.append(asked)
+                if reply is not None and all(
+                    row in self._dataset.ids for row in reply.request.row_ids
+                ):
+                    self._state = self._state.after(reply)
             self._past.popleft()
+
+    def _again(self, understood: Understood, progress: Progress) -> Answer:
+        """Only a list or a flip is worked out anew, since a follow-up may pick from it."""
+        request = understood.request
+        if request.unclear:
+            return _with_choices(declined(request, MeaError(request.unclear)), understood)
+        if any(OPERATIONS[name].lists for name in request.operations if name in OPERATIONS):
+            return self._answer(request, ExplanationPipeline(None), progress)
+        return Answer(text="", request=request)
+
+
+def _with_choices(reply: Answer, understood: Understood) -> Answer:
+    """They are numbered in the text too, for callers that have no buttons."""
+    lines = [f"{n}. {escape(each.label)}" for n, each in enumerate(understood.choices, 1)]
+    paragraphs = [reply.text, "\n".join(lines), understood.note and f"*{escape(understood.note)}*"]
+    text = "\n\n".join(filter(None, paragraphs))
+    return reply.model_copy(update={"text": text, "choices": understood.choices})

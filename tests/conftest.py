@@ -12,6 +12,9 @@ from tests.servers import free_port, serving
 ROOT = Path(__file__).parent.parent
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # Threads that wait for each other's cores are slow.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 

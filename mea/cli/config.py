@@ -20,7 +20,7 @@ from mea.words import shorten
 
 VERSION = 1
 # What TOML can hold of the arguments that also take Python objects.
-_AS_TEXT = ("model", "data", "target", "llm")
+_AS_TEXT = ("model", "data", "target", "llm", "parser_base")
 
 
 def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) -> dict[str, Any]:
@@ -30,12 +30,12 @@ def read_config(path: str | os.PathLike[str], overridden: Collection[str] = ()) 
     if str(version := raw.pop("version", VERSION)) != str(VERSION):
         raise MeaError(f"{file} has version {version!r}, and this MEA reads {VERSION}. Upgrade it.")
     found = {key: _checked(key, value, file) for key, value in raw.items() if key not in overridden}
-    for key in found.keys() & {"model", "data", "concepts", "llm"}:
+    for key in found.keys() & {"model", "data", "concepts", "llm", "parser_base"}:
         if isinstance(found[key], str):  # A path from Windows works anywhere.
             found[key] = found[key].replace("\\", "/")
     if "model" in found:
         found["model"] = load_model(found["model"], file.parent)
-    for key in found.keys() & {"data", "concepts"}:
+    for key in found.keys() & {"data", "concepts", "parser_base"}:
         if isinstance(found[key], str):
             found[key] = file.parent / Path(found[key]).expanduser()
     for key in found.keys() & {"reference", "challenger"}:

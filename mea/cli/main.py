@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from mea.cli import ask, audit, batch, bench, chat, inspect, train
+from mea.cli import ask, audit, batch, bench, chat, download, inspect, train
 from mea.cli.source import add_source_options
 from mea.errors import MeaError
 
@@ -17,6 +17,7 @@ _COMMANDS = {
     "batch": (batch, "explain many rows into a file"),
     "bench": (bench, "measure how faithful each tool and language model is"),
     "train": (train, "fine-tune the language model with GRPO"),
+    "download": (download, "fetch the pretrained models that an offline machine needs"),
 }
 
 
@@ -44,6 +45,7 @@ def parser() -> argparse.ArgumentParser:
     for name, (module, summary) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(run=module.run)
-        add_source_options(command)
+        if module is not download:
+            add_source_options(command)
         module.add_options(command)
     return root

@@ -1,6 +1,7 @@
 """An episode: one item put through the product's own path."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -65,6 +66,7 @@ class Environment:
     def play(self, pipeline: ExplanationPipeline, item: Item) -> Finding:
         if item.kind in GUESSED and not pipeline.improve:
             return guess(pipeline, self.case_of(item), item.request)
+        pipeline = replace(pipeline, finds_principal=False)  # Only the paper's claim is scored.
         job = Job(item.kind, item.request, self.dataset, pipeline, Progress(), open_case=self.case)
         return OPERATIONS[item.kind](job)[0]
 

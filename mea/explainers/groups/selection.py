@@ -22,7 +22,7 @@ from mea.inputs.tabular.dataset import Table
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.schema import find_column
-from mea.request import DECISION, OUTCOME, Bracket, Change, Condition, Filter, leaves
+from mea.request import DECISION, OUTCOME, Bracket, Change, Condition, Filter, RowId, leaves
 from mea.words import MISSING, cell, exact
 
 _OPS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -52,6 +52,11 @@ class Rows:
     def sample(self) -> Positions:
         """As many as the model can be run on in the time."""
         return self.positions[: self.dataset.most_rows]
+
+    @property
+    def ids(self) -> list[RowId]:
+        """For `sample`."""
+        return [self.dataset.ids.values[position] for position in self.sample]
 
     @cached_property
     def inputs(self) -> Any:

@@ -1,0 +1,234 @@
+"""The likeliest parses of a message, each with its probability."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from rapidfuzz import fuzz, process, utils
+from torch import Tensor
+
+from mea.parser import linker
+from mea.parser.labels import (
+    CLASS_ROLES,
+    COLUMN_ROLES,
+    RELATIONS,
+    STATEMENTS,
+    SUBJECTS,
+    Link,
+    Parse,
+    Span,
+    with_names,
+)
+from mea.parser.linker import Candidate, Linker, Query
+from mea.parser.places import Place, literal, rejoined, text_of
+from mea.parser.tagger import TAGS, Message, Tagger
+from mea.parser.vocabulary import Vocabulary
+
+T = TypeVar("T")
+Weighted = list[tuple[float, T]]
+"""Alternatives with their probabilities, the likeliest first."""
+
+_BEAM, _TAGGINGS = 32, 8
+_SLIGHT = 0.004  # a probability not worth following
+_MOST_EMBEDDED = 1500  # candidates; the others are found by their spelling
+_LINKED = (*STATEMENTS, *COLUMN_ROLES, *CLASS_ROLES)
+_OF_A_COLUMN = ("name", "missing", "recorded", "several", "up", "down")
+
+
+@dataclass(frozen=True)
+class _Tagged:
+    """A span before it is linked, with the tagger's logits."""
+
+    span: Span
+    query: Query
+    subjects: Tensor
+    relations: Tensor
+
+
+@dataclass
+class Decoder:
+    """One for each vocabulary, since it keeps the embeddings of that one's names."""
+
+    tagger: Tagger
+    linker: Linker
+    vocabulary: Vocabulary
+    _embedded: dict[str, Tensor] = field(default_factory=dict)
+
+    @torch.inference_mode()
+    def warm_up(self) -> None:
+        for candidates in (linker.column_candidates, linker.class_candidates):
+            if some := candidates(self.vocabulary)[:_MOST_EMBEDDED]:
+                self._embed([each.text for each in some])
+
+    @torch.inference_mode()
+    def parses(self, message: Message, recent: frozenset[str]) -> Weighted[Parse]:
+        logits, words = self.tagger([message])
+        chosen = {
+            name: _alternatives(logits[name][0], labels)
+            for name, labels in self.tagger.choices.items()
+        }
+        taggings = [
+            (p, self._tagged(message, words, rejoined(message, places), recent))
+            for p, places in _taggings(self.tagger.tags(words)[0])
+        ]
+        spans = {each.query: each for _, tagged in taggings for each in tagged}
+        texts = list(dict.fromkeys(query.text for query in spans if query.role in _LINKED))
+        vectors = dict(zip(texts, self.linker.embed(texts), strict=True)) if texts else {}
+        readings = {query: self._readings(each, vectors) for query, each in spans.items()}
+        linked = [
+            (p * q, read)
+            for p, tagged in taggings
+            for q, read in _joint([readings[each.query] for each in tagged])
+        ]
+        factors: list[Weighted[Any]] = [*chosen.values()]
+        factors.append(_best(linked, _BEAM))
+        found = []
+        for p, (first, second, *options, read) in _joint(factors):
+            named = zip(list(chosen)[2:], options, strict=True)
+            operations = (first, second) if second and first != "again" else (first,)
+            found.append((p, Parse(operations, {k: v for k, v in named if v}, read)))
+        return found
+
+    @torch.inference_mode()
+    def nearness(self, text: str, others: Sequence[str]) -> Tensor:
+        """In meaning, as cosines."""
+        return self._embed(others) @ self.linker.embed([text])[0]
+
+    def _tagged(
+        self, message: Message, words: Tensor, places: list[Place], recent: frozenset[str]
+    ) -> list[_Tagged]:
+        if not places:
+            return []
+        subjects, relations = self.tagger.describe(words, [(0, a, b) for _, a, b in places])
+        is_literal = (self.tagger.literal(words)[0, :, 0] > 0).tolist()
+        is_name = [RELATIONS[int(each.argmax())] == "name" for each in relations]
+        texts = [text_of(message, place) for place in places]
+        used = {at for _, start, end in places for at in range(start, end)}
+        rest = (message.text[a:b] for at, (a, b) in enumerate(message.words) if at not in used)
+        found, filler, before = [], " ".join(rest), ""
+        for name, at in with_names([place.role for place in places], is_name):
+            role, text, about = places[at].role, texts[at], subjects[at]
+            if name is not None:
+                text, about = f"{texts[name]} {text}", (subjects[name] + about) / 2
+            span = Span(role, text, literal=literal(message, places[at], is_literal))
+            query = Query(text, role, filler, before, recent)
+            found.append(_Tagged(span, query, about, relations[at]))
+            before = text if role in STATEMENTS else before
+        return found
+
+    def _readings(self, tagged: _Tagged, vectors: dict[str, Tensor]) -> Weighted[Span]:
+        """What one span may be."""
+        span, query, vocabulary = tagged.span, tagged.query, self.vocabulary
+        if span.role not in _LINKED:
+            return [(1.0, span)]
+        vector, classes = vectors[query.text], linker.class_candidates(vocabulary)
+        if span.role in CLASS_ROLES:
+            links = _best(self._links(query, vector, classes), 4)
+            return [(p, replace(span, link=link)) for p, link in links]
+        is_column = span.role in COLUMN_ROLES
+        relations = [(1.0, "name")] if is_column else _alternatives(tagged.relations, RELATIONS)
+        found = []
+        for p, subject in _alternatives(tagged.subjects, SUBJECTS):
+            links = [(1.0, None)]
+            if subject == "column" or (subject == "text" and not vocabulary.text_columns):
+                subject = "column"
+                links = self._links(query, vector, linker.column_candidates(vocabulary))
+            elif subject == "class score" or (subject in ("decision", "outcome") and not is_column):
+                links = self._links(query, vector, classes)
+            for q, relation in relations:
+                fitting = _by_column(links) if relation in _OF_A_COLUMN else links
+                found += [
+                    (p * q * r, replace(span, subject=subject, relation=relation, link=link))
+                    for r, link in _best(fitting, 4)
+                ]
+        return _best(found, 6)
+
+    def _links(
+        self, query: Query, vector: Tensor, candidates: list[Candidate]
+    ) -> Weighted[Link | None]:
+        if not (candidates := _shortlist(query, candidates)):
+            return [(1.0, None)]
+        meanings = self._embed([each.text for each in candidates])
+        logits = self.linker(vector[None], meanings, linker.evidence(query, candidates)[None])
+        links = [*(each.link for each in candidates), None]
+        return _summed(list(zip(logits[0].softmax(0).tolist(), links, strict=True)))
+
+    def _embed(self, texts: Sequence[str]) -> Tensor:
+        new = [text for text in dict.fromkeys(texts) if text not in self._embedded]
+        for start in range(0, len(new), 64):
+            batch = new[start : start + 64]
+            self._embedded.update(zip(batch, self.linker.embed(batch), strict=True))
+        return torch.stack([self._embedded[text] for text in texts])
+
+
+def _alternatives(logits: Tensor, labels: Sequence[T]) -> Weighted[T]:
+    return _best(list(zip(logits.softmax(0).tolist(), labels, strict=True)), 4)
+
+
+def _best(weighted: Weighted[T], most: int) -> Weighted[T]:
+    first, *others = sorted(weighted, key=lambda each: -each[0])[:most]
+    return [first, *(each for each in others if each[0] > _SLIGHT * first[0])]
+
+
+def _summed(weighted: Weighted[T]) -> Weighted[T]:
+    totals: dict[T, float] = defaultdict(float)
+    for probability, alternative in weighted:
+        totals[alternative] += probability
+    return [(probability, alternative) for alternative, probability in totals.items()]
+
+
+def _joint(factors: Sequence[Weighted[Any]]) -> Weighted[tuple[Any, ...]]:
+    """The likeliest ways to take one alternative from each of several independent factors."""
+    beam: Weighted[tuple[Any, ...]] = [(1.0, ())]
+    for factor in factors:
+        beam = _best([(p * q, (*taken, one)) for p, taken in beam for q, one in factor], _BEAM)
+    return beam
+
+
+def _by_column(links: Weighted[Link | None]) -> Weighted[Link | None]:
+    """With all of a column's categories counting for the column."""
+
+    def widened(link: Link | None) -> Link | None:
+        return Link(link.column) if link and link.column and link.column.kind != "flag" else link
+
+    return _summed([(probability, widened(link)) for probability, link in links])
+
+
+def _shortlist(query: Query, candidates: list[Candidate]) -> list[Candidate]:
+    rest = candidates[_MOST_EMBEDDED:]
+    names = [each.label or each.name for each in rest]
+    near = process.extract(
+        query.text, names, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=20
+    )
+    return candidates[:_MOST_EMBEDDED] + [rest[at] for _, _, at in near]
+
+
+def _taggings(logits: Tensor) -> Weighted[list[Place]]:
+    """A beam search in which a word can be inside a span only if the word before it is in it."""
+    beam: list[tuple[float, tuple[str, ...]]] = [(0.0, ())]
+    for scores in logits.log_softmax(1).numpy():
+        likely = [(float(scores[at]), TAGS[at]) for at in np.argsort(-scores)[:4]]
+        grown: dict[tuple[str, ...], float] = defaultdict(lambda: -math.inf)
+        for total, tags in beam:
+            for score, tag in likely:
+                role = tag.partition(" ")[2]
+                if tag.startswith("inside") and not (tags and tags[-1].partition(" ")[2] == role):
+                    tag, score = f"begin {role}", score - 1.5
+                grown[*tags, tag] = max(grown[*tags, tag], total + score)
+        beam = sorted(((total, tags) for tags, total in grown.items()), reverse=True)[:_TAGGINGS]
+    shares = [(math.exp(total - beam[0][0]), tags) for total, tags in beam]
+    return [(share, _places(tags)) for share, tags in shares if share > 0.02]
+
+
+def _places(tags: Sequence[str]) -> list[Place]:
+    places: list[Place] = []
+    for at, tag in enumerate(tags):
+        if tag.startswith("begin"):
+            places.append(Place(tag.partition(" ")[2], at, at + 1))
+        elif tag:
+            places[-1] = places[-1]._replace(end=at + 1)
+    return places

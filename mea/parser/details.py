@@ -1,0 +1,238 @@
+"""The fields of a request that one message states outright."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from mea.parser import numbers, quantities, statements
+from mea.parser.asking import Contradictory, Unclear
+from mea.parser.labels import STATEMENTS, Parse, Span
+from mea.parser.state import State, stacked
+from mea.parser.vocabulary import Column, Vocabulary
+from mea.request import Change, Condition, RowId, leaves
+
+_MOST_BANDS = 20
+_OFFERED_ROWS = 3
+_CLASS_FIELDS = {"was": "assumed", "not": "against", "for": "towards"}
+
+
+def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any]:
+    """Only those that it gives a value. A `for` span's class is put in "towards"."""
+    found: dict[str, Any] = {
+        name: value
+        for name, value in parse.options.items()
+        if name not in ("about", "edit", "extra")
+    }
+    found |= _groups(parse, vocabulary) | _changes(parse, vocabulary) | _limits(parse, vocabulary)
+    found["directions"] = _directions(parse, vocabulary)
+    found["row_ids"] = _rows(parse, vocabulary, state)
+    for role, name in (("col", "features"), ("keep", "frozen")):
+        columns = (statements.column_of(span, vocabulary).name for span in parse.having(role))
+        found[name] = list(dict.fromkeys(columns))
+    for role, name in (("text", "texts"), ("word", "words")):
+        found[name] = [span.text for span in parse.having(role)]
+    if (
+        parse.operations[0] == "change_effect"
+        and len(found["words"]) > 1
+        and not parse.having("into")
+    ):
+        raise Contradictory("Which word should be replaced, and by which? Put both in quotes.")
+    for mention in parse.having(*_CLASS_FIELDS):
+        named, negated = statements.class_of(mention, vocabulary)
+        name = _CLASS_FIELDS[mention.role]
+        found["against" if negated and name == "assumed" else name] = named.decision
+    for role, name in (("into", "replacement"), ("term", "term")):
+        found[name] = (span := _one(parse, role)) and span.text
+    if span := _one(parse, "top"):
+        found["top"] = int(_number(span)) or None
+    if span := _one(parse, "cutoff"):
+        value = _number(span)
+        found["cut_off"] = value / 100 if "%" in span.text or 1 < value <= 100 else value
+    if parse.having("fp", "fn"):
+        costs = (_one(parse, role) for role in ("fp", "fn"))
+        found["costs"] = tuple(_number(span) if span else 1 for span in costs)
+    if areas := parse.having("area"):  # "The upper left, that corner" is one area.
+        found["box"] = _box(replace(areas[0], text=" ".join(span.text for span in areas)))
+    found |= _split(parse, vocabulary, state)
+    found["significance"] = parse.options.get("extra") == "sure"
+    return {name: value for name, value in found.items() if value}
+
+
+def _one(parse: Parse, role: str) -> Span | None:
+    spans = parse.having(role)
+    if len({span.text for span in spans}) > 1:
+        raise Contradictory(
+            f"I can take “{spans[0].text}” or “{spans[1].text}”, but one at a time."
+        )
+    return spans[0] if spans else None
+
+
+def _number(span: Span) -> float:
+    found = numbers.amounts(span.text)
+    if len(found) != 1 or found[0].value < 0:
+        raise Contradictory(f"Which number do you mean by “{span.text}”?")
+    return found[0].value
+
+
+def _groups(parse: Parse, vocabulary: Vocabulary) -> dict[str, list[Condition]]:
+    def picked(role: str) -> list[Condition]:
+        # An "or" or an "except" goes with the statement that follows it.
+        spans, waiting = [], []
+        for span in parse.having(*STATEMENTS, "or", "except"):
+            waiting.append(span)
+            if span.role in STATEMENTS:
+                spans += waiting if span.role == role else []
+                waiting = []
+        return statements.conditions(spans, vocabulary)
+
+    shared, first, second = picked("both"), picked("where"), picked("vs")
+    if parse.having("rest") and first:
+        second = [statements.complement(first)]
+    return {
+        "filters": statements.both(first, shared),
+        "versus": statements.both(second, shared) if second else [],
+        "share": picked("of"),
+    }
+
+
+def _is_direction(span: Span, vocabulary: Vocabulary) -> bool:
+    is_loose = span.relation in ("up", "down", "+=", "-=") and not numbers.amounts(span.text)
+    is_exact = numbers.ratio(span.text) is not None
+    return is_loose and not is_exact and statements.column_of(span, vocabulary).kind != "flag"
+
+
+def _changes(parse: Parse, vocabulary: Vocabulary) -> dict[str, list[Change]]:
+    changes: list[Change] = []
+    for span in parse.having("set"):
+        if not _is_direction(span, vocabulary):
+            new = statements.changes(span, vocabulary)
+            if any(old.feature == new[0].feature and old != new[0] for old in changes):
+                raise Contradictory(
+                    f"That gives {new[0].feature} two values. Give one, or ask how the prediction "
+                    "varies with it."
+                )
+            changes = stacked(changes, new)
+    return {"changes": changes}
+
+
+def _directions(parse: Parse, vocabulary: Vocabulary) -> dict[str, str]:
+    return {
+        statements.column_of(span, vocabulary).name: (
+            "increase" if span.relation in ("up", "+=") else "decrease"
+        )
+        for span in parse.having("set", "limit")
+        if _is_direction(span, vocabulary)
+    }
+
+
+def _limits(parse: Parse, vocabulary: Vocabulary) -> dict[str, Any]:
+    spans = [span for span in parse.having("limit") if not _is_direction(span, vocabulary)]
+    return {"bounds": [f for s in spans for f in leaves(statements.conditions([s], vocabulary))]}
+
+
+def _rows(parse: Parse, vocabulary: Vocabulary, state: State) -> list[RowId]:
+    rows: list[RowId] = []
+    for span in parse.having("row", "name", "nth"):
+        if span.role == "nth":
+            rows += _listed(span, state.listed)
+        elif (row := vocabulary.find_row(span.text)) is not None:
+            rows.append(row)
+        elif span.role == "row":
+            rows += _numbered(span, vocabulary)
+        else:
+            rows.append(_search(span, vocabulary))
+    return list(dict.fromkeys(rows))
+
+
+def _listed(span: Span, listed: Sequence[RowId]) -> Sequence[RowId]:
+    """ "The second one", "the middle one" or "the first two"."""
+    one, words = pick(span, listed, "list of rows"), span.text.casefold().split()
+    if "middle" in words:
+        return [listed[len(listed) // 2]]
+    counts = [int(each.value) for each in numbers.amounts(span.text) if each.kind == "number"]
+    if counts and counts[0] > 1 and {"first", "top", "last", "bottom"} & {*words}:
+        return listed[: counts[0]] if {"first", "top"} & {*words} else listed[-counts[0] :]
+    return [one]
+
+
+def _numbered(span: Span, vocabulary: Vocabulary) -> list[RowId]:
+    """ "Twelve", or "3 to 5". An id that does not exist is left for the validation to explain."""
+    found = [int(each.value) for each in numbers.amounts(span.text) if each.value % 1 == 0]
+    if len(found) == 2 and re.fullmatch(r"\d+ ?(?:-|–|to|through) ?\d+", span.text):
+        return list(range(found[0], min(found[1], found[0] + 100) + 1))
+    is_spelt = len(found) == 1 and not re.search(r"\d", span.text)
+    if is_spelt or re.fullmatch(r"\W*\d+(?:st|nd|rd|th)?\W*", span.text):
+        return [found[0]]
+    matches = vocabulary.search_rows(span.text)
+    return matches if len(matches) == 1 else [span.text]
+
+
+def _search(span: Span, vocabulary: Vocabulary) -> RowId:
+    rows = vocabulary.search_rows(span.text)
+    if len(rows) == 1:
+        return rows[0]
+    if not rows:
+        raise Unclear(
+            f"I found no row for “{span.text}”. Name one by its id, as in "
+            f"'row {vocabulary.example_row}'."
+        )
+    instead = {str(row): replace(span, role="row", text=str(row)) for row in rows[:_OFFERED_ROWS]}
+    raise Unclear(f"“{span.text}” fits {len(rows):,} rows. Which one do you mean?", span, instead)
+
+
+def pick(span: Span, among: Any, what: str) -> Any:
+    at = numbers.place(span.text)
+    if not among:
+        raise Contradictory(f"There is no {what} to pick “{span.text}” from.")
+    if not -len(among) <= at < len(among):
+        raise Unclear(f"The last {what} has only {len(among)}.")
+    return among[at]
+
+
+def _split(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any]:
+    columns = [statements.column_of(span, vocabulary) for span in parse.having("by")]
+    if len({column.name for column in columns}) > 1:
+        raise Unclear("I can split the rows by one column at a time.")
+    found: dict[str, Any] = {"by": columns[0].name} if columns else {}
+    last = state.last and state.last.by and vocabulary.column(state.last.by)
+    column = columns[0] if columns else last or Column("", "number", high=1)
+    if span := _one(parse, "bands"):
+        found["bands"] = numbers.quantiles(span.text) or (
+            int(_number(span)) if numbers.amounts(span.text) else None
+        )
+    if edges := [each for span in parse.having("edges") for each in numbers.amounts(span.text)]:
+        found["bands"] = sorted({float(quantities.in_unit_of(column, each)) for each in edges})
+    if span := _one(parse, "width"):
+        is_decade = "decade" in span.text.lower()
+        amounts = numbers.amounts(span.text) or ([numbers.Amount(10)] if is_decade else [])
+        width = quantities.in_unit_of(column, amounts[0]) if amounts else 0
+        if width <= 0 or not 0 < (column.high - column.low) / width <= _MOST_BANDS:
+            raise Unclear(f"I cannot cut {column.name} by “{span.text}”. Give a number of bands.")
+        steps = range(int(column.low // width) + 1, int(-(-column.high // width)))
+        found["bands"] = [round(step * width, 9) for step in steps]
+    return found
+
+
+def _box(span: Span) -> tuple[float, float, float, float]:
+    text = span.text.lower()
+    size = 1 / 3 if "third" in text else 0.25 if re.search("quarter|edge|strip", text) else 0.5
+
+    def side(first: str, last: str) -> tuple[float, float] | None:
+        if re.search(first, text):
+            return 0, size
+        return (1 - size, 1) if re.search(last, text) else None
+
+    across, down = side("left", "right"), side("top|upper", "bottom|lower")
+    if across and down:  # A corner is a quarter of the picture.
+        across, down = ((0, 0.5) if low == 0 else (0.5, 1) for low, _ in (across, down))
+    if re.search("left.*right|right.*left|top.*bottom|bottom.*top", text):
+        raise Unclear("I can hide one area of a picture at a time.")
+    middle = (0.25, 0.75) if re.search("cent|middle", text) else None
+    if not (across or down or middle):
+        instead = {p: replace(span, text=p) for p in ("centre", "top half", "bottom half")}
+        raise Unclear(
+            f"I cannot tell where “{span.text}” is. Name a part by its place.", span, instead
+        )
+    (left, right), (top, bottom) = (each or middle or (0, 1) for each in (across, down))
+    return left, top, right, bottom

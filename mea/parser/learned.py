@@ -1,0 +1,137 @@
+"""The parser that needs no language model: our encoder, its linker, and exact reading."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from mea.errors import MeaError
+from mea.parser.asking import UNSURE, Contradictory, Reading, Unclear
+from mea.parser.composing import CANNOT, NoCase, compose
+from mea.parser.decoding import Decoder, Weighted
+from mea.parser.labels import Parse
+from mea.parser.state import State, names_a_case
+from mea.parser.tagger import message
+from mea.parser.vocabulary import Vocabulary
+from mea.parser.weights import Weights
+from mea.progress import Progress
+from mea.request import Request, leaves
+
+_MOST_CHOICES = 3
+_WORTH_OFFERING = 0.03
+_REFUSED = 0.2  # People mostly ask what can be answered, so a reading that cannot counts for less.
+
+
+@dataclass
+class Meaning:
+    """A request, or a question back, with the summed probability of the parses that lead to it."""
+
+    probability: float
+    parse: Parse
+    result: Request | Unclear
+
+
+def gist(request: Request, vocabulary: Vocabulary) -> str:
+    """The same for requests that differ only in how the answer would be put."""
+    fields, names = request.model_dump(exclude_defaults=True), {*request.operations}
+    if names & {"most_responsible", "distinctive", "flip"}:
+        names -= {"predict"}  # A reason comes with its decision.
+    if names_a_case(request) or names <= {"predict", "flip"}:
+        fields.pop("assumed", None)
+        if len(vocabulary.classes) == 2:
+            fields.pop("against", None)
+            names = {"most_responsible" if name == "distinctive" else name for name in names}
+    for name, usual in (("metric", "accuracy"), ("order", "highest")):
+        fields.setdefault(name, usual)
+    if not any(each.join == "or" for each in request.filters):
+        fields["filters"] = sorted(map(str, request.filters))
+    return str(sorted((fields | {"operations": sorted(names)}).items()))
+
+
+class LearnedParser:
+    """`validate` raises `MeaError` for a request that cannot be answered."""
+
+    def __init__(
+        self, weights: Weights, vocabulary: Vocabulary, validate: Callable[[Request], object]
+    ) -> None:
+        self.vocabulary, self.threshold, self._validate = vocabulary, weights.threshold, validate
+        self.decoder = Decoder(weights.tagger, weights.linker, vocabulary)
+
+    def read(self, question: str, state: State, progress: Progress) -> Reading:
+        meanings = self.meanings(question, state)
+        best = meanings[0]
+        if isinstance(best.result, Request) and best.probability >= self.threshold:
+            return Reading(best.result)
+        likely = [each.result for each in meanings if each.probability >= _WORTH_OFFERING]
+        others = [each for each in likely if isinstance(each, Request)]
+        # In doubt about a message to a model of texts, it may be a text itself.
+        is_text = self.vocabulary.input == "text" and not best.parse.having("row", "text", "word")
+        as_text = [Request(operations=["predict"], texts=[question])] if is_text else []
+        if isinstance(best.result, Request):
+            choices = self._valid([best.result, *as_text, *others])
+            if not choices:
+                return Reading(best.result)  # The validation will say what is wrong with it.
+            text = UNSURE if len(choices) == 1 else UNSURE.replace("this?", "one of these?")
+            return Reading(Request(unclear=text), choices)
+        partial, instead = self._ways_on(best.result, best.parse, state)
+        unclear = partial.model_copy(update={"unclear": str(best.result)})
+        return Reading(unclear, self._valid([*instead, *others[:2], *as_text]))
+
+    def meanings(self, question: str, state: State) -> list[Meaning]:
+        """The likeliest first. A doubt that makes no difference to the request is no doubt."""
+        last = state.last.operations[0] if state.last and state.last.operations else None
+        told = message(question, self.vocabulary, state.view, last)
+        return self._merged(self.decoder.parses(told, self._recent(state)), state)
+
+    def _merged(self, parses: Weighted[Parse], state: State) -> list[Meaning]:
+        meanings: dict[str, Meaning] = {}
+        for probability, parse in parses:
+            result: Request | Unclear
+            try:
+                result = compose(parse, self.vocabulary, state)
+                key = gist(result, self.vocabulary)
+            except Unclear as unclear:
+                result, key = unclear, re.sub("“.*”", "", str(unclear))
+            is_refused = isinstance(result, Request) and not self._valid([result])
+            if is_refused or isinstance(result, Contradictory):
+                probability *= _REFUSED
+            meanings.setdefault(key, Meaning(0, parse, result)).probability += probability
+        total = sum(each.probability for each in meanings.values())
+        ranked = sorted(meanings.values(), key=lambda each: -each.probability)
+        return [replace(each, probability=each.probability / total) for each in ranked]
+
+    def _ways_on(
+        self, unclear: Unclear, parse: Parse, state: State
+    ) -> tuple[Request, list[Request]]:
+        """As much of the request as is clear, for a reply to complete, and those to offer."""
+        if isinstance(unclear, NoCase):
+            return unclear.partial, unclear.requests
+        if str(unclear) == CANNOT or unclear.span is None:
+            return Request(), []
+        found: list[Request | None] = []
+        for new in [None, *unclear.instead.values()]:
+            spans = (new if span == unclear.span else span for span in parse.spans)
+            found.append(None)
+            with suppress(Unclear):
+                edited = replace(parse, spans=tuple(filter(None, spans)))
+                found[-1] = compose(edited, self.vocabulary, state)
+        return found[0] or Request(), [each for each in found[1:] if each]
+
+    def _valid(self, requests: Iterable[Request]) -> list[Request]:
+        valid: list[Request] = []
+        for request in requests:
+            with suppress(MeaError):
+                self._validate(request)
+                if request not in valid:
+                    valid.append(request)
+        return valid[:_MOST_CHOICES]
+
+    def _recent(self, state: State) -> frozenset[str]:
+        names: list[str | None] = []
+        for request in [*(choice.request for choice in state.choices), state.last or Request()]:
+            names += [*request.features, *request.frozen, request.by]
+            conditions = [*request.filters, *request.versus, *request.share, *request.bounds]
+            names += [each.feature for each in leaves(conditions)]
+            names += [each.feature for each in request.changes]
+        columns = (self.vocabulary.column(name) for name in names if name)
+        return frozenset(column.name for column in columns if column)

@@ -1,0 +1,1 @@
+"""Training the parser's adapter and heads on the questions in the repository."""

@@ -1,0 +1,52 @@
+"""Trains the parser and writes its weights into the package: python -m mea.parser.training"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from mea.parser import weights
+from mea.parser.encoder import Base
+from mea.parser.linker import Linker
+from mea.parser.tagger import Tagger
+from mea.parser.training import calibration, linking, tagging
+from mea.parser.training.corpus import read_model
+from mea.parser.training.examples import add_examples
+from mea.parser.training.optimising import fit
+
+_STEPS = 3400
+_LINKER_SHARE = 0.15  # of the tagger's steps
+
+
+def train(questions: Path, out: Path, steps: int = _STEPS) -> str:
+    """Returns a line on how it does on the held-out models."""
+    models = [read_model(file) for file in sorted(questions.glob("*.txt"))]
+    held = [read_model(file) for file in sorted(questions.glob("held-out/*.txt"))]
+    add_examples(models)
+    names = sorted({name for model in models for line in model.lines for name in line.operations})
+    base, linker_steps = Base(weights.base_folder()), max(1, int(_LINKER_SHARE * steps))
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        tagger, linker = Tagger(base, names), Linker(base)
+        fit(linker, linking.losses(linker, linking.tasks(models), linker_steps), linker_steps)
+        fit(tagger, tagging.losses(tagger, models, steps), steps)
+    trained = weights.Weights(tagger, linker, 1.0, base.checksum)
+    weights.save(trained, out)  # so that a failure below loses nothing
+    trials = list(calibration.trials(trained, held))
+    threshold = calibration.threshold(trials)
+    weights.save(replace(trained, threshold=threshold), out)
+    right = sum(trial.is_right for trial in trials) / len(trials)
+    return (
+        f"Its likeliest reading is right for {right:.1%} of {len(trials):,} held-out messages. "
+        f"It will ask back below a confidence of {threshold:.2f}."
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--questions", type=Path, default=Path("questions"))
+    parser.add_argument("--out", type=Path, default=weights.SHIPPED)
+    parser.add_argument("--steps", type=int, default=_STEPS)
+    options = parser.parse_args()
+    print(train(options.questions, options.out, options.steps))

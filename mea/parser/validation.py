@@ -1,0 +1,44 @@
+"""What every request must pass before it is answered, whichever parser made it."""
+
+from mea.errors import MeaError, unknown
+from mea.inputs.dataset import Dataset
+from mea.operations.answering import refuse
+from mea.parser.vocabulary import Vocabulary
+from mea.request import Filter, Request, leaves
+
+_MOST_KNOWN = 2000  # A column with as many categories may have others that were not listed.
+
+
+def validate(request: Request, dataset: Dataset, vocabulary: Vocabulary) -> None:
+    """Raises `MeaError` for a field that is not taken, or a name that the data does not have."""
+    refuse(request, dataset)
+    for row in request.row_ids:
+        dataset.ids.position(row)
+    conditions = [*leaves([*request.filters, *request.versus, *request.share]), *request.bounds]
+    columns = [*request.features, *request.frozen, *request.directions, request.by]
+    columns += [each.feature for each in conditions] + [each.feature for each in request.changes]
+    for name in filter(None, columns):
+        if not (name.startswith("@") or vocabulary.column(name) or name in dataset.frame):
+            raise unknown("column", name, [column.name for column in vocabulary.columns])
+    for condition in conditions:
+        _check_value(condition, vocabulary)
+    classes = [name for each in vocabulary.classes for name in (each.decision, each.outcome)]
+    for name in filter(None, (request.assumed, request.against, request.towards)):
+        if name not in classes:
+            raise unknown("class", name, classes)
+    for text in request.texts:
+        dataset.limits.enforce("text_characters", len(text), "The text has {} characters")
+
+
+def _check_value(condition: Filter, vocabulary: Vocabulary) -> None:
+    """A category that no row has would give a count of 0, and look like an answer."""
+    column, value = vocabulary.column(condition.feature or ""), condition.value
+    if column is None or value is None or condition.op in ("has", "lacks"):
+        return
+    if column.kind == "number" and isinstance(value, str):
+        raise MeaError(f"{column.name} holds numbers, and {value!r} is not one.")
+    if column.kind in ("category", "flag") and len(column.levels) < _MOST_KNOWN:
+        if value not in [level.value for level in column.levels]:
+            raise unknown(f"{column.name} of", value, [level.label for level in column.levels])
+        if condition.op not in ("==", "!=") and isinstance(value, str):
+            raise MeaError(f"The values of {column.name} have no order. Name those that you mean.")

@@ -1,0 +1,109 @@
+"""From marked-up words to a request, with no encoder in between."""
+
+import pytest
+
+from mea.parser.asking import Unclear
+from mea.parser.composing import compose
+from mea.parser.state import State
+from mea.parser.training.corpus import read_line
+from mea.results import Answer
+from tests.parser.made_up import brief, lender
+
+
+def composed(*rows):
+    vocabulary, state = lender().parser.vocabulary, State()
+    for row in rows:
+        request = compose(read_line(row, vocabulary).parse(), vocabulary, state)
+        state = state.after(Answer(text="", request=request))
+    return brief(request)
+
+
+WHAT_IF = "predict :: [7](row) [in 3 years](set duration = 36)"
+MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([WHAT_IF], "predict changes=duration:36 row_ids=7"),
+        (
+            [WHAT_IF, "again :: [4k](set amount = 4000)"],
+            "predict changes=duration:36,amount:4000 row_ids=7",
+        ),
+        ([WHAT_IF, "again :: [12](set duration = 12)"], "predict changes=duration:12 row_ids=7"),
+        (
+            [WHAT_IF, "predict +focus :: [4k](set amount = 4000)"],
+            "predict changes=amount:4000 row_ids=7",
+        ),
+        (
+            [WHAT_IF, "most_responsible +focus :: why"],
+            "most_responsible changes=duration:36 row_ids=7",
+        ),
+        ([WHAT_IF, "predict +focus +reset :: as it was"], "predict row_ids=7"),
+        ([WHAT_IF, "contrast +focus :: and [9](row)"], "contrast row_ids=7,9"),
+        (
+            ["predict :: [7](row) [twice the amount](set amount += 100%)"],
+            "predict changes=amount+100% row_ids=7",
+        ),
+        (
+            ["predict :: [amount](set amount) of [7](row) [down a fifth](set amount -= 20%)"],
+            "predict changes=amount-20% row_ids=7",
+        ),
+        (
+            ["predict +new :: [30](set age = 30)", "predict :: [7](row)", "flip +new :: her again"],
+            "flip changes=age:30 new_case=True",
+        ),
+        ([MEN, "again :: [women](where sex = female)"], "count filters=age>40,sex==female"),
+        (
+            [MEN, "score +group :: [retired](where employment = retired)"],
+            "score filters=sex==male,age>40,employment==retired",
+        ),
+        ([MEN, "again +reset :: overall"], "count"),
+        (
+            [MEN + " [or](or) [women](where sex = female) [under 30](where age < 30)"],
+            "count filters=sex==male,age>40|(sex==female,age<30)",
+        ),
+        (
+            [MEN + " [or](or) [retired](where employment = retired)"],
+            "count filters=age>40|employment==retired,sex==male",
+        ),
+        (
+            ["count :: [under 20](where age < 20) and [over 60](where age > 60)"],
+            "count filters=age<20|age>60",
+        ),
+        (["count :: [in their 30s](where age in 30..39)"], "count filters=age>=30,age<40"),
+        (
+            ["count :: [5 to 8k](where amount in 5000..8000)"],
+            "count filters=amount>=5000,amount<=8000",
+        ),
+        (["count :: [not over 40](where age <= 40)"], "count filters=age<=40"),
+        (["count :: [scored above 60%](where @score > 0.6)"], "count filters=@score>0.6"),
+        (
+            ["score :: [under-25s](where age < 25) v [the rest](rest)"],
+            "score filters=age<25 versus=not(age<25)",
+        ),
+        (
+            ["show :: [false positives](where @error = positive)"],
+            "show filters=prediction==1,label==0",
+        ),
+    ],
+)
+def test_a_request_stands_alone(rows, expected):
+    assert composed(*rows) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "asked"),
+    [
+        ("count :: [bankrupt](where ?)", "could not match “bankrupt”"),
+        ("count :: [young](where age down)", "Which values of age"),
+        ("count :: [no degree](where schooling several)", "Which values of schooling"),
+        ("predict :: [7](row) [40](set age = 40) or [50](set age = 50)", "two values"),
+        ("most_responsible +focus :: why", "Which case"),
+        ("most_responsible :: the [second](nth)", "no list"),
+        ("again :: and [men](where sex = male)", "no earlier question"),
+    ],
+)
+def test_what_is_not_resolved_is_asked_about_and_never_dropped(row, asked):
+    with pytest.raises(Unclear, match=asked):
+        composed(row)
