@@ -38,6 +38,8 @@ def run(job: Job) -> list[Finding]:
         if not finding.options:
             notes.append(_what_was_tried(search.tried))
             finding.details = _unrealistic(search)
+        elif any(unusual := _unusual(search, finding)):
+            finding.details = {"unusual": unusual}
         finding.notes[:0] = notes
         findings.append(finding)
     return findings
@@ -89,6 +91,12 @@ def _unrealistic(search: CounterfactualSearch) -> dict[str, object]:
     }
 
 
+def _unusual(search: CounterfactualSearch, finding: Finding) -> list[list[str]]:
+    """For each option, the labels of two columns that it combines as real rows do not, if any."""
+    pairs = map(search.unusual, finding.options)
+    return [[search.case.parts[part].label for part in pair] for pair in pairs]
+
+
 def _what_was_tried(tried: Tried) -> str:
     text = f"The search ran the model on {count(tried.inputs, 'input')}"
     if tried.columns:
@@ -122,7 +130,7 @@ def word(finding: Finding, request: Request) -> list[str]:
         return [f"{opening}. A way to change it? {_none_found(finding)}"]
     lines = []
     for at, (option, outcome) in enumerate(zip(finding.options, finding.outcomes, strict=True), 1):
-        lines.append(f"{at}. {_option(finding, outcome)}")
+        lines.append(f"{at}. {sentences(_option(finding, outcome), _oddity(finding, at - 1))}")
         for passage in finding.texts:
             if (text := option.get(passage.name, passage.text)) != passage.text:
                 lines.append(f"   > {inputs.edited(passage.text, text)}")
@@ -149,6 +157,13 @@ def _option(finding: Finding, outcome: Outcome) -> str:
         is_told = any(not any(is_personal(e.part) for e in o.edits) for o in finding.outcomes)
         text += f" A person cannot choose {listing(personal, 'or')}{last if is_told else ''}."
     return text
+
+
+def _oddity(finding: Finding, at: int) -> str | None:
+    if "unusual" not in finding.details or not (labels := finding.details["unusual"][at]):
+        return None
+    pair = listing([escape(label) for label in labels])
+    return f"This would be unusual: next to no real row combines {pair} in this way."
 
 
 def _steps(finding: Finding, outcome: Outcome) -> str:

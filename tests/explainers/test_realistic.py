@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from mea.errors import MeaError
 from mea.limits import Limits
+from mea.saved import repeat_check, save_answer
 from tests import known
 
 
@@ -62,6 +63,77 @@ def test_a_derived_column_moves_with_its_source():
     for option in finding.options:
         new = people().iloc[0].to_dict() | option
         assert new["ratio"] == pytest.approx(new["debt"] / new["income"], rel=0.04)
+
+
+def measurements(size=600):
+    """Eight measures of one thing, and a peak. Age goes with them, and limits years employed."""
+    random = np.random.default_rng(0)
+    common = random.normal(size=size)
+    common[0] = -1.5
+    values = 50 + 10 * common[:, None] + 3 * random.normal(size=(size, 8))
+    frame = pd.DataFrame(values.round(1)).add_prefix("m")
+    frame["peak"] = (frame.m0 + random.exponential(5, size)).round(1)
+    frame["age"] = (42 + 12 * common + 4 * random.normal(size=size)).clip(18).astype(int)
+    frame["employed"] = (np.sqrt(random.random(size)) * (frame.age - 17)).astype(int)
+    frame.loc[0, ["age", "employed"]] = 19, 1
+    return frame
+
+
+def flip_among_measurements(model, **asked):
+    agent = known.agent(model, measurements(), limits=Limits(model_calls=20_000))
+    answer = agent.explain("flip", [0], **asked)
+    return answer.findings[0], answer.text
+
+
+def test_a_change_that_only_goes_against_correlation_is_offered_as_unusual():
+    finding, text = flip_among_measurements(lambda rows: rows.m3 < 65)
+    assert finding.check.verdict == "confirmed"
+    assert finding.options[0]["m3"] == 65
+    assert len(finding.options[0]) <= 3
+    assert "This would be unusual" in text
+
+
+def test_a_saved_unusual_option_is_checked_again_whole(tmp_path):
+    agent = known.agent(lambda rows: rows.m3 < 65, measurements(), limits=Limits(model_calls=5000))
+    save_answer(agent, answer := agent.explain("flip", [0]), tmp_path / "answer.json")
+    assert answer.findings[0].details["unusual"]
+    assert not repeat_check(agent, tmp_path / "answer.json").differences
+
+
+def test_an_unusual_option_comes_after_a_usual_one():
+    own = measurements().iloc[0]
+
+    def declines(rows):
+        nudges = (own.m4 - rows.m4).clip(0, 2) + (own.m5 - rows.m5).clip(0, 2)
+        return expit(3 - nudges - 4 * (rows.m3 >= 65))
+
+    finding, text = flip_among_measurements(declines)
+    assert list(finding.options[0]) == ["m4", "m5"]
+    assert "m3" in finding.options[1]
+    assert [bool(pair) for pair in finding.details["unusual"][:2]] == [False, True]
+    assert "unusual" not in text.split("\n2. ")[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "frozen"),
+    [(lambda rows: rows.employed < 30, "age"), (lambda rows: rows.m0 < 55, "peak")],
+)
+def test_correlation_does_not_excuse_the_impossible(model, frozen):
+    finding, text = flip_among_measurements(model, frozen=[frozen])
+    assert not finding.options
+    assert "not realistic" in text
+
+
+def test_columns_that_must_follow_may_make_a_change_longer_than_five():
+    random = np.random.default_rng(0)
+    paid = pd.DataFrame(random.integers(0, 100, (400, 3))).add_prefix("paid")
+    owed = pd.DataFrame(paid.to_numpy() + random.integers(0, 30, (400, 3))).add_prefix("owed")
+    data = paid.join(owed)
+    data.loc[0] = [10, 10, 10, 20, 20, 20]
+    agent = known.agent(lambda rows: expit((240 - rows[paid.columns].sum(axis=1)) / 50), data)
+    (option,) = known.why(agent, 0, "flip").options
+    assert len(option) == 6
+    assert all(option[f"paid{n}"] <= option[f"owed{n}"] for n in range(3))
 
 
 def test_independent_columns_have_no_ties():

@@ -98,6 +98,10 @@ class CounterfactualSearch(Search):
             self.keep([one])
         return self.claim([one])
 
+    def unusual(self, option: dict[str, Any]) -> Parts:
+        """Two parts that it combines as real rows do not, if any, though it is not impossible."""
+        return ()
+
     def accepts(self, parts: Parts) -> bool:
         return not self.found
 
@@ -117,10 +121,11 @@ class CounterfactualSearch(Search):
         if first := self.found[0] if self.found else self.unrealistic:
             self.best = first.parts
 
-    def rank(self, one: Counterfactual) -> tuple[bool, bool, bool, int, float]:
+    def rank(self, one: Counterfactual) -> tuple[bool, bool, bool, bool, int, float]:
         """The least is the best."""
         score = self.score(one)
-        return not score, bool(one.at_odds), one.is_personal, len(one.edits), -score
+        flaws = not score, bool(one.at_odds), one.is_personal, bool(self.unusual(one.option))
+        return *flaws, len(one.edits), -score
 
     def repeats(self, one: Counterfactual, other: Counterfactual) -> bool:
         return {*other.parts} <= {*one.parts}

@@ -34,7 +34,10 @@ _AT_AN_END = 0.2  # the share of random numbers that are a column's lowest or hi
 
 
 class Exploration:
-    def __init__(self, realistic: RealisticMoves, briefly: bool = False) -> None:
+    def __init__(
+        self, realistic: RealisticMoves, briefly: bool = False, longest: int = MOST_CHANGES
+    ) -> None:
+        """`longest` is the most changes that a counterfactual may have and still be of use."""
         self.realistic, moves = realistic, realistic.moves
         self.moves, self.row, self.random = moves, moves.row, np.random.default_rng(0)
         self.parts = [
@@ -46,7 +49,7 @@ class Exploration:
         self.real_rows = self.complete_to = 0
         self.found: dict[frozenset[int], State] = {}
         self.unrealistic: dict[frozenset[int], State] = {}
-        self._is_brief = briefly
+        self._is_brief, self._longest = briefly, longest
         self._elite = self._blank(1), np.full(1, -np.inf)
         """The short candidates that came nearest, and their progress."""
 
@@ -92,7 +95,8 @@ class Exploration:
         if is_exhaustive and self.complete_to == len(self.parts):
             return
         # A call of the model has a cost of its own, so a small budget is spent in fewer rounds.
-        for rounds_left in range(min(_ROUNDS, 1 + self.left // 500), 0, -1):
+        rounds = 1 if self._is_brief else min(_ROUNDS, 1 + self.left // 500)
+        for rounds_left in range(rounds, 0, -1):
             count = max(0, self.left) // (5 * rounds_left + 1)
             # Changing many columns at once tries every few of them together, as long as no rule
             # needs the others to stay. Changing few leaves the others as they are.
@@ -175,12 +179,15 @@ class Exploration:
         step = len(self.parts)
         while len(starts) and step > 1:
             step, ranks = math.ceil(step / 4), self._ranks(starts)
+            needed = np.zeros(len(starts), dtype=int)  # Each failure shows one more needed change.
             for first in range(0, int((starts != OWN).sum(1).max()), step):
                 undone = (ranks >= first) & (ranks < first + step) & (starts != OWN)
-                tried = np.flatnonzero(undone.any(1))
+                tried = np.flatnonzero(undone.any(1) & (needed <= self._longest))
                 fewer = np.where(undone, OWN, starts)[tried]
                 holds = self._reached(fewer)
                 starts[tried[holds]] = fewer[holds]
+                needed[tried[~holds]] += 1
+            starts = starts[needed <= self._longest]
         return starts
 
     def _reached(self, candidates: Candidates) -> NDArray[np.bool_]:
@@ -208,7 +215,6 @@ class Exploration:
             return
         short = starts[(starts != OWN).sum(1) <= SHORT]
         pruned = self._pruned(starts)
-        pruned = pruned[(pruned != OWN).sum(1) <= MOST_CHANGES]
         fits = self._fits(pruned)
         self._note(self.found, self._states(pruned[fits]))
         if fits.all():

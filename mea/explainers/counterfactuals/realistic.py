@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +25,9 @@ class RealisticMoves:
     A tie that the row itself breaks is not held against a change.
     """
 
-    def __init__(self, moves: Moves) -> None:
-        self.moves, self.dependence = moves, moves.table.dependence
+    def __init__(self, moves: Moves, most: int = MOST_CHANGES) -> None:
+        """`most` is how many parts may change, with those that follow."""
+        self.moves, self.dependence, self.most = moves, moves.table.dependence, most
         self.choices, self.size = moves.choices, moves.size
         self._completed: dict[State, State | None] = {}
         self._numbers, self._bins = cache(self._numbers_of), cache(self._bins_of)
@@ -47,7 +49,7 @@ class RealisticMoves:
                 for at in np.flatnonzero(values[part] != OWN).tolist():
                     changes[at].append((part, int(values[part][at])))
             for state, whole, fits in zip(new, changes, self.fits(values, len(new)), strict=True):
-                is_kept = fits and len(whole) <= MOST_CHANGES
+                is_kept = fits and len(whole) <= self.most
                 self._completed[state] = tuple(whole) if is_kept else None
         return [self._completed[state] for state in states]
 
@@ -74,6 +76,23 @@ class RealisticMoves:
         at_odds = next((parts for parts, clash in clashes if clash[0]), ())
         return replace(self.moves.counterfactual(state), at_odds=at_odds)
 
+    def unusual(self, option: dict[str, Any]) -> tuple[int, ...]:
+        """The first two numbers that it moves into a hole of their cluster."""
+        table, dependence = self.moves.table, self.dependence
+        moved = {
+            part: dependence.bins(part, np.array([value], dtype=float))[0]
+            for name, value in option.items()
+            if isinstance(value, int | float)
+            and dependence.is_number(part := table.part_named(name))
+        }
+        for part, new in moved.items():
+            for other, affinity in dependence.holes(part).items():
+                own, others = self._bins(part)[OWN], self._bins(other)[OWN]
+                enters = affinity[new, moved.get(other, others)] == HOLE != affinity[own, others]
+                if enters and dependence.in_cluster(part, other):
+                    return part, other
+        return ()
+
     def _clashes(self, values: Values, count: int) -> Iterator[tuple[tuple[int, ...], Bools]]:
         for formula in self.dependence.formulas:
             if values.keys() & formula.weights.keys():
@@ -90,7 +109,7 @@ class RealisticMoves:
         def waiting(part: int, clashes: Bools) -> Indices:
             can_move = self.moves.free[part] and len(self.choices(part).allowed) > 0
             return np.flatnonzero(
-                clashes & (values.get(part, OWN) == OWN) & (sizes < MOST_CHANGES) & can_move
+                clashes & (values.get(part, OWN) == OWN) & (sizes < self.most) & can_move
             )
 
         def move(part: int, at: Indices, to: Indices) -> None:
@@ -136,7 +155,7 @@ class RealisticMoves:
         is_held = formula.low <= own <= formula.high or np.isnan(own)
         if not is_held:  # It may stay as far off as it is, give or take the usual scatter.
             is_off &= abs(total - own) > formula.high - formula.low
-        return np.where(is_off, total - (formula.low + formula.high) / 2, 0)
+        return np.where(is_off, total - formula.usual, 0)
 
     def _solved(self, formula: Formula, part: int, excess: Floats) -> Indices:
         terms, allowed = formula.term(part, self._numbers(part)), self.choices(part).allowed

@@ -2,11 +2,12 @@
 
 A beam search follows the model's output towards the goal. Trees and rules are flat almost
 everywhere and give it nothing to follow, so where it finds no short change, `Exploration` looks on.
-Both keep near real rows. A change that does not is looked for only so that it can be told of.
+Both avoid the impossible. A change that does not is looked for only so that it can be told of.
 """
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,7 @@ _MOST_COLUMNS = 40
 _MOST_CATEGORIES = 40  # the commonest, in the beam; rarer ones are tried alone, and explored
 _MOST_ALONE = 500
 _BEAM = 3
+_MOST_WITH_FOLLOWERS = 2 * MOST_CHANGES
 _QUICK = 2000  # model calls
 _STEPS = 24  # tried on the way back from a value that flips; twice over, that is 1 in 576
 
@@ -69,6 +71,9 @@ class RowCounterfactuals(CounterfactualSearch):
             found += self._at_any_price(parts)
         return min(found, key=self.rank)
 
+    def unusual(self, option: dict[str, Any]) -> Parts:
+        return self.realistic.unusual(option)
+
     @property
     def tried(self) -> Tried:
         explored, free = self._exploration, np.flatnonzero(self.moves.free)
@@ -86,6 +91,9 @@ class RowCounterfactuals(CounterfactualSearch):
         is_free = any(self.moves.free[part] for part in {*parts} - {*impersonal})
         if is_free and (len(self.found) < wanted or not self._is_content):
             self.keep(self._by_beam(parts, wanted))
+        if not self.found and self.realistic.has_mattered:
+            roomy = RealisticMoves(self.moves, _MOST_WITH_FOLLOWERS)
+            self.keep([*map(roomy.counterfactual, self._beam(roomy, parts, 1))])
         if not self.found:
             self.keep(self._at_any_price(parts))
         if not ((self.found or self.unrealistic) if self.quick else self._is_content):
@@ -99,7 +107,10 @@ class RowCounterfactuals(CounterfactualSearch):
     def _explored(self) -> list[Counterfactual]:
         fine = RealisticMoves(Moves(self.case, self.constraints, fine=True))
         # Where the beam got there in some way, the model was not too flat for it.
-        explored = self._exploration = Exploration(fine, bool(self.found or self.unrealistic))
+        briefly = bool(self.found or self.unrealistic)
+        has_option = any(not one.is_personal for one in self.found)
+        longest = SHORT if has_option else MOST_CHANGES
+        explored = self._exploration = Exploration(fine, briefly, longest)
         if self.quick:
             explored.left = min(explored.left, _QUICK)
         explored.run()
