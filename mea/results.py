@@ -11,6 +11,7 @@ Record = dict[str, Any]
 """One line of a table: text, numbers, truth values and None."""
 InputKind = Literal["table", "text", "image"]
 Unit = Literal["probability", "score", "label"]
+MaskName = Literal["paper", "second"]
 Verdict = Literal["confirmed", "weak", "not found"]
 Source = Literal["agent", "tool", "search"]
 Strategy = Literal["tools", "autonomous", "hybrid"]
@@ -87,9 +88,9 @@ class Check(BaseModel):
     For `least_responsible`, how far it moves either way. For `distinctive` among more than two
     classes, how far its lead over the rival falls.
     """
-    rests_on: list[Literal["paper", "second"]]
+    rests_on: list[MaskName]
     """The masks that changed the input, and so count towards `score` and `verdict`."""
-    flips: list[Literal["paper", "second"]]
+    flips: list[MaskName]
     """The masks under which the decision changes; for `distinctive`, to the rival class."""
     random: float | None = None
     """The output when as many parts, chosen at random, are masked; the mean over `rests_on`."""

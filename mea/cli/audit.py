@@ -34,7 +34,9 @@ def run(options: argparse.Namespace) -> int:
     for kind in named - {"any", *KINDS}:
         raise unknown("kind of flag", kind, ["any", *KINDS])
     file = report_path(options.out)
-    agent = Agent(**settings(options) | {"llm": "none"})  # No check uses a language model.
+    arguments = settings(options)
+    arguments["llm"] = "none"  # No check uses a language model.
+    agent = Agent(**arguments)
     audit = run_audit(agent.dataset, agent.pipeline, Progress(_show))
     print(audit)
     print(f"The report is in {audit.save(file)}.")

@@ -159,7 +159,7 @@ def _encoder(dataset: Images, case: Picture) -> tuple[Basis, Callable[[list[Imag
 
     def thumbnails(photos: list[Image]) -> Floats:
         budget.progress.checkpoint()
-        return np.array([np.ravel(photo.resize(_THUMBNAIL)) / 255 for photo in photos])
+        return np.array([np.asarray(photo.resize(_THUMBNAIL)).ravel() / 255 for photo in photos])
 
     if not (network := dataset.classifier.adapter.network):
         return "pixels", thumbnails

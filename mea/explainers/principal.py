@@ -19,7 +19,7 @@ from mea.inputs.tabular.case import MOST_DONORS, Row
 from mea.metrics import faithfulness
 from mea.models.budget import Budget, BudgetSpent
 from mea.models.decision import Floats
-from mea.results import Check, Part, Principal, Verdict
+from mea.results import Check, MaskName, Part, Principal, Verdict
 
 MOST_REASONS = 4
 # Other rows for each step. The check's are used by no other step.
@@ -48,7 +48,7 @@ def principal(row: Row, top: int | None = None, rival: int | None = None) -> Pri
     budget = Budget(row.budget.limits, row.budget.progress)
     try:
         background = _other_rows(row, rival, budget)
-        return background and _Search(row, background, rival, budget).run(top)
+        return _Search(row, background, rival, budget).run(top) if background else None
     except BudgetSpent:
         return None
     finally:
@@ -198,7 +198,10 @@ class _Search:
         target, names = self.target, self.case.classifier.names
         changed, mean = float(self._changes(on_rows).mean()), on_rows.mean(0)
         verdict: Verdict = "weak" if target.is_real(self._closed(mean)) else "not found"
-        flips = {"paper": self._changes(on_typical), "second": changed > 0.5}
+        flips: dict[MaskName, bool] = {
+            "paper": bool(self._changes(on_typical)),
+            "second": changed > 0.5,
+        }
         decided, wanted = target.of_classes().decided, self.case.table.favourable
         other = 1 - decided if len(names) == 2 else self.rival
         return Principal(

@@ -56,7 +56,7 @@ def word_reason(
     rows = f"{other} rows" if other else "rows with another decision"
     asides = []
     if part.direction in ("low", "high"):
-        state = part.direction
+        state: str = part.direction
         if claim.favourable is False:
             state = f"too {state}"
         elif claim.favourable is None and other:  # "Approved, as debt is too low" would baffle.
@@ -123,8 +123,9 @@ def _as_category(row: Row, part: int, naming: Naming) -> dict[str, Any]:
 
     def shown(at: int) -> str:
         values = [plain_value(row.masker.arrays[name][1:][at]) for name in group.columns]
-        is_code = len(values) == 1 and isinstance(values[0], int | float)
-        return (is_code and naming.codes.get(values[0])) or group.show(values)  # type: ignore[arg-type]
+        if len(values) == 1 and isinstance(code := values[0], int | float):
+            return naming.codes.get(code) or group.show(values)
+        return group.show(values)
 
     is_shared = codes[commonest] == codes[-1]
     return {

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from mea.models.classifier import Classifier
 from mea.models.decision import Floats
 from mea.models.target import ClassTarget, Target
 from mea.request import Request
-from mea.results import Edit, Finding, InputKind, Outcome, Part
+from mea.results import Edit, Finding, InputKind, MaskName, Outcome, Part
 from mea.words import count
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Baseline:
     A draw is one replacement for every part, such as one real row. Results are averaged over them.
     """
 
-    mask: Literal["paper", "second"]
+    mask: MaskName
     draws: range
 
 

@@ -52,7 +52,7 @@ def _within(folder: Path, cell: object) -> object:
 
 def challenger(first: Dataset, other: Dataset, threshold: float | None) -> Challenger:
     """`threshold` is the user's. It holds for a challenger too, unless that has its own."""
-    if not other.ids.given.equals(first.ids.given):
+    if not pd.Index(other.ids.given).equals(pd.Index(first.ids.given)):
         raise MeaError("The data has changed since it was opened. Start again to compare models.")
     ours, theirs = first.classifier, other.classifier
     # Where both name their own classes, a class's number in one says nothing of the other.

@@ -78,6 +78,8 @@ class Dataset(ABC):
     how_to_give = ""
     """How a person brings one, to follow "Name a row"."""
     takes_uploads = False
+    base: Self
+    """The dataset that the background is taken from: this one, except after `with_rows`."""
     classifier: Classifier
     tried: Positions
     """The rows of `classifier.sample_decisions`."""
@@ -88,7 +90,7 @@ class Dataset(ABC):
     """Both wait for the first question that needs them, so that no other pays for them."""
 
     def __init__(
-        self,
+        self: Self,
         frame: pd.DataFrame,
         *,
         limits: Limits,
@@ -115,7 +117,6 @@ class Dataset(ABC):
         self.target = None if target is None else find_column(target, frame.columns)
         self.id_column = None if id_column is None else find_column(id_column, frame.columns)
         self.base = self
-        """The dataset that the background is taken from: this one, except after `with_rows`."""
         self.index_columns = [
             name for name in frame.index.names if name is not None and name not in frame
         ]

@@ -82,7 +82,7 @@ def _open(model: Any, data: Any, options: dict[str, Any]) -> Dataset:
     place = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     is_folder = place is not None and place.is_dir()
     file = existing(place, "data file") if place and not is_folder else None
-    labels = options.pop("target") if np.ndim(options.get("target")) else None
+    labels = options.pop("target") if np.ndim(options.get("target", "")) else None
     native = None
     if isinstance(data, Excerpt):
         frame = data.rows

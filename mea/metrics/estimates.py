@@ -35,8 +35,15 @@ class Gap(BaseModel):
 
 
 def rate(events: int, rows: int) -> Estimate | None:
-    if not rows:
-        return None
+    return _counted(events, rows) if rows else None
+
+
+def share(events: np.ndarray) -> Estimate:
+    """The rate of true values among one or more rows."""
+    return _counted(int(events.sum()), len(events))
+
+
+def _counted(events: int, rows: int) -> Estimate:
     estimate = bounded(events / rows, 0, rows)
     estimate.events = int(events)
     return estimate

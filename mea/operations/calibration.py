@@ -148,7 +148,7 @@ def _measured(
         group=group,
         rows=len(events),
         predicted=chances.mean(),
-        observed=estimates.rate(events.sum(), len(events)),
+        observed=estimates.share(events),
         error=error,
         by_chance=calibration.error_by_chance(chances, bins),
         p_value=calibration.p_value(events, chances, bins),

@@ -79,7 +79,7 @@ def run(job: Job) -> Comparison:
         notes=_notes(job, asked),
         lines=_listed(job, whole, differ),
         disagreements=differ.sum(),
-        share=estimates.rate(differ.sum(), len(differ)),
+        share=estimates.share(differ),
         by_group=job.lines(groups, _disagreement),
         right=right,
         pairs=job.lines(groups, lambda rows: _pairs(job, rows, positive)),
@@ -118,7 +118,7 @@ def _notes(job: Job, groups: list[Rows]) -> list[str]:
 
 def _disagreement(rows: Rows) -> list[Disagreement]:
     differ = rows.dataset.challenger.rule.decide(_outputs(rows)) != rows.decisions
-    return [Disagreement(share=estimates.rate(differ.sum(), len(differ)))]
+    return [Disagreement(share=estimates.share(differ))]
 
 
 def _pairs(job: Job, rows: Rows, positive: int | None) -> list[Pair]:
@@ -131,17 +131,23 @@ def _pairs(job: Job, rows: Rows, positive: int | None) -> list[Pair]:
         metrics += _ALWAYS
         if ours.unit == theirs.unit == "probability":
             metrics += ["brier", "log_loss"]
-    return [
-        Pair(
-            metric=metric,
-            model=measure(ours, metric, positive),
-            challenger=measure(theirs, metric, positive),
-            difference=gap.difference,
-            p_value=gap.p_value,
-        )
-        for metric in dict.fromkeys(metrics)
-        if (gap := paired(theirs, ours, metric, positive))
-    ]
+    pairs = (_pair(ours, theirs, metric, positive) for metric in dict.fromkeys(metrics))
+    return [pair for pair in pairs if pair]
+
+
+def _pair(ours: Predictions, theirs: Predictions, metric: str, positive: int | None) -> Pair | None:
+    """None unless the rows give the metric for both models."""
+    model, challenger = measure(ours, metric, positive), measure(theirs, metric, positive)
+    gap = paired(theirs, ours, metric, positive)
+    if not (model and challenger and gap and gap.difference) or gap.p_value is None:
+        return None
+    return Pair(
+        metric=metric,
+        model=model,
+        challenger=challenger,
+        difference=gap.difference,
+        p_value=gap.p_value,
+    )
 
 
 def _listed(job: Job, rows: Rows, differ: np.ndarray) -> list[RowLine]:

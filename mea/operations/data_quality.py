@@ -201,7 +201,7 @@ def _suspects(rows: Rows, most: int) -> list[Suspect]:
             row=dataset.ids.values[rows.sample[at]],
             true_label=dataset.outcome_names[truth[at]],
             predicted=dataset.classifier.names[decisions[at]],
-            output=rows.outputs[at, truth[at]],
+            output=float(rows.outputs[at, truth[at]]),
         )
         for at in surest_mistakes(rows)[:most]
     ]

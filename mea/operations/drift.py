@@ -112,7 +112,8 @@ class Drift(Flagging):
 def run(job: Job) -> Drift:
     dataset, request, groups = job.dataset, job.request, job.groups()
     names = request.features or _unsplit(job)
-    can_run, has_truth, notes = True, dataset.has_truth, []
+    can_run, has_truth = True, dataset.has_truth
+    notes: list[str] = []
     if job.compares:
         before, *others = _in_order(job, groups, notes)
     else:
@@ -232,8 +233,7 @@ def _performance(job: Job, before: Rows, after: Rows, positive: int | None) -> l
     lines = []
     for metric in [summed_up_by(asked)] if asked else ["auc", "accuracy"]:
         first, second = (measure(predictions(rows), metric, positive) for rows in sides)
-        if first and second:
-            gap = estimates.gap([second, first])
+        if first and second and (gap := estimates.gap([second, first])):
             lines.append(Performance(metric=metric, before=first, after=second, gap=gap))
     return lines
 

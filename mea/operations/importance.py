@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 from statistics import mode
+from typing import Any
 
 from mea.errors import MeaError
 from mea.explainers.groups import influence, sweeps, unread
@@ -48,10 +49,12 @@ class Columns(Result):
 
 def run(job: Job) -> Columns:
     table, rows, request, watched = job.table, job.group(), job.request, _named_class(job)
-    case, own = None, {}
+    case: Row | None = None
+    own: dict[str, Any] = {}
     if request.new_case or (request.row_ids and rows.size == 1):
-        case = next(job.cases())
-        assert isinstance(case, Row)
+        first = next(job.cases())
+        assert isinstance(first, Row)
+        case = first
         own = {"predicted": case.target.name, "assumed": [p for p in case.parts if p.assumed]}
     if request.new_case:
         rows = replace(rows, positions=table.shuffled[:1], changes=())

@@ -77,9 +77,12 @@ def _with_classes_as_filters(request: Request) -> Request:
     """Rows that were wrongly `assumed`, or that should have been `against`."""
     if request.row_ids:  # A named row is not dropped for having another class.
         return request
-    named = {"prediction": request.assumed, "label": request.against}
-    more = [Filter(on=on, op="==", value=name) for on, name in named.items() if name]
-    return request.model_copy(update={"filters": [*request.filters, *more]})
+    filters = list(request.filters)
+    if request.assumed:
+        filters.append(Filter(on="prediction", op="==", value=request.assumed))
+    if request.against:
+        filters.append(Filter(on="label", op="==", value=request.against))
+    return request.model_copy(update={"filters": filters})
 
 
 def word(result: Mistakes, request: Request) -> list[str]:

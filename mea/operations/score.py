@@ -160,7 +160,7 @@ def _baseline(found: Predictions, names: list[str]) -> Baseline:
     always = replace(found, decisions=np.full_like(found.decisions, commonest))
     return Baseline(
         class_=names[commonest],
-        accuracy=measure(always, "accuracy", None),
+        accuracy=estimates.share(found.truth == commonest),
         lead=paired(found, always, "accuracy", None),
     )
 

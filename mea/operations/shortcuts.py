@@ -214,9 +214,15 @@ def run_inputs(job: Job) -> InputShortcuts:
         )
         for e in found + edits
     ]
-    own = {"cues": found, "harmless": edits, "is_named": bool(named)}
-    column = str(job.dataset.input_columns[-1])
-    return job.result(InputShortcuts, [rows], lines=lines, column=column, **own)
+    return job.result(
+        InputShortcuts,
+        [rows],
+        lines=lines,
+        column=str(job.dataset.input_columns[-1]),
+        cues=found,
+        harmless=edits,
+        is_named=bool(named),
+    )
 
 
 def _raised(result: Flagging) -> list[str]:
@@ -321,17 +327,23 @@ OPERATION = Operation(
             word=word_table,
             chart=chart_table,
         ),
-        *(
-            Method(
-                about="group",
-                inputs=[kind],
-                takes=takes,
-                result=InputShortcuts,
-                run=run_inputs,
-                word=word_inputs,
-                chart=chart_inputs,
-            )
-            for kind, takes in (("text", _TAKES | CLASS | {"words"}), ("image", _TAKES))
+        Method(
+            about="group",
+            inputs=["text"],
+            takes=_TAKES | CLASS | {"words"},
+            result=InputShortcuts,
+            run=run_inputs,
+            word=word_inputs,
+            chart=chart_inputs,
+        ),
+        Method(
+            about="group",
+            inputs=["image"],
+            takes=_TAKES,
+            result=InputShortcuts,
+            run=run_inputs,
+            word=word_inputs,
+            chart=chart_inputs,
         ),
     ],
     prominence=10,

@@ -63,9 +63,10 @@ def _like(job: Job, case: Case, candidates: Rows, among: str) -> Similar:
     rows = replace(candidates, positions=found.positions)
     lines = []
     for at, line in enumerate(with_decisions(rows, np.arange(len(found.positions)))):
-        more = {"Differs most in ": found.differences[at]} if found.differences else {}
-        own = line.model_dump(exclude_unset=True)
-        lines.append(Neighbour(**own, **more, distance=found.distances[at]))
+        own = line.model_dump(exclude_unset=True) | {"distance": found.distances[at]}
+        if found.differences:
+            own["Differs most in "] = found.differences[at]
+        lines.append(Neighbour.model_validate(own))
     finding = case.finding("similar")
     if parts and request.new_case:
         finding.notes.append("The values that you did not give were not compared.")

@@ -32,7 +32,7 @@ class Loop:
         self.brief, self.progress = brief, progress
         facts = replace(facts, needs_output=brief.reader != "customer")
         self.narrator = Narrator(Sentences(facts, brief))
-        self.speaker = backbone and Speaker(backbone, progress, limits)
+        self.speaker = Speaker(backbone, progress, limits) if backbone else None
         voters = [Speaker(extractor, progress, limits) for extractor in extractors]
         writer = self.speaker if backbone and backbone.writes else None
         self.evaluator = Evaluator(facts, voters, strict=True, writer=writer)

@@ -46,8 +46,8 @@ def narrate(
         _facts(finding, features, brief),
         others_only=row.background.others_only,
         compared_with=finding.rival if len(finding.outputs) == 2 else None,
-        account=reasons and reasons.check.verdict,
-        favourable=reasons and reasons.favourable,
+        account=reasons.check.verdict if reasons else None,
+        favourable=reasons.favourable if reasons else None,
         row=_row(finding),
     )
     labels = {feature.name: feature.label for feature in features}

@@ -61,7 +61,7 @@ def tellers(table: Table, rows: Rows, parts: Sequence[Group], most: int) -> list
         if alone[at] >= (_TELLING_FLAG if len({*codes[:, at]}) <= _FEW_VALUES else _PERFECT):
             return True
         beyond = (_where_others_fail(*each, at) for each in zip(classes, odds, strict=True))
-        return alone[at] >= _TELLING and np.mean([*beyond]) >= _WHERE_OTHERS_FAIL
+        return bool(alone[at] >= _TELLING and np.mean([*beyond]) >= _WHERE_OTHERS_FAIL)
 
     ranked = [at for at in np.argsort(-alone, kind="stable") if table.groups[at] in parts]
     shown = [at for place, at in enumerate(ranked[:50]) if place < most or is_too_good(at)]

@@ -59,9 +59,8 @@ def shift(dataset: Dataset, name: str, before: Rows, after: Rows) -> Shift:
     earlier, later = before.column(name), after.column(name)
     if has_order(dataset, name):
         are_dates = name in dataset.frame and is_date(dataset.frame[name])
-        numbers = [_numbers(side, are_dates) for side in (earlier, later)]
-        counts = stability.by_decile(*numbers)
-        change = _moved(*numbers, are_dates)
+        old, new = _numbers(earlier, are_dates), _numbers(later, are_dates)
+        counts, change = stability.by_decile(old, new), _moved(old, new, are_dates)
     else:
         counts, levels = stability.by_level(earlier, later)
         shares = counts / counts.sum(1, keepdims=True)

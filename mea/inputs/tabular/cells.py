@@ -43,7 +43,8 @@ def without_strays(
 
     One such cell would change the type of its whole column. Their rows must never be run.
     """
-    frame, found = frame.copy(deep=False), {}
+    frame = frame.copy(deep=False)
+    found: dict[int, BadCell] = {}
     names = {plain_name(name): name for name in schema.columns or ()}
     for column in frame:
         name, values = names.get(plain_name(column)), frame[column]
