@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import mea
-from mea.batch.records import COLUMNS
+from mea.batch.records import columns_of
 from mea.cli.config import read_config
 from mea.cli.main import parser
 from mea.conversation import Conversation
@@ -54,10 +54,12 @@ def surface():
     yield from fields(Report, seen)
     for owner in mea.Agent, Conversation:
         for name, method in vars(owner).items():
-            if not name.startswith("_"):
+            if isinstance(method, property):
+                yield f"{owner.__name__}.{name}"
+            elif not name.startswith("_"):
                 yield from arguments(f"{owner.__name__}.{name}", method)
     yield from (f"kind {name}" for name in OPERATIONS)
-    yield from (f"batch column {name}" for name in COLUMNS)
+    yield from (f"batch column {name}" for name in columns_of("letter"))
     (commands,) = (a for a in parser()._actions if isinstance(a, argparse._SubParsersAction))
     for name, command in commands.choices.items():
         for action in command._actions:
@@ -102,6 +104,7 @@ def test_the_manuals_settings_file_which_is_of_version_1(tmp_path):
     (text,) = blocks("docs/models.md", "toml")
     (file := tmp_path / "mea.toml").write_text(text.replace("model.joblib", "tests.known:risk"))
     known.loans().assign(risk=known.declined).to_csv(tmp_path / "loans.csv", index=False)
+    known.loans().to_csv(tmp_path / "training.csv", index=False)
     finding = known.why(mea.Agent(**read_config(file), llm="none"))
     assert tomllib.loads(text)["version"] == 1
     assert finding.threshold == ("declined", 0.03) and finding.parts[0].label == "debt in thousands"

@@ -107,5 +107,6 @@ def _place_classes(
         labels = {each.decision: each.label for each in vocabulary.classes}
         for field, op in (("assumed", "=="), ("against", "!=")):
             if field in fields:
-                picked = Filter(on="prediction", op=op, value=labels[fields.pop(field)])  # type: ignore[arg-type]
+                name = fields.pop(field)
+                picked = Filter(on="prediction", op=op, value=labels.get(name, name))  # type: ignore[arg-type]
                 fields["filters"] = statements.both(fields.get("filters", []), [picked])

@@ -16,6 +16,7 @@ from mea.operations import OPERATIONS
 from mea.parser import statements
 from mea.parser.asking import UNSURE, Reading
 from mea.parser.composing import CANNOT
+from mea.parser.fitting import fitted
 from mea.parser.state import State
 from mea.parser.vocabulary import Column, Vocabulary
 from mea.progress import Progress
@@ -111,7 +112,7 @@ class PromptedParser:
         said = {name: value for each in reply["details"] for name, value in each.items()}
         try:
             fields = {name: self._field(name, value) for name, value in said.items()}
-            request = Request(operations=list(dict.fromkeys(reply["operations"])), **fields)
+            request = fitted(fields | {"operations": reply["operations"]}, self.vocabulary)
         except ValidationError:
             raise BackboneFailed("its reading of the question was not a valid request") from None
         _require_quoted(request, question, state)

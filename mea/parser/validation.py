@@ -6,8 +6,6 @@ from mea.operations.answering import refuse
 from mea.parser.vocabulary import Vocabulary
 from mea.request import Filter, Request, leaves
 
-_MOST_KNOWN = 2000  # A column with as many categories may have others that were not listed.
-
 
 def validate(request: Request, dataset: Dataset, vocabulary: Vocabulary) -> None:
     """Raises `MeaError` for a field that is not taken, or a name that the data does not have."""
@@ -31,14 +29,10 @@ def validate(request: Request, dataset: Dataset, vocabulary: Vocabulary) -> None
 
 
 def _check_value(condition: Filter, vocabulary: Vocabulary) -> None:
-    """A category that no row has would give a count of 0, and look like an answer."""
     column, value = vocabulary.column(condition.feature or ""), condition.value
     if column is None or value is None or condition.op in ("has", "lacks"):
         return
     if column.kind == "number" and isinstance(value, str):
         raise MeaError(f"{column.name} holds numbers, and {value!r} is not one.")
-    if column.kind in ("category", "flag") and len(column.levels) < _MOST_KNOWN:
-        if value not in [level.value for level in column.levels]:
-            raise unknown(f"{column.name} of", value, [level.label for level in column.levels])
-        if condition.op not in ("==", "!=") and isinstance(value, str):
-            raise MeaError(f"The values of {column.name} have no order. Name those that you mean.")
+    if column.kind == "category" and isinstance(value, str) and condition.op not in ("==", "!="):
+        raise MeaError(f"The values of {column.name} have no order. Name those that you mean.")

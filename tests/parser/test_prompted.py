@@ -41,7 +41,7 @@ def test_a_capable_model_reads_first_and_no_encoder_is_needed(tmp_path):
     ("details", "error"),
     [
         ({"filters": [where(("height", ">", 2))]}, "no column 'height'"),
-        ({"filters": [where(("sex", "==", "men"))]}, "no sex of 'men'"),
+        ({"filters": [where(("sex", "==", "men"))]}, "no sex 'men'"),
         ({"row_ids": ["9999"]}, "no row 9999"),
         ({"metric": "recall"}, "cannot answer that"),
     ],
