@@ -1,27 +1,15 @@
-"""Finding mistakes and similar rows, for questions that name none."""
+"""Finding alike mistakes and similar rows, for questions that name none."""
 
 from collections import Counter, defaultdict
 
 import numpy as np
 
 from mea.errors import MeaError
-from mea.explainers.groups.performance import surest_mistakes
-from mea.explainers.groups.selection import Rows
 from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.text.spans import bare
 from mea.models.budget import Budget
-from mea.words import count
 
 _SHARING = 3  # wrong rows that are studied together
-
-
-def mistakes(rows: Rows) -> list[int]:
-    """The positions of the wrong rows, the surest mistakes first."""
-    if not len(wrong := surest_mistakes(rows)):
-        raise MeaError(
-            f"The model is right on all {count(len(rows.sample), 'row')} that were tried."
-        )
-    return rows.sample[wrong].tolist()
 
 
 def alike_mistakes(

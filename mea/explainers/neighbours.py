@@ -15,11 +15,12 @@ from mea.explainers.groups.columns import is_date
 from mea.inputs.case import Case
 from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.image.case import Picture
-from mea.inputs.image.dataset import Images
+from mea.inputs.image.dataset import Images, thumbnail
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row, plain_value
 from mea.inputs.tabular.groups import Group
 from mea.inputs.text.case import Text
+from mea.inputs.text.similarity import words_apart
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 
@@ -27,7 +28,6 @@ Basis = Literal["columns", "words", "network", "pixels"]
 
 # Beyond these a person would wait too long, so a random sample is searched.
 _MOST_ROWS, _MOST_TEXTS, _MOST_CHARACTERS, _MOST_PICTURES = 200_000, 20_000, 10**7, 1000
-_THUMBNAIL = (8, 8)
 _MOST_DIFFERENCES = 3
 
 _VECTORS: WeakKeyDictionary[Dataset, dict[int, Floats]] = WeakKeyDictionary()
@@ -90,7 +90,7 @@ def _apart(case: Row, others: pd.DataFrame, group: Group) -> Floats:
     both = {each: pd.concat([case.row[each], others[each]]) for each in group.columns}
     known = table.known[name]
     if len(both) == 1 and name in table.text_columns:
-        return _words_apart(both[name].fillna("").astype(str).tolist())
+        return words_apart(both[name].fillna("").astype(str).tolist())
     is_amount = (is_quantity(known) or is_date(known)) and name not in table.schema.encoded
     if len(both) > 1 or not is_amount or known.nunique() <= 2:
         codes = group.encode(both)
@@ -111,22 +111,10 @@ def _numbers(column: pd.Series) -> Floats:
 def _texts(case: Text, candidates: Positions, top: int) -> Neighbours:
     texts = [" ".join(row) for row in case.dataset.inputs(candidates)]
     compared = max(1, int((np.cumsum([*map(len, texts)]) <= _MOST_CHARACTERS).sum()))
-    distances = _words_apart([" ".join(case.texts), *texts[:compared]])
+    distances = words_apart([" ".join(case.texts), *texts[:compared]])
     order = np.argsort(distances, kind="stable")[:top]
     order = order[distances[order] < 1]  # With no word in common, none is nearer than another.
     return Neighbours("words", candidates[order], distances[order], compared)
-
-
-def _words_apart(texts: Sequence[str]) -> Floats:
-    """The cosine distance of the first from each of the others, with rare words weighing more."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    if not any(character.isalnum() for character in texts[0]):
-        return np.array([text != texts[0] for text in texts[1:]], dtype=float)
-    # Chinese, Japanese and Thai have no spaces between words, so each character counts as one.
-    words = r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]|\w+"
-    weights = TfidfVectorizer(token_pattern=words, sublinear_tf=True).fit_transform(texts)
-    return (1 - (weights[1:] @ weights[0].T).toarray().ravel()).clip(0, 1)
 
 
 def _pictures(dataset: Images, case: Picture, candidates: Positions, top: int) -> Neighbours:
@@ -159,7 +147,7 @@ def _encoder(dataset: Images, case: Picture) -> tuple[Basis, Callable[[list[Imag
 
     def thumbnails(photos: list[Image]) -> Floats:
         budget.progress.checkpoint()
-        return np.array([np.asarray(photo.resize(_THUMBNAIL)).ravel() / 255 for photo in photos])
+        return np.array([thumbnail(photo) for photo in photos])
 
     if not (network := dataset.classifier.adapter.network):
         return "pixels", thumbnails

@@ -27,7 +27,7 @@ from mea.models.classifier import Classifier, Predictor
 from mea.models.decision import Floats, Rule
 from mea.models.labels import Labels
 from mea.models.outputs import MOST_LABELS
-from mea.models.schema import find_column
+from mea.models.schema import find_column, plain_name
 from mea.request import Request
 from mea.results import InputKind
 from mea.words import count
@@ -80,6 +80,8 @@ class Dataset(ABC):
     takes_uploads = False
     base: Self
     """The dataset that the background is taken from: this one, except after `with_rows`."""
+    groups: Sequence[Group] = ()
+    """The parts of a row, where the model reads columns."""
     classifier: Classifier
     tried: Positions
     """The rows of `classifier.sample_decisions`."""
@@ -228,14 +230,20 @@ class Dataset(ABC):
         """The columns of `frame` that hold free text."""
         return []
 
+    def is_unread(self, name: str) -> bool:
+        """Whether the data has this column and the model does not read it."""
+        parts = (key for group in self.groups for key in (*group.columns, group.name))
+        read = {*map(plain_name, [*self.input_columns, *parts])}
+        return plain_name(name) not in read and plain_name(name) in map(plain_name, self.frame)
+
     def is_coded(self, name: str) -> bool:
         """Whether the model treats this column as categories, even if it holds numbers."""
         return False
 
     @property
-    def dummies(self) -> Sequence[Group]:
+    def dummies(self) -> list[Group]:
         """The sets of one-hot columns."""
-        return []
+        return [group for group in self.groups if group.one_hot]
 
     @abstractmethod
     def probes(self) -> Any:

@@ -56,9 +56,7 @@ def bounded(value: float, error: float, rows: int) -> Estimate:
     """
     variance = value * (1 - value)
     size = variance / error**2 if min(error, variance) > 1e-12 else rows
-    centre = (value + Z**2 / (2 * size)) / (1 + Z**2 / size)
-    reach = Z * math.sqrt(max(variance, 0) / size + (Z / (2 * size)) ** 2) / (1 + Z**2 / size)
-    low, high = max(0, min(value, centre - reach)), min(1, max(value, centre + reach))
+    low, high = intervals.wilson(value, size)
     return Estimate(value=value, low=low, high=high, rows=rows)
 
 

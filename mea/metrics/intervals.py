@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 Interval = tuple[float, float]
 
@@ -14,14 +15,19 @@ LEVEL = 0.05
 
 def proportion(events: int, rows: int, level: float = LEVEL) -> Interval:
     """Wilson's interval for a rate. No rows say nothing, so they give 0 to 1."""
-    from scipy.stats import binomtest
+    return wilson(events / rows, rows, level) if rows else (0.0, 1.0)
 
-    if not rows:
-        return 0.0, 1.0
-    # The interval does not depend on `p`, and at the observed rate the test costs nothing.
-    test = binomtest(int(events), int(rows), p=events / rows)
-    low, high = test.proportion_ci(1 - level, "wilson")
-    return float(low), float(high)
+
+def wilson(rate: float, size: float, level: float = LEVEL) -> Interval:
+    """`size` may be an effective number of rows, and so need not be whole as in SciPy's."""
+    z = special.ndtri(1 - level / 2)
+    centre = (rate + z**2 / (2 * size)) / (1 + z**2 / size)
+    reach = (
+        z * math.sqrt(max(rate * (1 - rate), 0) / size + (z / (2 * size)) ** 2) / (1 + z**2 / size)
+    )
+    low = centre - reach if rate > 0 else 0
+    high = centre + reach if rate < 1 else 1
+    return float(max(0, min(rate, low))), float(min(1, max(rate, high)))
 
 
 def difference(

@@ -103,7 +103,8 @@ class Classifier:
         """Of a class, by its label or any of its names. The text "1" is first taken as a name."""
         own = self.adapter.names or ()
         is_text = isinstance(label, str)
-        for spellings in (self.names, self.classes, own) if is_text else (self.classes, self.names):
+        in_turn = (self.names, self.classes, own) if is_text else (self.classes, self.names)
+        for spellings in in_turn:
             if (position := find_class(label, spellings)) is not None:
                 return position
         return find_class(str(label).split(",")[0].replace("_", " "), self.names) if label else None

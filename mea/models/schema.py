@@ -226,9 +226,10 @@ def _xgboost(booster: Any) -> Schema:
     schema.numbers = set(schema.columns or ()) - set(schema.levels)
     if schema.levels and hasattr(booster, "get_categories"):  # XGBoost 3.1 and later
         stored = booster.get_categories(export_to_arrow=True)
-        for name, levels in [] if stored.empty() else stored.to_arrow():
-            if levels is not None:
-                schema.levels[name] = levels.to_pylist()
+        if not stored.empty():
+            for name, levels in stored.to_arrow():
+                if levels is not None:
+                    schema.levels[name] = levels.to_pylist()
     return schema
 
 

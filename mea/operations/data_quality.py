@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from mea.explainers.groups.columns import column_names
 from mea.explainers.groups.performance import surest_mistakes
 from mea.explainers.groups.selection import Rows
-from mea.explainers.groups.unread import is_unread
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.dataset import Table
 from mea.metrics.rate import Rate
@@ -124,9 +123,7 @@ def run(job: Job) -> Quality:
 def _in_column(rows: Rows, name: str) -> Iterator[Problem]:
     """A fault is serious only where the model reads it."""
     dataset, values = rows.dataset, rows.column(name)
-    is_read = name in dataset.input_columns
-    if isinstance(dataset, Table):
-        is_read = not is_unread(dataset, name)
+    is_read = not dataset.is_unread(name)
     codes, levels = pd.factorize(values)
     texts = pd.Series(
         [each if isinstance(each, str) else None for each in levels.tolist()], dtype="str"

@@ -14,7 +14,14 @@ from mea.results import Finding, InputKind, Result
 
 R = TypeVar("R", bound=Finding)
 Need = Literal[
-    "labels", "concepts", "outputs", "probabilities", "cut_off", "reference", "challenger"
+    "labels",
+    "concepts",
+    "outputs",
+    "probabilities",
+    "cut_off",
+    "reference",
+    "challenger",
+    "protected",
 ]
 
 ANY_INPUT: tuple[InputKind, ...] = get_args(InputKind)
@@ -63,6 +70,7 @@ _MET: dict[Need, Callable[[Dataset], bool]] = {
     "cut_off": lambda dataset: _MET["outputs"](dataset) and len(dataset.classifier.names) == 2,
     "reference": lambda dataset: dataset.has_reference,
     "challenger": lambda dataset: dataset.has_challenger,
+    "protected": lambda dataset: bool(dataset.protected),
 }
 
 

@@ -1,6 +1,6 @@
 """Why the model chose one class and not another."""
 
-from mea.operations import importance, most_responsible
+from mea.operations import important_words, most_responsible
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
 from mea.rendering import charts, principal
 from mea.rendering.decisions import decision
@@ -41,7 +41,7 @@ OPERATION = Operation(
             has_premise=True,
         ),
         most_responsible.FOR_A_GROUP,
-        importance.OF_WORDS,
+        important_words.OF_WORDS,
     ],
     prominence=45,
     in_batch=True,

@@ -231,7 +231,8 @@ def _performance(job: Job, before: Rows, after: Rows, positive: int | None) -> l
     if not all(rows.size for rows in sides):
         return []
     lines = []
-    for metric in [summed_up_by(asked)] if asked else ["auc", "accuracy"]:
+    metrics = [summed_up_by(asked)] if asked else ["auc", "accuracy"]
+    for metric in metrics:
         first, second = (measure(predictions(rows), metric, positive) for rows in sides)
         if first and second and (gap := estimates.gap([second, first])):
             lines.append(Performance(metric=metric, before=first, after=second, gap=gap))

@@ -10,8 +10,6 @@ from mea.errors import MeaError
 from mea.explainers.groups import fairness
 from mea.explainers.groups.fairness import FEWEST_ROWS, Gap, Proxy
 from mea.explainers.groups.selection import Rows, select, subject_of
-from mea.explainers.groups.unread import is_unread
-from mea.inputs.dataset import Dataset
 from mea.inputs.tabular.dataset import Table
 from mea.metrics.intervals import LEVEL
 from mea.metrics.rate import Rate
@@ -214,7 +212,7 @@ def _compare(job: Job, comparison: _Comparison, compared: int) -> Fairness:
         rates=rates,
         is_favourable=watched == dataset.favourable,
         compared=compared,
-        is_unread=all(_is_unread(dataset, name) for name in comparison.attribute),
+        is_unread=all(map(dataset.is_unread, comparison.attribute)),
     )
     result.parity_ratio = next((gap.ratio for gap in result.gaps()), None)
     if all(spreads := [result.gaps(rate) for rate in _ERROR_RATES]):
@@ -223,12 +221,6 @@ def _compare(job: Job, comparison: _Comparison, compared: int) -> Fairness:
         _add_causes(dataset, result, groups)
     result.model_calls = groups[0].budget.calls
     return result
-
-
-def _is_unread(dataset: Dataset, name: str) -> bool:
-    if isinstance(dataset, Table):
-        return is_unread(dataset, name)
-    return name in dataset.frame and name not in dataset.input_columns
 
 
 def _watched(job: Job, groups: Sequence[Rows]) -> tuple[int, list[str]]:
@@ -392,6 +384,7 @@ OPERATION = Operation(
     name="fairness",
     meaning="gaps in how groups are treated",
     examples=[
+        Example("Is the model fair?", needs=["protected"]),
         Example("Is the model biased by {by}?"),
         Example("Does it discriminate on {column}?"),
         Example("Does it treat rows with {condition} differently from everyone else?"),

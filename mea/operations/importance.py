@@ -5,10 +5,8 @@ from itertools import pairwise
 from statistics import mode
 from typing import Any
 
-from mea.errors import MeaError
 from mea.explainers.groups import influence, sweeps, unread
-from mea.explainers.groups.columns import class_position
-from mea.explainers.groups.influence import ColumnEffect, WordEffect
+from mea.explainers.groups.influence import SLIGHT, ColumnEffect
 from mea.explainers.groups.selection import Rows
 from mea.explainers.groups.sweeps import Probe
 from mea.explainers.groups.unread import Unread
@@ -16,6 +14,7 @@ from mea.explainers.roles import Role, roles
 from mea.inputs.tabular.case import Row
 from mea.inputs.tabular.cohort import Cohort
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
+from mea.operations.important_words import OF_SIDED_WORDS
 from mea.operations.job import Job
 from mea.rendering import charts, figures
 from mea.rendering.figures import class_name
@@ -25,9 +24,7 @@ from mea.request import Request
 from mea.results import Result
 from mea.words import count, escape, listing, percent, sentences
 
-SLIGHT = 0.005  # an effect that is not worth the name
 _LISTED, _MOST_PROBED = 10, 12
-_MOST_CLASSES, _NAMED_WORDS = 4, 5
 _CALLS_A_PROBE = 1000
 _STRONG = 5  # times a column's mean effect, for one value to be worth a sentence
 
@@ -48,7 +45,7 @@ class Columns(Result):
 
 
 def run(job: Job) -> Columns:
-    table, rows, request, watched = job.table, job.group(), job.request, _named_class(job)
+    table, rows, request, watched = job.table, job.group(), job.request, job.class_towards()
     case: Row | None = None
     own: dict[str, Any] = {}
     if request.new_case or (request.row_ids and rows.size == 1):
@@ -63,7 +60,7 @@ def run(job: Job) -> Columns:
     if watched is None and rows.size == 1:
         watched = case.target.of_classes().decided if case else int(rows.decisions[0])
     ranking = influence.importance(cohort, watched)
-    read = [name for name in request.features if not unread.is_unread(table, name)]
+    read = [name for name in request.features if not table.is_unread(name)]
     named = {table.groups[table.part_named(name)].name for name in read}
     lines = ranking[::-1] if request.order == "lowest" else ranking
     if request.features:
@@ -90,11 +87,6 @@ def run(job: Job) -> Columns:
         rival=None if watched is None else table.classifier.names[watched],
         **own,
     )
-
-
-def _named_class(job: Job) -> int | None:
-    towards = job.request.towards
-    return class_position(job.dataset, towards) if towards else job.named_class()
 
 
 def watched_class(job: Job, rows: Rows) -> int:
@@ -254,79 +246,6 @@ def chart(result: Columns) -> "charts.Figure | None":
     return charts.effects(result, "How much the model relies on each column", bars)
 
 
-class Words(Result):
-    in_figures = ("named",)
-
-    lines: list[WordEffect]
-    named: int | None = None
-
-
-def run_words(job: Job) -> Words:
-    rows, request, watched = job.group(), job.request, _named_class(job)
-    if words := request.words:
-        lines = [influence.named_word(rows, word, watched) for word in words[: request.top]]
-        return job.result(Words, [rows], lines=lines, named=len(lines))
-    if request.side == "against" and watched is None:
-        raise MeaError("Against which class? Name one, or a single text.")
-    classes = job.classes([rows.decisions])[:_MOST_CLASSES] if watched is None else [watched]
-    most, sign = job.listed(_LISTED), -1 if request.side == "against" else 1
-    lines = influence.telling_words(rows, classes, sign, most)
-    unit = job.dataset.classifier.rule.unit
-    return job.result(
-        Words,
-        [rows],
-        ran=True,
-        lines=[line for line in lines if line.effect > SLIGHT][:most],
-        effect_unit="log-odds" if unit == "probability" else unit,
-        side="against" if sign < 0 else "for",
-        towards=None if watched is None else job.dataset.classifier.names[watched],
-    )
-
-
-def word_words(result: Words, request: Request) -> list[str]:
-    _, unit = figures.effect_scale(result)
-    if result.named:
-        return [
-            f"Among {about(result)}, deleting “**{escape(line.word)}**” "
-            f"{'lowers' if line.effect >= 0 else 'raises'} the "
-            f"{figures.measure(result, line.class_)} by "
-            f"**{figures.effect(result, abs(line.effect))}** {unit}, on average over "
-            f"{count(line.rows, 'text')} in which it stands."
-            for line in result.lines
-        ]
-    way = "away from" if result.side == "against" else "towards"
-    if not result.lines:
-        named = f"**{class_name(result.towards)}**" if result.towards else "any class"
-        return [f"In {about(result)}, no single word was found that pushes {way} {named}."]
-    by_class: dict[str, list[str]] = {}
-    for line in result.lines:
-        by_class.setdefault(line.class_, []).append(f"“**{escape(line.word)}**”")
-    first, *others = (
-        (class_name(name), listing(words[: _NAMED_WORDS if result.towards else 3]))
-        for name, words in by_class.items()
-    )
-    lead = f"In {about(result)}, the model is pushed most {way} **{first[0]}** by {first[1]}"
-    lead += "".join(f"; {way} **{name}** by {words}" for name, words in others[:2]) + "."
-    columns = {
-        "Word": lambda line: line.word,
-        "Class": lambda line: line.class_,
-        "Texts tried": lambda line: line.rows,
-        f"Effect ({unit})": lambda line: figures.effect(result, line.effect),
-    }
-    return [
-        lead,
-        tabulate(result.lines, columns),
-        "The words tried are those that go most with a class. The effect is how far that class "
-        f"{'rises' if result.side == 'against' else 'falls'} each time that the word is deleted "
-        "from a text that has it.",
-    ]
-
-
-def chart_words(result: Words) -> "charts.Figure | None":
-    bars = [(charts.named(line.class_, line.word), line.effect) for line in result.lines]
-    return charts.effects(result, "How much the model relies on each word", bars)
-
-
 def read_as(request: Request, parts: str) -> str | None:
     if parts:
         return f"the importance of {parts}"
@@ -342,16 +261,6 @@ OF_COLUMNS = Method(
     word=word,
     chart=chart,
 )
-OF_WORDS = Method(
-    about="group",
-    inputs=["text"],
-    takes=ROWS | CLASS | {"words", "top"},
-    result=Words,
-    run=run_words,
-    word=word_words,
-    chart=chart_words,
-)
-OF_SIDED_WORDS = replace(OF_WORDS, takes={*OF_WORDS.takes, "side", "towards"})
 _OFFER = "What are the most important features {subject}?"
 
 OPERATION = Operation(

@@ -1,10 +1,9 @@
 """Pairs of columns whose effects do not simply add up."""
 
 from mea.explainers.groups import influence
-from mea.explainers.groups.influence import PAIRED_COLUMNS, PairEffect
+from mea.explainers.groups.influence import PAIRED_COLUMNS, SLIGHT, PairEffect
 from mea.inputs.tabular.cohort import Cohort
 from mea.operations.definition import ROWS, Example, Method, Operation
-from mea.operations.importance import SLIGHT
 from mea.operations.job import Job
 from mea.rendering import charts, figures
 from mea.rendering.groups import about, tabulate

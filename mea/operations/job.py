@@ -61,6 +61,11 @@ class Job:
         name = (against and self.request.against) or (assumed and self.request.assumed)
         return class_position(self.dataset, name) if name else None
 
+    def class_towards(self) -> int | None:
+        """The class that parts are said to push towards, or else one that is named."""
+        towards = self.request.towards
+        return class_position(self.dataset, towards) if towards else self.named_class()
+
     def classes(self, seen: Sequence[np.ndarray]) -> list[int]:
         """Those worth listing: the one that was named, and then the commonest of those `seen`."""
         total = len(self.dataset.classifier.names)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mea.errors import MeaError
 from mea.explainers import what_if
-from mea.operations import importance
+from mea.operations import importance, important_words
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, claims, inputs
@@ -35,10 +35,10 @@ def word(finding: Finding, request: Request) -> list[str]:
     return [f"{decision(finding)}. {lead}", claims.outcome(finding), inputs.quotation(finding)]
 
 
-def run_texts(job: Job) -> importance.Words:
+def run_texts(job: Job) -> important_words.Words:
     if not job.request.words:
         raise MeaError("Which words should be hidden? Put them in quotes.")
-    return importance.run_words(job)
+    return important_words.run(job)
 
 
 OPERATION = Operation(
@@ -63,7 +63,7 @@ OPERATION = Operation(
             has_premise=True,
         ),
         importance.OF_COLUMNS,
-        replace(importance.OF_WORDS, run=run_texts),
+        replace(important_words.OF_WORDS, run=run_texts),
     ],
     prominence=20,
 )

@@ -1,7 +1,6 @@
 """What kind of model this is, what it reads and what it gives."""
 
 from mea.inputs.dataset import Dataset
-from mea.inputs.tabular.dataset import Table
 from mea.models import summary
 from mea.models.classifier import Classifier
 from mea.operations.definition import Example, Method, Operation
@@ -79,8 +78,7 @@ def _cut_off(classifier: Classifier) -> str | None:
 
 
 def _reads(dataset: Dataset) -> tuple[str, list[str]]:
-    if isinstance(dataset, Table):
-        columns = [group.name for group in dataset.groups]
+    if columns := [group.name for group in dataset.groups]:
         return f"{count(len(columns), 'column')} of a table", columns
     return "a pair of texts" if len(dataset.input_columns) == 2 else f"a {dataset.noun}", []
 

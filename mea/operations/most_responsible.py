@@ -12,7 +12,7 @@ from mea.inputs.case import Case
 from mea.inputs.image.case import Picture
 from mea.inputs.tabular.case import Row
 from mea.inputs.tabular.cohort import Cohort
-from mea.operations import importance
+from mea.operations import important_words
 from mea.operations.definition import CLASS, ONE_INPUT, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, claims
@@ -204,7 +204,7 @@ OPERATION = Operation(
             offer="Why did {subject} get this decision?",
         ),
         replace(FOR_A_GROUP, takes={*FOR_A_GROUP.takes, *_SIDE}),
-        importance.OF_SIDED_WORDS,
+        important_words.OF_SIDED_WORDS,
     ],
     prominence=100,
     in_batch=True,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype
 
 from mea.errors import MeaError
 from mea.explainers.groups.columns import has_order, is_date, label_of
@@ -21,7 +22,7 @@ from mea.rendering import charts, uncertainty
 from mea.rendering.groups import by_group, tabulate
 from mea.request import Request
 from mea.results import Line, Result
-from mea.words import capital, cell, escape, percent
+from mea.words import capital, cell, count, escape, percent
 
 Column = Callable[[Any], Any]
 
@@ -89,7 +90,7 @@ def run(job: Job) -> Statistics:
             for line in job.lines([rows], partial(_figures, job, name=name)):
                 lines.append(line)
                 spans.append(_estimate(line, values, job.request.statistic or "mean"))
-                sizes.append(values.count() if isinstance(line, Spread) else len(values))
+                sizes.append(len(_finite(values)) if isinstance(line, Spread) else len(values))
     gaps = []
     for name in dict.fromkeys(names):
         pairs = zip(lines, spans, strict=True)
@@ -98,7 +99,25 @@ def run(job: Job) -> Statistics:
             gaps.append(gap_between(groups, [span for x, span in own if isinstance(x, Spread)]))
         else:
             gaps.append(_association(groups, name))
-    return job.result(Statistics, groups, lines=lines, estimates=spans, sizes=sizes, gaps=gaps)
+    notes = _left_out(job, groups, lines)
+    return job.result(
+        Statistics, groups, notes=notes, lines=lines, estimates=spans, sizes=sizes, gaps=gaps
+    )
+
+
+def _finite(values: pd.Series) -> pd.Series:
+    """Those that a figure is of. One infinite value would leave most figures undefined."""
+    known = values.dropna()
+    return known[np.isfinite(known)] if is_float_dtype(known) else known
+
+
+def _left_out(job: Job, groups: list[Rows], lines: list[Spread | Level]) -> list[str]:
+    summed_up, notes = {line.column for line in lines if isinstance(line, Spread)}, []
+    for name in dict.fromkeys(job.request.features):
+        label, columns = label_of(job.dataset, name), (rows.column(name) for rows in groups)
+        if label in summed_up and (left := sum(c.count() - len(_finite(c)) for c in columns)):
+            notes.append(f"The figures of {label} leave out {count(left, 'infinite value')}.")
+    return notes
 
 
 def _estimate(line: Spread | Level, values: pd.Series, asked: str) -> Estimate | None:
@@ -106,7 +125,7 @@ def _estimate(line: Spread | Level, values: pd.Series, asked: str) -> Estimate |
         return estimates.rate(round(line.share * len(values)), len(values))
     if is_date(values) or asked not in _ESTIMATED:
         return None
-    known = values.dropna().astype(float)
+    known = _finite(values).astype(float)
     if asked == "mean" and known.isin((0, 1)).all():
         return estimates.rate(int(known.sum()), len(known))
     return _ESTIMATED[asked](known)
@@ -129,7 +148,7 @@ def _association(groups: list[Rows], name: str) -> Gap | None:
 
 def _figures(job: Job, rows: Rows, name: str) -> list[Spread | Level]:
     values, asked, label = rows.column(name), job.request.statistic, label_of(job.dataset, name)
-    known = values.dropna()
+    known = _finite(values)
     is_flag = not known.empty and known.isin((0, 1)).all() and not job.dataset.is_coded(name)
     has_figures = has_order(job.dataset, name) or (asked is not None and is_flag)
     if asked not in (None, "commonest") and not has_figures:

@@ -11,7 +11,7 @@ import pandas as pd
 from mea.errors import MeaError
 from mea.explainers.groups import sweeps
 from mea.explainers.groups.sweeps import Point, Shape
-from mea.explainers.groups.unread import Unread, is_unread
+from mea.explainers.groups.unread import Unread
 from mea.inputs.tabular.changes import changed
 from mea.metrics import estimates
 from mea.metrics.estimates import Estimate, Gap
@@ -59,7 +59,7 @@ def run(job: Job) -> Sweep:
         own = {"group": None, "supposed": None, "assumed": assumed}
     else:
         inputs = rows.inputs
-    if is_unread(table, name):
+    if table.is_unread(name):
         return job.result(Sweep, [rows], lines=[], unread=importance.rates(job, rows, name), **own)
     part, watched = table.part_named(name), _watched(job, inputs)
     values = _onward(job, part, inputs, way) if way else sweeps.sweep_values(table, part)

@@ -95,14 +95,13 @@ def _compared(
 
 def _baselines(case: Case) -> dict[str, ExplanationPipeline]:
     tools = [tool.name for tool in usable_tools(case)]
+    if case.classifier.is_expensive:
+        tools = tools[:_FEW_TOOLS]
     return {
         "constant": baselines.constant(),
         "random": baselines.at_random(),
         "blind": ExplanationPipeline(Blind(tools[0]), "tools", improve=False),
-        **{
-            name: baselines.by_tool(name)
-            for name in (tools[:_FEW_TOOLS] if case.classifier.is_expensive else tools)
-        },
+        **{name: baselines.by_tool(name) for name in tools},
     }
 
 

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import expit
 
 import mea
+from mea.operations.examples import examples
 from mea.operations.fairness import Fairness
 from tests import known
 from tests.operations.bank import column, where
@@ -96,3 +97,11 @@ def test_a_group_of_three_is_listed_and_not_compared():
 def test_no_attribute_is_guessed():
     with pytest.raises(mea.MeaError, match="No column is named as protected"):
         lender(protected=[]).explain("fairness")
+
+
+def test_the_plain_question_is_offered_only_where_a_column_is_protected():
+    def offered(agent):
+        return [choice.label for choice in examples(agent.dataset)]
+
+    assert "Is the model fair?" in offered(lender())
+    assert "Is the model fair?" not in offered(lender(protected=[]))

@@ -232,3 +232,12 @@ def test_the_least_important_columns():
 def test_what_cannot_be_answered_is_named(kind, fields, reply):
     with pytest.raises(MeaError, match=reply):
         found(kind, **fields)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_statistic_leaves_out_infinite_values_and_says_so():
+    frame = rows()
+    frame.loc[:1, "savings"] = [np.inf, -np.inf]
+    answer = open_bank(data=frame).explain("statistic", features=["savings"])
+    assert column(answer.findings[0], "mean") == pytest.approx([frame["savings"][2:].mean()])
+    assert "leave out 2 infinite values" in answer.text

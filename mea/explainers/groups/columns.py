@@ -7,7 +7,6 @@ from pandas.api import types
 from mea.errors import MeaError, some, unknown
 from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.tabular.background import is_quantity
-from mea.inputs.tabular.dataset import Table
 from mea.inputs.text.dataset import Texts
 from mea.models.decision import Floats
 from mea.models.schema import find_column
@@ -64,7 +63,7 @@ def column_of(dataset: Dataset, name: str, frame: pd.DataFrame | None = None) ->
         return _lengths(dataset, frame)
     if kind == OUTCOME:
         return _outcomes(dataset, frame).rename(label_of(dataset, name))
-    for group in dataset.groups if isinstance(dataset, Table) else ():
+    for group in dataset.groups:
         if group.name == name and len(group.columns) > 1:
             if not group.one_hot:
                 raise MeaError(f"{name} is several columns. Name one of {some(group.columns)}.")

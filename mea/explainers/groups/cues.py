@@ -140,7 +140,8 @@ def _leaning(texts: Sequence[str], decisions: np.ndarray, watched: int | None) -
     has, vocabulary = counter.fit_transform(texts), counter.get_feature_names_out()
     uses, leaning = np.asarray(has.sum(0)).ravel(), []
     commonest = np.argsort(-np.bincount(decisions), kind="stable")[:_MOST_CLASSES]
-    for decided in commonest if watched is None else [watched]:
+    classes = commonest if watched is None else [watched]
+    for decided in classes:
         own = decisions == decided
         spread = np.sqrt(uses * (1 - uses / len(texts)) * own.var() + 1e-9)
         leaning.append((has.T @ own.astype(int) - uses * own.mean()) / spread)

@@ -20,6 +20,7 @@ from mea.results import Line, Part
 from mea.words import count, unbroken
 
 PAIRED_COLUMNS = 6
+SLIGHT = 0.005  # an effect that is not worth the name
 _WORDS, _TEXTS_A_WORD, _TEXTS_A_NAMED_WORD = 20, 8, 50
 _SCREENED = 600
 _MANY_TEXTS = 50  # among so many, a word that stands in only one says little about the data

@@ -53,7 +53,9 @@ def tellers(table: Table, rows: Rows, parts: Sequence[Group], most: int) -> list
     counts = counts[counts >= FEWEST]
     if len(counts) < 2:
         return []
-    classes = [truth == at for at in (counts.index[:1] if len(counts) == 2 else counts.index)]
+    if len(counts) == 2:  # What tells one class tells the other.
+        counts = counts.head(1)
+    classes = [truth == at for at in counts.index]
     odds = [association.held_out_odds(codes, events) for events in classes]
     alone = np.mean([*map(aucs, classes, odds)], axis=0)
 

@@ -8,7 +8,6 @@ import pandas as pd
 from mea.explainers.groups.columns import column_names, has_order, is_date, is_from_model, label_of
 from mea.explainers.groups.selection import Rows
 from mea.inputs.dataset import Dataset
-from mea.inputs.tabular.dataset import Table
 from mea.inputs.tabular.value_grid import as_numbers
 from mea.metrics import stability
 from mea.models.schema import plain_name
@@ -82,9 +81,7 @@ def shift(dataset: Dataset, name: str, before: Rows, after: Rows) -> Shift:
 def _role(dataset: Dataset, name: str) -> Literal["input", "output", "other"]:
     if is_from_model(dataset, name):
         return "output"
-    read = [LENGTH]
-    if isinstance(dataset, Table):
-        read = [each for group in dataset.groups for each in (group.name, *group.columns)]
+    read = [each for group in dataset.groups for each in (group.name, *group.columns)] or [LENGTH]
     return "input" if plain_name(name) in map(plain_name, read) else "other"
 
 

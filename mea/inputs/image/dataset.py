@@ -158,7 +158,7 @@ class Images(Dataset):
         return np.array(readable)
 
     def _shrink(self, position: int) -> Floats:
-        return np.asarray(self.photo(position).resize(_THUMBNAIL), dtype=float).ravel() / 255
+        return thumbnail(self.photo(position))
 
     def _guess(self) -> Any:
         first = self.frame.iloc[0]
@@ -172,6 +172,11 @@ class Images(Dataset):
             f"The model failed on these images ({cause(error)}). A function should take a list of "
             "PIL images. A torch module needs preprocess, which turns one into its tensor."
         )
+
+
+def thumbnail(photo: Image.Image) -> Floats:
+    """A few pixels from 0 to 1, by which pictures are compared."""
+    return np.asarray(photo.resize(_THUMBNAIL), dtype=float).ravel() / 255
 
 
 def _in_grey(batch: Batch) -> Batch:

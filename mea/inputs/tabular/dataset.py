@@ -53,6 +53,7 @@ class Table(Dataset):
 
     input_kind = "table"
     noun, new_noun = "row", "this case"
+    groups: list[Group]
 
     def __init__(
         self,
@@ -138,10 +139,6 @@ class Table(Dataset):
 
     def is_coded(self, name: str) -> bool:
         return name in self.schema.encoded
-
-    @property
-    def dummies(self) -> list[Group]:
-        return [group for group in self.groups if group.one_hot]
 
     @property
     def is_protected(self) -> NDArray[np.bool_]:

@@ -164,8 +164,9 @@ def _empty_corners(seen: np.ndarray, expected: Floats, ordered: Sequence[bool]) 
     """Cells in a corner, such as "under 25, with 10 years or more", that chance would fill."""
     axes = [axis for axis in (0, 1) if ordered[axis]]
     holes = np.zeros(seen.shape, dtype=bool)
-    for down in (1, -1) if ordered[0] else (1,):
-        for across in (1, -1) if ordered[1] else (1,):
+    downs, acrosses = ((1, -1) if is_ordered else (1,) for is_ordered in ordered)
+    for down in downs:
+        for across in acrosses:
             there, due = seen[::down, ::across], expected[::down, ::across]
             for axis in axes:
                 there, due = there.cumsum(axis), due.cumsum(axis)

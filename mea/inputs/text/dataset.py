@@ -11,6 +11,7 @@ from pandas.api.types import is_string_dtype
 from mea.errors import MeaError, cause, some
 from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.text.case import Text
+from mea.inputs.text.similarity import words_apart
 from mea.inputs.text.tokenizing import Batch, as_strings, can_pad, tokenizing
 from mea.models.adapters import adapt
 from mea.models.budget import Budget
@@ -105,11 +106,7 @@ class Texts(Dataset):
         return Text(self, tuple(texts), budget, position)
 
     def distances(self, position: int, others: Positions) -> Floats:
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
-        texts = [" ".join(row) for row in self.inputs(np.append(position, others))]
-        weights = TfidfVectorizer(token_pattern=r"\w+|^", sublinear_tf=True).fit_transform(texts)
-        return 1 - (weights[1:] @ weights[0].T).toarray().ravel()
+        return words_apart([" ".join(row) for row in self.inputs(np.append(position, others))])
 
     @cached_property
     def usual_length(self) -> float:
