@@ -1,6 +1,5 @@
 """Sufficient rules, scored on real rows that the agent was never given."""
 
-import operator
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from mea.request import Filter
 from mea.results import Record
 
 ITEMS = 20
-_COMPARE = {"==": operator.eq, "!=": operator.ne, "<=": operator.le, ">=": operator.ge}
+_COMPARE = {"==": pd.Series.eq, "!=": pd.Series.ne, "<=": pd.Series.le, ">=": pd.Series.ge}
 
 
 def run(folder: Path, items: int) -> str:

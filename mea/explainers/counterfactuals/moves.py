@@ -154,7 +154,7 @@ class Moves:
         offsets = None
         if grid.numbers is not None and pd.notna(columns[0].iloc[OWN]):
             offsets = (grid.numbers - as_numbers(columns[0].iloc[OWN:])) / grid.span
-        same = np.flatnonzero(~moved.any(1))
+        same = np.flatnonzero(~moved.any(1)).tolist()
         return Choices(grid, columns, np.flatnonzero(allowed), offsets, max(same, default=-1))
 
     def _is_offered(self, part: int, grid: ValueGrid) -> NDArray[np.bool_]:

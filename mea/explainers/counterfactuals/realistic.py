@@ -117,7 +117,9 @@ class RealisticMoves:
             sizes[at] += 1
 
         for formula in self.dependence.formulas:
-            for part in formula.weights if values.keys() & formula.weights.keys() else ():
+            if not values.keys() & formula.weights.keys():
+                continue
+            for part in formula.weights:
                 excess = self._excess(formula, values, count)
                 if len(at := waiting(part, excess != 0)):
                     move(part, at, self._solved(formula, part, excess[at]))
