@@ -73,6 +73,17 @@ def rounded(value: float, digits: int = 3) -> str:
     return f"{value:.{digits}g}"
 
 
+def is_figure(value: str | None) -> bool:
+    return bool(re.fullmatch(r"-?[\d.,]+(e[-+]\d+)?", str(value)))
+
+
+def grouped_alike(*figures: str) -> list[str]:
+    """Figures that stand side by side: beside 12,579, the figure 3970 gets its comma too."""
+    if not any(re.match(r"-?\d+,\d{3}\b", figure) for figure in figures):
+        return list(figures)
+    return [re.sub(r"^(-?\d)(\d{3})\b", r"\1,\2", figure) for figure in figures]
+
+
 def class_label(name: str | None) -> str:
     """In plain text. A bare number or truth value would read as a figure."""
     text = str(name)

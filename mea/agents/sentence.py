@@ -10,7 +10,7 @@ from itertools import groupby
 from mea.agents.inquiry import Inquiry
 from mea.agents.prompts import quoted
 from mea.backbones.protocol import BackboneFailed, form, prose
-from mea.explainers.reasons import word_reason
+from mea.explainers.reasons import level_of
 from mea.results import Finding, Part, Principal
 
 _CHARACTERS = 400
@@ -35,7 +35,7 @@ def write_sentence(inquiry: Inquiry, finding: Finding) -> str | None:
         return None
     if finding.edits or any(part.assumed for part in claim.parts):
         return None
-    lines = [word_reason(p, claim, compare=False, name=_quoted, text=_quoted) for p in claim.parts]
+    lines = [_reason(part, claim) for part in claim.parts]
     with inquiry.case.budget.progress.step("Wording") as step:
         try:
             sentence = inquiry.ask(
@@ -100,6 +100,11 @@ def _tells(said: list[str], part: Part, claim: Principal) -> bool:
         state = f"(?:{way}|{too})"
         pattern = f"(?:{state}v?|v{state})(?:{sign}?=?{typical})?|v{sign}=?{typical}"
     return re.fullmatch(pattern, "".join(letters.get(word, "?") for word in said)) is not None
+
+
+def _reason(part: Part, claim: Principal) -> str:
+    value, level = _quoted(str(part.value)), level_of(part, claim)
+    return f"{_quoted(part.label)} is {f'{level} ({value})' if level else value}"
 
 
 def _subject(finding: Finding) -> str:

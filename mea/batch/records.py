@@ -17,7 +17,7 @@ from python_calamine import CalamineWorkbook
 from mea.errors import MeaError
 from mea.private import open_private
 from mea.results import Answer, Finding, Part, Record
-from mea.words import phrase, shorten
+from mea.words import listing, phrase, shorten
 
 Columns = Mapping[str, pa.DataType]
 
@@ -187,7 +187,14 @@ def _changes(finding: Finding) -> str | None:
         )
         for outcome in finding.outcomes
     )
-    return "; or ".join(options) or None
+    unusual = finding.details.get("unusual") or [[] for _ in finding.outcomes]
+    marked = (
+        f"{option} (unusual: next to no real case combines {listing(pair)} in this way)"
+        if pair
+        else option
+        for option, pair in zip(options, unusual, strict=True)
+    )
+    return "; or ".join(marked) or None
 
 
 def _name(part: Part) -> str:

@@ -11,7 +11,7 @@ from mea.inputs.tabular.case import Row, plain_value
 from mea.inputs.tabular.naming import Naming, name_column
 from mea.models.decision import Floats
 from mea.results import Part, Principal
-from mea.words import MISSING, class_label, rounded
+from mea.words import MISSING, class_label, grouped_alike, is_figure, rounded
 
 _ONE_WAY = 2  # times what values on the other side gain
 
@@ -42,37 +42,40 @@ def word_reason(
     part: Part,
     claim: Principal,
     *,
-    compare: bool = True,
     name: Callable[[str], str] = str,
     text: Callable[[str], str] = str,
 ) -> str:
-    """A clause such as "debt is too high (27; approved rows typically have 16)".
+    """A phrase such as "debt (too high at 27; approved cases typically have 16)".
 
-    `name` and `text` are applied to the column's name and to the user's other words, so that a
-    caller can escape or mark them. Without `compare`, other rows go unmentioned.
+    It has no verb, since a name such as "employment since" agrees with none. `name` and `text` are
+    applied to the column's name and to the user's other words, so that a caller can mark them.
     """
-    value = text(str(part.value))
+
+    def shown(value: str | None) -> str:
+        is_category = part.direction in ("category", "missing") and value != MISSING
+        is_quoted = is_category and not is_figure(value)
+        return f"“{text(str(value))}”" if is_quoted else text(str(value))
+
+    own, level = shown(part.value), level_of(part, claim)
+    own = f"{level} at {own}" if level else own
+    own += ", which was assumed" if part.assumed else ""
     other = claim.compared_with and text(class_label(claim.compared_with))
-    rows = f"{other} rows" if other else "rows with another decision"
-    asides = []
-    if part.direction in ("low", "high"):
-        state: str = part.direction
-        if claim.favourable is False:
-            state = f"too {state}"
-        elif claim.favourable is None and other:  # "Approved, as debt is too low" would baffle.
-            state, rows = f"too {state} for {other}", "such rows"
-        asides.append(f"{value}, which was assumed" if part.assumed else value)
-    else:
-        state = f"assumed to be {value}" if part.assumed else value
-    if compare and part.direction is None:
-        asides.append("both higher and lower values would count against this decision")
-    elif compare and part.share is None:
-        asides.append(f"{rows} typically have {text(str(part.typical))}")
-    elif compare:
-        way = {"low": "more", "high": "less"}.get(str(part.direction), "another value")
-        asides.append(f"{max(part.share or 0, 0.01):.0%} of {rows} have {way}")
-    clause = f"{name(part.label)} is {state}"
-    return f"{clause} ({'; '.join(asides)})" if asides else clause
+    if part.direction is None:
+        beside = "both higher and lower values would count against this decision"
+    elif part.share is None:
+        cases = f"{other} cases" if other else "cases with another decision"
+        beside = f"{cases} typically have {shown(part.typical)}"
+    else:  # That most of the other cases are no different would seem to refute the reason.
+        values = {"low": "higher", "high": "lower"}.get(part.direction, "some other")
+        beside = f"{values} values count more towards {other or 'another decision'}"
+    return f"{name(part.label)} ({own}; {beside})"
+
+
+def level_of(part: Part, claim: Principal) -> str | None:
+    """How a number is off. It is "too" high or low only where the decision is unwanted."""
+    if part.direction not in ("low", "high"):
+        return None
+    return f"too {part.direction}" if claim.favourable is False else part.direction
 
 
 def naming_of(row: Row, part: int) -> Naming:
@@ -109,10 +112,11 @@ def _as_number(
     if _ONE_WAY * min(gained["low"], gained["high"]) > max(gained.values()):
         direction, shows = None, True
     digits = next((n for n in range(3, 12) if rounded(own, n) != rounded(median, n)), 3)
+    value, typical = grouped_alike(rounded(own, digits), rounded(median, digits))
     return {
         "direction": direction,
-        "value": _with_unit(rounded(own, digits), naming),
-        "typical": _with_unit(rounded(median, digits), naming),
+        "value": _with_unit(value, naming),
+        "typical": _with_unit(typical, naming),
         "share": None if shows else float(differ.mean()),
     }
 

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
     from mea.inputs.gradients import Gradients
 
-_UNMASKED = ("predict", "change_effect", "flip")
+_UNMASKED = ("similar", "sufficient", "predict", "change_effect", "flip")
 
 
 class Source(Protocol):

@@ -21,6 +21,7 @@ from mea.rendering import charts
 from mea.rendering.conditions import in_band
 from mea.rendering.figures import class_name
 from mea.rendering.groups import tabulate
+from mea.rendering.inputs import spoken
 from mea.rendering.rates import rates_chart
 from mea.rendering.uncertainty import p_value, points
 from mea.request import Choice, Request, leaves
@@ -268,6 +269,7 @@ def word(result: Fairness, request: Request) -> list[str]:
     )
     return [
         _headline(result, request),
+        _statistics(result),
         tabulate(result.lines, columns),
         _odds(result),
         sentences(_direct(result), _proxies(result)),
@@ -286,34 +288,50 @@ def _headline(result: Fairness, request: Request) -> str:
             f"takes two groups of at least {FEWEST_ROWS} rows."
         )
     gap, decision = result.gaps()[0], class_name(result.predicted)
-    among = f"Among the rows {escape(str(result.group))}, the"
+    among = f"Among the cases {escape(str(result.group))}, the"
     among = "The" if result.group in ("in the data", "in the two groups") else among
     rates = (
-        f"{among} model decides {decision} for **{percent(gap.low.share)}** of the rows where "
-        f"{escape(gap.low_name)}, and for **{percent(gap.high.share)}** where "
-        f"{escape(gap.high_name)}."
+        f"{among} model decides {decision} for **{percent(gap.low.share)}** of the cases where "
+        f"{spoken(gap.low_name)}, and for **{percent(gap.high.share)}** where "
+        f"{spoken(gap.high_name)}."
     )
     extremes = "Those are the lowest and the highest." if gap.pairs > 1 else None
     is_clear = gap.p_value < LEVEL
     chance = (
-        f"The gap of {_points(gap)} {'is unlikely to' if is_clear else 'could'} be chance "
-        f"({p_value(gap.p_value)})."
+        f"The gap of {points(gap.size)} percentage points "
+        f"{'is unlikely to' if is_clear else 'could'} be chance."
     )
-    clear = None if is_clear else next((g for g in result.gaps() if g.p_value < LEVEL), None)
-    if clear:
+    if clear := _other_clear_gap(result):
         chance += (
-            f" That between the rows where {escape(clear.low_name)} and where "
-            f"{escape(clear.high_name)}, of {_points(clear)}, is unlikely to be."
+            f" That between the cases where {spoken(clear.low_name)} and where "
+            f"{spoken(clear.high_name)} is unlikely to be."
         )
-    ratio = None
-    if gap.ratio is not None:
-        is_adverse = result.is_favourable and gap.ratio < _FOUR_FIFTHS and is_clear
-        ratio = f"The demographic parity ratio is {_ratio(gap)}."
-        if is_adverse:
-            ratio += " US employment practice takes under 0.8 as evidence of adverse impact."
     if request.significance:
-        return sentences(chance, rates, extremes, ratio)
-    return sentences(rates, extremes, chance, ratio)
+        return sentences(chance, rates, extremes)
+    attribute = listing([spoken(name) for name in result.attribute])
+    found = "The decisions differ" if is_clear or clear else "I found no clear gap in the decisions"
+    return sentences(f"**{found} by {attribute}.**", rates, extremes, chance)
+
+
+def _other_clear_gap(result: Fairness) -> Gap | None:
+    """Where the widest gap could be chance, one that is unlikely to be."""
+    if result.gaps()[0].p_value < LEVEL:
+        return None
+    return next((gap for gap in result.gaps() if gap.p_value < LEVEL), None)
+
+
+def _statistics(result: Fairness) -> str:
+    if not result.gaps():
+        return ""
+    gap = result.gaps()[0]
+    told = [f"In figures, the gap is {_points(gap)}, with {p_value(gap.p_value)}."]
+    if clear := _other_clear_gap(result):
+        told.append(f"The other is {_points(clear)}.")
+    if gap.ratio is not None:
+        told.append(f"The demographic parity ratio is {_ratio(gap)}.")
+        if result.is_favourable and gap.ratio < _FOUR_FIFTHS and gap.p_value < LEVEL:
+            told.append("US employment practice takes under 0.8 as evidence of adverse impact.")
+    return sentences(*told)
 
 
 def _odds(result: Fairness) -> str:

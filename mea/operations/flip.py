@@ -110,7 +110,10 @@ def _what_was_tried(tried: Tried) -> str:
 
 
 def word(finding: Finding, request: Request) -> list[str]:
-    opening = decisions.decision(finding) + _figure(finding, finding.predicted, finding.outputs)
+    opening = decisions.decision(finding)
+    if finding.unit != "label":
+        figure = figures.standing(finding, finding.predicted, finding.outputs)
+        opening += f" ({figure}{figures.cut_off(finding)})"
     if finding.predicted == request.against:
         already = f"That is already {class_name(finding.predicted)}, so here is the way back."
         opening = f"{already} {opening}"
@@ -124,7 +127,7 @@ def word(finding: Finding, request: Request) -> list[str]:
             "offer it.",
             f"The model would give {class_name(outcome.predicted)} if we were to "
             f"{_steps(finding, outcome)}. But in the data {tied} go together, and next to no "
-            "real row combines them as this would.",
+            "real case combines them as this would.",
         ]
     if check_of(finding).verdict != "confirmed":
         return [f"{opening}. A way to change it? {_none_found(finding)}"]
@@ -162,8 +165,8 @@ def _option(finding: Finding, outcome: Outcome) -> str:
 def _oddity(finding: Finding, at: int) -> str | None:
     if "unusual" not in finding.details or not (labels := finding.details["unusual"][at]):
         return None
-    pair = listing([escape(label) for label in labels])
-    return f"This would be unusual: next to no real row combines {pair} in this way."
+    pair = listing([inputs.spoken(label) for label in labels])
+    return f"This would be unusual: next to no real case combines {pair} in this way."
 
 
 def _steps(finding: Finding, outcome: Outcome) -> str:
@@ -183,12 +186,7 @@ def _step(edit: Edit) -> str:
 
 
 def _figure(finding: Finding, name: str | None, outputs: dict[str, float]) -> str:
-    """Under a cut-off, a decided class's own figure can be small and would only puzzle."""
-    if finding.unit == "label":
-        return ""
-    name = finding.threshold[0] if finding.threshold else str(name)
-    measure = figures.measure(finding, name) if finding.threshold else finding.unit
-    return f" ({measure}: {figures.output(finding, outputs[name])})"
+    return "" if finding.unit == "label" else f" ({figures.standing(finding, name, outputs)})"
 
 
 class CommonFlips(Result):

@@ -9,22 +9,23 @@ from dataclasses import replace
 from typing import Any
 
 from mea.errors import MeaError, some
-from mea.explainers.counterfactuals import Constraints, counterfactual_search
+from mea.explainers.counterfactuals.advice import Advice, remedies
 from mea.explainers.counterfactuals.personal import is_personal
 from mea.explainers.principal import principal
 from mea.explainers.reasons import naming_of
 from mea.inputs.dataset import Dataset
 from mea.inputs.tabular.case import Row, plain_value
 from mea.inputs.tabular.dataset import Table
-from mea.inputs.tabular.naming import noun_phrase, tidy, to_be
+from mea.inputs.tabular.naming import noun_phrase, tidy
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import decisions, figures
 from mea.request import Request
 from mea.results import Edit, Finding, Part, Principal
-from mea.words import MISSING, capital, class_label, escape, listing, paragraph
+from mea.words import MISSING, capital, class_label, escape, grouped_alike, listing, paragraph
 
 _MOST_ASSUMED = 5  # that are named
+_MOST_LEFT_OUT = 3
 
 
 def require_favourable(dataset: Dataset) -> int:
@@ -51,12 +52,11 @@ def _grounds(job: Job, row: Row, wanted: int) -> Finding:
     """The principal reasons and, for an unfavourable decision, the changes that may be offered."""
     reasons = principal(row, rival=wanted)
     finding = row.finding("letter")
-    if row.target.of_classes().decided != wanted:
-        # A cell of free text could only be changed to what someone else wrote.
-        fixed = [part.feature or "" for part in row.parts if is_personal(part)]
-        limits = Constraints(frozen=[*fixed, *job.table.text_columns])
-        search = counterfactual_search(row.aim(wanted), limits)
+    is_unwanted = row.target.of_classes().decided != wanted
+    if is_unwanted and (limits := remedies(job.table, row, _given(reasons))):
+        search = Advice(row.aim(wanted), limits)
         finding = replace(job.pipeline, backbone=None).find(search)
+        finding.details = {"left_out": list(search.left_out)}
     # With a cut-off or a rival, the caveats would give figures that are easily sent by mistake.
     update = {"kind": "letter", "principal": reasons, "threshold": None, "rival": None}
     return finding.model_copy(update=update)
@@ -101,13 +101,20 @@ class _Letter:
             yield "The letter does not name the decision. Give class_names, and it will."
         if len(self.table.classifier.names) > 2 and self.reasons:
             yield f"The reasons are those why the decision is not {class_label(self.wanted)}."
+        for flaw in finding.details.get("left_out", [])[:_MOST_LEFT_OUT]:
+            yield f"A change that would work was left out of the letter: {flaw}."
+        if not self.is_favourable and not finding.options:
+            yield (
+                "The letter suggests no change, as it offers only those that mend its reasons. "
+                "Ask what would change the decision to see any others."
+            )
 
     def _decision(self) -> str:
         name = self.finding.predicted
         feeling, favour = ("pleased", "in") if self.is_favourable else ("sorry", "not in")
-        outcome = f"“{tidy(name)}”" if _is_a_word(name) else f"{favour} your favour"
+        outcome = f": {tidy(name)}" if _is_a_word(name) else f" {favour} your favour"
         return (
-            f"We have assessed your case, and we are {feeling} to tell you that the decision is "
+            f"We have assessed your case, and we are {feeling} to tell you that the decision is"
             f"{outcome}. It rests on an automated assessment of the information that we hold "
             "about you."
         )
@@ -129,36 +136,35 @@ class _Letter:
         way = part.direction if part.direction in ("low", "high") else None
         stored = self.row.parts[self._position(part)].value  # A category's code, not its name.
         value = MISSING if part.direction == "missing" else stored
-        subject, verb = noun_phrase(part.label, yours=True), to_be(part.label)
+        heading = capital(_heading(part.label))
         if code := self.table.reason_code(part.feature or "", value, way):
             text = " ".join(code.split()).removesuffix(".")
         elif part.direction == "missing":
-            text = f"We have no record of {subject}"
+            text = f"{heading}: we have no record of this"
         elif part.direction == "category":
-            text = f"{capital(subject)} {verb} recorded as {_category(part.value)}"
+            text = f"{heading}: {_category(part.value)}"
         else:
-            state = f"{verb} too {way}" if way else "counted against you"
-            text = f"{capital(subject)}, at {part.value}, {state}"
+            state = f"is too {way}" if way else "counted against you"
+            text = f"{heading}: {part.value}, which {state}"
         return f"{text}. We assumed this, as we were not told." if part.assumed else f"{text}."
 
     def _what_could_change(self) -> list[str]:
         found = zip(self.finding.outcomes, self.finding.options, strict=True)
         cases = [
-            "if " + listing([self._change(edit, option) for edit in outcome.edits])
+            capital(", together with ".join(self._change(edit, option) for edit in outcome.edits))
             for outcome, option in found
         ]
         if not cases:
             return [
                 "We looked for a simple change that you could make and that would lead to a "
-                "different decision, but we did not find one."
+                "different decision, but we did not find one that we can suggest."
             ]
-        outcome = f"“{tidy(self.wanted)}”" if _is_a_word(self.wanted) else "in your favour"
-        lead = f"With everything else unchanged, the decision would be {outcome}"
-        caution = "This describes the present assessment, and is not a promise about a later one."
-        if len(cases) == 1:
-            return [f"{lead} {cases[0]}. {caution}"]
-        lines = ";\n".join(f"- {case}" for case in cases)
-        return [f"{lead} in any one of these cases:", f"{lines}.", caution]
+        these = "any one of these changes" if cases[1:] else "this change"
+        return [
+            f"With {these}, and everything else the same, the decision would be in your favour:",
+            "\n".join(f"- {case}." for case in cases) if cases[1:] else f"{cases[0]}.",
+            "This describes the present assessment, and is not a promise about a later one.",
+        ]
 
     def _change(self, edit: Edit, option: dict[str, Any]) -> str:
         """The new value is never rounded, since a nearby one was not tried."""
@@ -171,16 +177,17 @@ class _Letter:
             if own not in (None, naming.missing) and not edit.part.assumed:
                 told = {part.feature: part.value for part in self.reasons}
                 was = told.get(group.name) or naming.with_unit(str(edit.part.value))
+                shown, was = grouped_alike(shown, was)
                 shown += f" instead of {was}" if was != shown else ""
         else:
             shown = _category(naming.codes.get(new, edit.to))  # type: ignore[arg-type]
-        return f"{noun_phrase(naming.label, yours=True)} were {shown}"
+        return f"{_heading(naming.label)}: {shown}"
 
     def _assumptions(self) -> str:
         labels = [naming_of(self.row, self._position(part)).label for part in self.finding.assumed]
         if not labels:
             return ""
-        details = listing([noun_phrase(label, yours=True) for label in labels])
+        details = f"some of your details ({listing([*map(_heading, labels)])})"
         if len(labels) > _MOST_ASSUMED:
             details = "all of your details"
         typical = "typical values for the rest" if len(labels) > _MOST_ASSUMED else "what is usual"
@@ -195,6 +202,11 @@ class _Letter:
 
 def _given(reasons: Principal | None) -> Sequence[Part]:
     return reasons.parts if reasons and reasons.check.verdict != "not found" else []
+
+
+def _heading(label: str) -> str:
+    """A column's name, to stand before a colon. In a sentence, "your employment since" fails."""
+    return noun_phrase(label, yours=True).removeprefix("your ").removeprefix("the ")
 
 
 def _category(name: str | None) -> str:

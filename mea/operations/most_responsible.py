@@ -3,6 +3,7 @@
 from dataclasses import replace
 from statistics import mode
 
+from mea.explainers.counterfactuals.personal import is_personal
 from mea.explainers.groups.columns import class_position
 from mea.explainers.kinds import KINDS, Side
 from mea.explainers.principal import MOST_REASONS, principal
@@ -59,6 +60,20 @@ def _why(job: Job, case: Case) -> Finding:
     finding = job.pipeline.find(search)
     finding.principal = claim
     finding.sentence = job.pipeline.word(search, finding)
+    return with_caution(job, finding)
+
+
+def with_caution(job: Job, finding: Finding) -> Finding:
+    """Marks the principal reasons for an unwanted decision that are protected or personal."""
+    claim, table = finding.principal, job.table
+    if claim and claim.favourable is False and claim.check.verdict != "not found":
+        labels = [
+            part.label
+            for part in claim.parts
+            if is_personal(part) or table.is_protected[table.part_named(str(part.feature))]
+        ]
+        if labels:
+            finding.details = finding.details | {"personal": labels}
     return finding
 
 

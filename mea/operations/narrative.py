@@ -7,8 +7,9 @@ from mea.agents.narrative import Brief, narrate, retell, word_text
 from mea.inputs.tabular.case import Row
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
-from mea.operations.most_responsible import reasons
+from mea.operations.most_responsible import reasons, with_caution
 from mea.rendering import charts, figures, inputs
+from mea.rendering.principal import caution
 from mea.request import Choice, Request
 from mea.results import Finding, Principal
 from mea.story import Story
@@ -23,7 +24,8 @@ _VERDICTS = {
 
 def run_rows(job: Job) -> list[Finding]:
     backbone, readers = job.pipeline.backbone, job.story.get("readers", ())
-    return [narrate(cast(Row, row), backbone, _brief(job), readers) for row in job.cases()]
+    stories = (narrate(cast(Row, row), backbone, _brief(job), readers) for row in job.cases())
+    return [with_caution(job, story) for story in stories]
 
 
 def run(job: Job) -> list[Finding]:
@@ -47,7 +49,7 @@ def word(finding: Finding, request: Request) -> list[str]:
     source = sources.get(story.method, "the SHAP table")
     verdict = f"**Faithful** to {source}. {_authorship(story, source)}"
     test = _test_of_reasons(finding.principal) if finding.principal else _test(finding)
-    return [word_text(story.text), verdict, test]
+    return [word_text(story.text), caution(finding), verdict, test]
 
 
 def _authorship(story: Story, source: str) -> str:
@@ -75,24 +77,23 @@ def _test_of_reasons(found: Principal) -> str:
     lead = "The principal reasons are" if found.parts[1:] else "The principal reason is"
     return (
         f"{lead} {inputs.names(found.parts)}. Tested on the model: of "
-        f"{count(found.rows, 'row')} that got another decision, the values of "
+        f"{count(found.rows, 'case')} that got another decision, the values of "
         f"{round(found.changed * found.rows)} would change this one. The story's effects and "
-        "averages are measured against such rows."
+        "averages are measured against those cases."
     )
 
 
 def _test(finding: Finding) -> str:
     if (check := finding.check) is None or not finding.parts or not check.rests_on:
         return ""
-    terms, after = inputs.terms(finding), {"paper": check.after, "second": check.after_second}
-    afters = [
-        f"to {figures.output(finding, after[mask] or 0)} {terms.masks[mask]}"
-        for mask in check.rests_on
-    ]
+    measure, (before, paper, second) = figures.told(
+        finding, finding.predicted, check.before, check.after, check.after_second or 0
+    )
+    terms, after = inputs.terms(finding), {"paper": paper, "second": second}
+    afters = [f"to {after[mask]} {terms.masks[mask]}" for mask in check.rests_on]
     return (
         f"Tested on the model: with {inputs.names(finding.parts)} {terms.hide}, the "
-        f"{figures.measure(finding, finding.predicted)} goes from "
-        f"{figures.output(finding, check.before)} {listing(afters)}. {_VERDICTS[check.verdict]}"
+        f"{measure} goes from {before} {listing(afters)}. {_VERDICTS[check.verdict]}"
     )
 
 

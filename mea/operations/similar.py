@@ -61,8 +61,9 @@ def _like(job: Job, case: Case, candidates: Rows, among: str) -> Similar:
     parts = list(dict.fromkeys(job.table.part_named(name) for name in named))
     found = nearest(dataset, case, others, min(job.listed(), dataset.most_rows), parts)
     rows = replace(candidates, positions=found.positions)
-    lines = []
-    for at, line in enumerate(with_decisions(rows, np.arange(len(found.positions)))):
+    lines, rule = [], dataset.classifier.rule
+    watched = rule.positive if rule.is_custom else None
+    for at, line in enumerate(with_decisions(rows, np.arange(len(found.positions)), watched)):
         own = line.model_dump(exclude_unset=True) | {"distance": found.distances[at]}
         if found.differences:
             own["Differs most in "] = found.differences[at]
@@ -90,13 +91,14 @@ def word(result: Similar, request: Request) -> list[str]:
         lead = f"the one most like {subject} is row {ids}"
     outcomes = _tally((line.truth for line in lines), len(lines))
     text = sentences(
-        f"Of the rows {among}, {lead}.",
+        f"Of the cases {among}, {lead}.",
         f"The model's decision is {_tally((line.predicted for line in lines), len(lines))}.",
         outcomes and f"The true outcome is {outcomes}.",
         f"For {subject} itself, the decision is {figures.class_name(result.predicted)}.",
     )
     columns = escape(listing(result.columns)) or "the columns that the model reads"
-    return [text, row_table(result, lines), _BASES[result.basis].format(columns=columns)]
+    table = row_table(result, lines, result.threshold[0] if result.threshold else None)
+    return [text, table, _BASES[result.basis].format(columns=columns)]
 
 
 def _tally(classes: Iterable[str | None], total: int) -> str:

@@ -184,13 +184,17 @@ def word_rows(result: Sufficient, request: Request) -> list[str]:
     if not steps:
         why = "no condition is needed" if result.standing == "sufficient" else "I found no rule"
         return [f"{decisions.decision(result)}, and {why} to keep it. {base}"]
-    rule = listing([f"**{escape(step.condition)}**" for step in steps])
-    leads = {
-        "sufficient": f"It is almost always enough that {rule}.",
-        "short": f"**I found no short rule that is enough to keep it.** The best is that {rule}.",
-        "too few": f"**I cannot say what is enough to keep it.** The best rule is that {rule}, "
-        "but too few rows meet it to tell.",
-    }
+    rule = _rule_told(result, steps)
+    these = "These are" if steps[1:] else "This is"
+    lead, nearest = (
+        f"{these} almost always enough for that decision, whatever the rest: {rule}.",
+        None,
+    )
+    if result.standing != "sufficient":
+        lead = "**I found no short rule that reliably leads to that decision.**"
+        if result.standing == "too few":
+            lead = "**There are too few similar cases to give a reliable rule for that.**"
+        nearest = f"The nearest that I came is this rule: {rule}."
     test = "None of the real rows that the search did not use meets it."
     if tested:
         test = (
@@ -198,7 +202,20 @@ def word_rows(result: Sufficient, request: Request) -> list[str]:
             f"use, the model classes {_kept(result)} as {decided}{_shortfall(result)}. The rule "
             f"covers {percent(result.coverage or 0)} of rows."
         )
-    return [f"{decisions.decision(result)}. {leads[result.standing]}", f"{test} {base}"]
+    return [f"{decisions.decision(result)}. {lead}", sentences(nearest, test, base)]
+
+
+def _rule_told(result: Sufficient, steps: list[Step]) -> str:
+    """Each condition as a name and a bracket, since not every name goes with "is"."""
+    told = []
+    for condition, step in zip(result.rule, steps, strict=True):
+        name = str(condition.feature)
+        if step.condition.startswith(f"{name} is "):
+            state = escape(step.condition.removeprefix(f"{name} is "))
+            told.append(f"**{inputs.spoken(name)}** ({state})")
+        else:
+            told.append(f"**{escape(step.condition)}**")
+    return listing(told)
 
 
 def _kept(result: Sufficient) -> str:
@@ -214,13 +231,13 @@ def _shortfall(result: Sufficient) -> str:
 def word_texts(result: Sufficient, request: Request) -> list[str]:
     words, decided = inputs.names(result.parts, anchors.MOST_WORDS), class_name(result.predicted)
     verb, them = ("is", "it") if len(result.rule) == 1 else ("are", "them")
-    lead = f"{words} {verb} almost always enough to keep it."
+    lead = f"{words} {verb} almost always enough for that decision, whatever the other words."
     if result.standing == "too few":
-        lead = f"**I cannot say** whether {words} {verb} enough to keep it: too few tries tell."
+        lead = f"**I cannot say** whether {words} {verb} enough: I had too few tries."
     elif result.standing == "short" and request.words and request.replacement is None:
-        lead = f"**No**: {words} {verb} not enough to keep it."
+        lead = f"**No**: {words} {verb} not enough for that decision."
     elif result.standing == "short":
-        lead = f"**I found no few words that are enough to keep it.** Nearest came {words}."
+        lead = f"**I found no few words that are enough for that decision.** Nearest came {words}."
     kept, having = result.real or (0, 0)
     if result.tested_on == "real":
         texts, more = f"{count(having, 'other real text')} that have {them}", ""

@@ -48,7 +48,9 @@ def reasons(finding: Finding, opening: str, link: str = ",", state: State = in_r
     return f"{opening}{link} {how} because {of}{what}."
 
 
-def one_side(finding: Finding, opening: str, top: int | None, state: State = in_row) -> list[str]:
+def one_side(
+    finding: Finding, opening: str, top: int | None, state: State | None = None
+) -> list[str]:
     """What counts for or against a class, where that is not what supports the decision."""
     verdict, terms = check_of(finding).verdict, inputs.terms(finding)
     way = f"{'towards' if finding.side == 'for' else 'against'} **{class_name(finding.towards)}**"
@@ -60,8 +62,10 @@ def one_side(finding: Finding, opening: str, top: int | None, state: State = in_
         ]
     parts = [part for part in finding.parts if (part.effect or 0) > 0] or finding.parts
     parts = parts[: top or _MOST_ON_A_SIDE]
-    if terms.has_columns:
+    if state:
         what = f"that {listing([state(finding, part) for part in parts])}"
+    elif terms.has_columns:  # Beside a typical value, one that helps could seem to do harm.
+        what = listing([f"{inputs.name(part)} ({inputs.value(part.value)})" for part in parts])
     else:
         what = inputs.names(parts, len(parts)) + (
             f" {inputs.box(parts[0])}" if parts[0].box else ""
@@ -77,7 +81,7 @@ def details(finding: Finding) -> list[str]:
     rows = "those rows" if finding.compared_with else "all rows"
     heading = (
         "**Details.** A second test looks for the largest effect of up to a quarter of the "
-        f"columns, and comes out as “{check_of(finding).verdict}”. Here a typical value is the "
+        f"columns, and comes out as “{check_of(finding).verdict}”. Here an average is the "
         f"mean, or the commonest category, of {rows}."
     )
     first, *rest = evidence(finding)
@@ -104,21 +108,25 @@ def outcome(finding: Finding, these: str | None = None) -> str:
     check, terms = check_of(finding), inputs.terms(finding)
     watched = finding.rival if finding.kind == "misleading" else finding.predicted
     watched = finding.towards or watched
-    now = f"{figures.measure(finding, watched)} is {figures.output(finding, check.before)}."
+    measure, (before, paper, second, random) = figures.told(
+        finding, watched, check.before, check.after, check.after_second or 0, check.random or 0
+    )
+    now = f"{measure} is {before}{figures.cut_off(finding, watched)}."
     if finding.rows is None:
         now = f"The {now}"
     else:
         now = f"Over those classed as {class_name(finding.predicted)}, the mean {now}"
     if not check.rests_on:
         return f"{verdict(check)} {now} Every row has the same values there, so nothing changes."
-    afters = {"paper": check.after, "second": check.after_second or 0}
+    afters = {"paper": paper, "second": second}
+    masks = terms.masks | {"paper": "with average values"} if finding.principal else terms.masks
     lines = [
-        f"**{figures.output(finding, afters[mask])}** {terms.masks[mask]}"
+        f"**{afters[mask]}** {masks[mask]}"
         + (_flip(finding) if mask in check.flips and finding.rows is None else "")
         for mask in check.rests_on
     ]
     if check.random is not None and finding.kind != "mask_effect":
-        lines.append(f"{figures.output(finding, check.random)} {terms.chance}, for comparison")
+        lines.append(f"{random} {terms.chance}, for comparison")
     text = f"{verdict(check)} {now} With {these or inputs.these(finding)} {terms.hide}, it is:\n\n"
     text += "\n".join(f"- {line}" for line in lines)
     moved = figures.effect(finding, check.effect)
@@ -162,8 +170,9 @@ def _verdict(finding: Finding) -> str:
 
 
 def _typical(finding: Finding) -> str:
-    other = finding.compared_with
-    return f"Typical for {class_name(other)}" if other else "Typical"
+    """Principal reasons call a median typical, so below them the mean needs another word."""
+    word, other = "Average" if finding.principal else "Typical", finding.compared_with
+    return f"{word} for {class_name(other)}" if other else word
 
 
 def _cell(value: str | None) -> str:

@@ -4,7 +4,7 @@ from mea.rendering import figures, inputs
 from mea.rendering.figures import class_name
 from mea.request import Request
 from mea.results import Finding
-from mea.words import escape, first_few, listing, sentences
+from mea.words import count, escape, first_few, listing, sentences
 
 _CLOSE = 0.05  # a lead in probability
 _MOST_RIVALS = 3
@@ -46,7 +46,10 @@ def prediction(finding: Finding, request: Request) -> list[str]:
     predicted, was = str(finding.predicted), finding.original
     has_figures = finding.unit != "label"
     text = f"{decision(finding)}."
-    if has_figures:
+    if has_figures and finding.threshold:
+        own = figures.standing(finding, predicted, finding.outputs)
+        text = f"{decision(finding)} ({own}{figures.cut_off(finding)})."
+    elif has_figures:
         own = figures.output(finding, finding.outputs[predicted])
         text = f"{decision(finding)}, with a {finding.unit} of {own}."
     named = [name for name in (request.against, request.assumed) if name in finding.outputs]
@@ -58,13 +61,22 @@ def prediction(finding: Finding, request: Request) -> list[str]:
             f"{'is then' if finding.edits else 'is'} **{figure}**"
         )
         text = f"{lead}. {text}"
-        if asked == predicted:
+        if finding.threshold and finding.threshold[0] == asked:
+            text = (
+                f"{lead}{figures.cut_off(finding)}, so the model's decision is "
+                f"**{class_name(predicted)}**."
+            )
+        if asked == predicted and not finding.threshold:
             text = f"{lead}, and the model's decision is **{class_name(predicted)}**."
     if was and finding.edits:
-        figure = f" ({figures.output(finding, was.outputs[was.predicted])})" if has_figures else ""
+        watched = finding.threshold[0] if finding.threshold else was.predicted
+        figure = figures.output(finding, was.outputs[watched])
+        if watched != was.predicted:
+            figure = f"{figures.measure(finding, watched)}: {figure}"
+        figure = f" ({figure})" if has_figures else ""
         also = "also " if was.predicted == predicted else ""
         text += f" As things stand it is {also}{class_name(was.predicted)}{figure}"
-        if asked and asked != was.predicted and asked in was.outputs:
+        if asked and asked != watched and asked in was.outputs:
             text += f", and {class_name(asked)} has {figures.output(finding, was.outputs[asked])}"
         text += "."
     others = [name for name in finding.outputs if name != predicted]
@@ -72,6 +84,9 @@ def prediction(finding: Finding, request: Request) -> list[str]:
         others = sorted(others, key=finding.outputs.__getitem__, reverse=True)[:_MOST_RIVALS]
         shown = [f"{class_name(n)} ({figures.output(finding, finding.outputs[n])})" for n in others]
         text += f" The next likeliest are {listing(shown)}."
+    if finding.assumed:
+        rest = count(len(finding.assumed), "column")
+        text += f" That is only a guess, since you gave no value for {rest}."
     return [text, inputs.quotation(finding, [])]
 
 
@@ -85,7 +100,9 @@ def caveats(finding: Finding) -> str:
         )
     if finding.threshold and is_one:
         name, cut_off = finding.threshold
-        is_told = finding.kind == "flip" or (name == finding.predicted and finding.truth is None)
+        is_told = finding.kind in ("flip", "predict") or (
+            name == finding.predicted and finding.truth is None
+        )
         notes.append(
             f"The model decides {class_name(name)} once its {finding.unit} reaches "
             f"{figures.output(finding, cut_off)}."

@@ -35,6 +35,32 @@ def measure(finding: Finding, name: str | None = None) -> str:
     return f"score for {named}" if finding.unit == "score" else f"probability of {named}"
 
 
+def told(finding: Finding, name: str | None, *values: float) -> tuple[str, list[str]]:
+    """The measure and the figures for these outputs of a class.
+
+    Under a cut-off they become the probability that it is on, so that an answer has only one.
+    """
+    if finding.threshold and finding.unit == "probability" and name != finding.threshold[0]:
+        name, values = finding.threshold[0], tuple(1 - value for value in values)
+    return measure(finding, name), [output(finding, value) for value in values]
+
+
+def cut_off(finding: Finding, name: str | None = None) -> str:
+    """To follow a figure. Give the `name` that `told` had, since it leaves a score as it is."""
+    if not finding.threshold:
+        return ""
+    if finding.unit != "probability" and name not in (None, finding.threshold[0]):
+        return ""
+    return f", against a cut-off of {output(finding, finding.threshold[1])}"
+
+
+def standing(finding: Finding, name: str | None, outputs: dict[str, float]) -> str:
+    """A decision's figure, for brackets. Under a cut-off, it is the one that the cut-off is on."""
+    name = finding.threshold[0] if finding.threshold else str(name)
+    what = measure(finding, name) if finding.threshold else finding.unit
+    return f"{what}: {output(finding, outputs[name])}"
+
+
 def effect_scale(finding: Finding) -> tuple[float, str]:
     """What effects are multiplied by for reading, and the unit that they are then in."""
     if finding.effect_unit in ("probability", "label"):

@@ -8,7 +8,7 @@ from mea.metrics.estimates import HANDFUL
 from mea.rendering import figures
 from mea.request import Request
 from mea.results import Finding, Line
-from mea.words import capital, cell, count, escape, percent, sentences
+from mea.words import capital, cell, class_label, count, escape, percent, sentences
 
 L = TypeVar("L", bound=Line)
 
@@ -36,7 +36,9 @@ def tabulate(lines: Sequence[L], columns: Mapping[str, Callable[[L], Any]]) -> s
     return figures.table([*map(escape, cells)], shown) if shown else ""
 
 
-def row_table(finding: Finding, lines: Sequence[RowLine]) -> str:
+def row_table(finding: Finding, lines: Sequence[RowLine], of: str | None = None) -> str:
+    """`of` is the class that the outputs are of, if the heading should name it."""
+
     def output(line: RowLine) -> str | None:
         is_shown = line.output is not None and finding.unit != "label"
         return figures.output(finding, line.output or 0) if is_shown else None
@@ -52,7 +54,7 @@ def row_table(finding: Finding, lines: Sequence[RowLine]) -> str:
             **{f"{name} ": own(name) for name in names},  # The space keeps them apart from ours.
             "True label": lambda line: line.truth,
             "Predicted": lambda line: line.predicted,
-            capital(str(finding.unit)): output,
+            capital(f"{finding.unit} of {class_label(of)}" if of else str(finding.unit)): output,
         },
     )
 

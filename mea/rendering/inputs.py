@@ -1,5 +1,6 @@
 """The words that differ between tables, texts, images and concepts."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +8,18 @@ from itertools import groupby
 
 from mea.inputs.text.edits import occurrence
 from mea.results import Edit, Finding, Part, Passage
-from mea.words import count, escape, first_few, listing, paragraph, phrase, unbroken
+from mea.words import (
+    MISSING,
+    count,
+    escape,
+    first_few,
+    grouped_alike,
+    is_figure,
+    listing,
+    paragraph,
+    phrase,
+    unbroken,
+)
 
 _WHOLE = 900  # characters; a longer text is quoted only round its evidence
 _CONTEXT = 70
@@ -79,7 +91,18 @@ def terms(finding: Finding) -> Terms:
 def name(part: Part) -> str:
     if part.text:
         return f"“**{escape(phrase(part.label))}**”"
-    return f"**{escape(part.label)}**{if_assumed(part)}"
+    return f"**{spoken(part.label)}**{if_assumed(part)}"
+
+
+def spoken(label: str) -> str:
+    """A column's name for a sentence: `loan_term` is said without its underscore."""
+    return escape(re.sub(r"(?<=[^\W_])_(?=[^\W_])", " ", label))
+
+
+def value(shown: str | None) -> str:
+    """A category is quoted, so that it cannot run into the sentence."""
+    text = escape(str(shown))
+    return text if is_figure(shown) or shown == MISSING else f"“{text}”"
 
 
 def if_assumed(part: Part) -> str:
@@ -113,7 +136,8 @@ def edit(change: Edit, texts: Sequence[Passage] = ()) -> str:
         return f"replace {words} with “**{escape(change.to)}**”" if change.to else f"delete {words}"
     if change.to is None:
         return f"delete {name(part)}"
-    return f"change {name(part)} from {escape(str(part.value))} to **{escape(change.to)}**"
+    old, new = grouped_alike(str(part.value), change.to)
+    return f"change {name(part)} from {value(old)} to **{value(new)}**"
 
 
 def edits(changes: Sequence[Edit], texts: Sequence[Passage] = (), most: int = 20) -> str:

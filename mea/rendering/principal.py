@@ -19,24 +19,48 @@ def paragraphs(finding: Finding, opening: str, top: int | None) -> list[str]:
     assert claim is not None
     reasons, further = clauses(claim.parts, claim), None
     if finding.sentence:
-        lead = f"{paragraph(finding.sentence)}\n\nIn figures, {reasons}."
+        lead = f"{paragraph(finding.sentence)}\n\nIn figures: {reasons}."
     elif claim.check.verdict == "confirmed":
-        lead = f"{opening}, mainly because {reasons}."
+        lead = f"{opening}, mainly because of {reasons}."
     elif claim.check.verdict == "not found":
         lead = f"{opening}. No few columns were found that account for that."
     elif top == len(claim.parts):
-        lead = f"{opening}, in part because {reasons}."
+        lead = f"{opening}, in part because of {reasons}."
     else:
         largest = "The largest is" if len(claim.parts) == 1 else "The largest are"
         lead = (
             f"{opening}. No four reasons were found that account for that: many small things add "
-            f"up. {largest} that {reasons}."
+            f"up. {largest} {reasons}."
         )
     if claim.further:
-        further = f"It also counts that {clauses(claim.further, claim)}."
+        further = f"What also counts is {clauses(claim.further, claim)}."
     if top and top > len(claim.parts) + len(claim.further) and claim.check.verdict != "not found":
         further = sentences(further, "No further column was found that counts towards it.")
-    return [lead, _outcome(finding, claim), further or "", *claims.details(finding)]
+    lead = sentences(_guess(claim), lead)
+    return [
+        lead,
+        caution(finding),
+        _outcome(finding, claim),
+        further or "",
+        *claims.details(finding),
+    ]
+
+
+def caution(finding: Finding) -> str:
+    """For whoever might repeat the reasons to the person."""
+    if not (labels := finding.details.get("personal")):
+        return ""
+    return (
+        "**Take care.** This decision rests in part on who the person is "
+        f"({listing([*map(escape, labels)])}). Have it reviewed before you pass it on."
+    )
+
+
+def _guess(claim: Principal) -> str | None:
+    labels = [_bold(part.label) for part in claim.parts if part.assumed]
+    if not labels or claim.check.verdict == "not found":
+        return None
+    return f"**This rests on a guess**, since you did not give {listing(labels, 'or')}."
 
 
 def chart(finding: Finding, title: str) -> "charts.Figure | None":
@@ -70,13 +94,18 @@ def _outcome(finding: Finding, claim: Principal) -> str:
         what = f"That put {class_name(claim.compared_with)} ahead"
     text = (
         f"{claims.verdict(check)} To test this, {these} took the values of "
-        f"{count(claim.rows, 'row')} {others}, one at a time. {what} "
+        f"{count(claim.rows, 'case')} {others}, one at a time. {what} "
         f"{count(round(claim.changed * claim.rows), 'time')}"
     )
     if finding.unit == "label":
         return f"{text}."
-    before, after = (figures.output(finding, x) for x in (check.before, check.after_second or 0))
-    return f"{text}, and on average the {figures.measure(finding)} went from {before} to {after}."
+    measure, (before, after) = figures.told(
+        finding, finding.predicted, check.before, check.after_second or 0
+    )
+    return (
+        f"{text}, and on average the {measure} went from {before} to {after}"
+        f"{figures.cut_off(finding, finding.predicted)}."
+    )
 
 
 def _bold(label: str) -> str:

@@ -25,8 +25,8 @@ def test_a_letter_gives_the_principal_reasons_and_changes_that_work():
     found = answer.findings[0]
     why = asked.explain("most_responsible", rows=[12]).findings[0]
     assert found.principal.parts == why.principal.parts
-    assert "decision is “declined”" in found.letter
-    assert "Your debt, at 27 dollars, is too high." in found.letter
+    assert "decision is: declined" in found.letter
+    assert "Debt: 27 dollars, which is too high." in found.letter
     assert "dollars instead of 27 dollars" in found.letter
     assert not re.search(r"%|probab|cut-off|threshold|SHAP|row 12|\*", found.letter)
     assert not re.search(r"%|probab|cut-off|SHAP", answer.text)
@@ -45,28 +45,28 @@ def test_reason_codes_word_the_reasons_and_stay_text():
 @pytest.mark.parametrize(("protected", "warning"), [(["age"], "protected"), ([], "a personal")])
 def test_a_protected_reason_is_given_but_never_offered(protected, warning):
     found = letter(lender(lambda rows: expit(50 - rows["age"]), protected=protected))
-    assert "Your age, at 45, is too low." in found.letter
+    assert "Age: 45, which is too low." in found.letter
     assert "did not find one" in found.letter and not found.options
     assert f"age is {warning}" in found.notes[0] and "Warning" not in found.letter
 
 
 def test_a_favourable_decision_has_no_reasons_or_changes():
     text = letter(lender(), [13]).letter
-    assert "pleased" in text and "“approved”" in text and "debt" not in text
+    assert "pleased" in text and "is: approved" in text and "debt" not in text
 
 
 def test_many_small_reasons():
     data = loans().assign(**{f"x{n}": np.random.default_rng(n).normal(size=400) for n in range(16)})
     data.loc[12, [f"x{n}" for n in range(16)]] = 1.0
     found = letter(lender(lambda rows: expit(rows.filter(like="x").sum(axis=1) / 8), data))
-    assert "Many small things added up" in found.letter and "\n4. Your x" in found.letter
+    assert "Many small things added up" in found.letter and "\n4. X" in found.letter
 
 
 def test_a_typed_case_says_what_was_assumed_and_a_what_if_warns_the_operator():
     change = [{"feature": "debt", "action": "set", "value": 40}]
     assert "so we assumed" in letter(lender(), [], new_case=True, changes=change).letter
     found = letter(lender(), [13], changes=change)
-    assert "at 40 dollars" in found.letter and "not the one on record" in found.notes[0]
+    assert "Debt: 40 dollars" in found.letter and "not the one on record" in found.notes[0]
 
 
 def test_bare_labels_are_not_sent():
@@ -91,3 +91,24 @@ def test_without_a_favourable_class_it_asks_for_one():
 )
 def test_subjects_agree_with_their_verbs(label, said):
     assert f"{noun_phrase(label, yours=True)} {to_be(label)}" == said
+
+
+def test_only_the_reasons_are_offered_as_changes():
+    asked = lender()
+    found = letter(asked)
+    reasons = {part.feature for part in found.principal.parts}
+    assert any({*each} - reasons for each in asked.explain("flip", rows=[12]).findings[0].options)
+    assert found.options and all({*option} <= reasons for option in found.options)
+
+
+def test_a_change_against_the_trend_is_left_out_and_the_operator_is_told():
+    def model(rows):  # More debt is worse on the whole, but for a bump at the low end.
+        return np.where((rows["debt"] < 8) | (rows["debt"] > 22), 0.6 + rows["debt"] / 200, 0.1)
+
+    data = loans()
+    data.loc[12, "debt"] = 5
+    asked = lender(model, data)
+    assert asked.explain("flip", rows=[12]).findings[0].options[0]["debt"] > 5
+    found = letter(asked)
+    assert not found.options and "did not find one" in found.letter
+    assert "counts that change of" in " ".join(found.notes) and "left out" not in found.letter

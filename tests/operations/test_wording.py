@@ -89,3 +89,19 @@ def test_escaped_text_renders_as_itself(text):
 @given(st.floats(0, 1, exclude_min=True, exclude_max=True))
 def test_near_certainty_is_never_shown_as_certainty(probability):
     assert 0 < float(percent(probability).split()[-1].rstrip("%")) < 100
+
+
+@pytest.mark.parametrize("kind", ["predict", "flip", "most_responsible"])
+def test_under_a_cut_off_only_its_own_probability_is_told(kind):
+    answer = agent(threshold=0.35).explain(kind, rows=[13])
+    assert answer.findings[0].predicted == "approved"
+    assert "against a cut-off of 35.0%" in answer.text
+    assert percent(answer.findings[0].outputs["declined"]) in answer.text
+    assert "probability of approved" not in answer.text
+
+
+def test_a_personal_reason_for_an_unwanted_decision_comes_with_a_caution():
+    asked = agent(lambda rows: (rows["age"] < 50) * 0.8 + 0.1, favourable="approved")
+    assert "who the person is (age)" in asked.explain("most_responsible", rows=[12]).text
+    unprotected = agent(favourable="approved").explain("most_responsible", rows=[12])
+    assert "Take care" not in unprotected.text

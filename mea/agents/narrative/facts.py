@@ -91,6 +91,9 @@ class Facts:
     """The model's output for `positive`."""
     unit: Unit = "probability"
     cut_off: float | None = None
+    """On `output`."""
+    cut_off_class: str | None = field(default=None, kw_only=True)
+    """The other class, if the cut-off is on its probability. Figures are then told of it."""
     others_only: bool = False
     """The averages are of rows that got another decision."""
     additive: bool = True

@@ -13,6 +13,7 @@ from mea.inputs.tabular.naming import noun_phrase, spaced, tidy, to_be
 from mea.words import capital, listing
 
 _READS_AS_PROSE = re.compile(r"[^\W\d][\w'&/%-]*(?: [\w'&/%-]+){0,12}")
+_DANGLES = re.compile(r" (?:since|until|from|to|at|by|for|of|on|in|with)$")  # as a form's labels do
 _LONGEST_NAME = 5  # words; a longer name that no description gave may be anything
 _LINKS = {2: "On top of this, ", 3: "In addition, ", 5: "Beyond that, "}
 _NUMBERS = {3: "three", 4: "four"}
@@ -127,7 +128,14 @@ class Sentences:
         if self._for_customer:
             leads = [f"The decision on your {facts.subject} is", "The decision for you is"]
             return [f"{lead} {self.decision}." for lead in leads]
-        if self.output:
+        if self.output and facts.cut_off_class:
+            own, cut_off = (self._figure(1 - (each or 0)) for each in (facts.output, facts.cut_off))
+            end = f", with a probability of “{tidy(facts.cut_off_class)}” of {own}"
+            if self._with_sizes and facts.baseline is not None:
+                average = self._figure(1 - facts.baseline)
+                end += f" against an average of {average}{self._other_cases}"
+            end += f", where the cut-off is {cut_off}"
+        elif self.output:
             end = f", with a {facts.unit} of {self.output}"
             if self._with_sizes and facts.baseline is not None:
                 end += f" against an average of {self._figure(facts.baseline)}{self._other_cases}"
@@ -189,7 +197,11 @@ class Sentences:
         facts, rest = self.facts, ""
         if self._with_sizes and (size := self.size(facts.rest)):
             verb = "raised" if facts.rest.shap > 0 else "lowered"
-            rest = f"; the other columns together {verb} the {facts.unit} by {size}"
+            moved = f"{verb} the {facts.unit}"
+            if facts.cut_off_class:
+                verb = "lowered" if facts.rest.shap > 0 else "raised"
+                moved = f"{verb} the probability of “{tidy(facts.cut_off_class)}”"
+            rest = f"; the other columns together {moved} by {size}"
         return [f"{lead}, {self._balance()}{rest}." for lead in ("In short", "Overall")]
 
     def _balance(self) -> str:
@@ -204,8 +216,8 @@ class Sentences:
             is_plural = len(reasons) > 1 or self._verb(reasons[0]) == "are"
             verb, pronoun = ("account", "they") if is_plural else ("accounts", "it")
             names = self._list(reasons)
-            if (number := _NUMBERS.get(len(reasons))) and reasons == facts.top[: len(reasons)]:
-                names = f"{'these' if reasons == facts.top else 'the first'} {number} things"
+            if (number := _NUMBERS.get(len(reasons))) and reasons == facts.top:
+                names = f"these {number} things"
             return (
                 f"{names} {verb} for the decision, which would change if {pronoun} "
                 f"were the same as in most {self.others}"
@@ -222,6 +234,8 @@ class Sentences:
     def _effects(self, feature: Feature) -> list[str]:
         up, decision = feature.sign > 0, self.decision
         if self._with_sizes and (size := self.size(feature)):
+            if other := self.facts.cut_off_class:
+                up, decision = not up, f"“{tidy(other)}”"
             verbs = ("raised", "increased") if up else ("lowered", "reduced")
             return [f"{verb} the {self.facts.unit} of {decision} by {size}" for verb in verbs]
         plain = [
@@ -272,7 +286,8 @@ class Sentences:
         label = feature.label
         is_long = feature.has_value and len(label.split()) > _LONGEST_NAME
         is_prose = keywords(label) and _READS_AS_PROSE.fullmatch(label)
-        return (is_long and not feature.description) or not is_prose
+        is_form_label = feature.has_value and _DANGLES.search(label) is not None
+        return (is_long and not feature.description) or not is_prose or is_form_label
 
     def _verb(self, feature: Feature) -> str:
         return "is" if self._is_quoted(feature) else to_be(feature.label)

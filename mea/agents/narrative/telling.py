@@ -127,7 +127,10 @@ def _facts(finding: Finding, features: Sequence[Feature], brief: Brief) -> Facts
         cut_off = 1 - finding.threshold[1]
     others = [name for name in finding.outputs if name != decided]
     output = finding.outputs[decided]
-    return Facts(features, brief.features, decided, others, decided, output, unit, cut_off)
+    facts = Facts(features, brief.features, decided, others, decided, output, unit, cut_off)
+    if finding.threshold and finding.threshold[0] != decided and unit == "probability":
+        return replace(facts, cut_off_class=finding.threshold[0])
+    return facts
 
 
 def _row(finding: Finding) -> str:

@@ -170,3 +170,15 @@ def test_a_story_says_what_was_assumed():
     change = {"feature": "debt", "action": "set", "value": 40}
     answer = known.agent().explain("narrative", new_case=True, changes=[change])
     assert "at 40 is above" in (text := answer.findings[0].story.text) and "assumed" in text
+
+
+@pytest.mark.parametrize("reader", [None, "analyst"])
+def test_a_story_gives_only_the_probability_that_the_cut_off_is_on(reader):
+    def told(**brief):
+        return narrate(row_of(position=13, threshold=0.35), None, Brief(reader=reader, **brief))
+
+    text = told().story.text
+    assert "probability of “declined” of" in text and "cut-off is 35.0%" in text
+    assert "probability of “approved”" not in text
+    assert told(draft=text).story.author == "user"
+    assert told(draft=text.replace("35.0%", "65.0%")).story.author != "user"

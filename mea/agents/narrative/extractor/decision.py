@@ -32,6 +32,8 @@ class Decision:
         self.facts, self.text, self.directions = facts, text, directions
         self.faults: list[Fault] = []
         self.has_class = self.has_output = False
+        self.is_of_other = False
+        """The probability that was last given is that of the class which the cut-off is on."""
         for clause in clauses:
             self._class(clause)
         for clause in clauses:
@@ -84,9 +86,9 @@ class Decision:
         before = Span(clause.start, start)
         named = re.search(r"(?:probability|score)(?: \S+){0,3} $", plain[slice(*before)])
         if any(self.text.take(_BASELINE, before)):
-            return self._compare(number, [facts.baseline], "average output")
+            return self._compare(number, [self._as_told(facts.baseline)], "average output")
         if any(self.text.take(_CUT_OFF, before)):
-            return self._compare(number, [facts.cut_off], "cut-off")
+            return self._compare(number, [self._as_told(facts.cut_off)], "cut-off")
         if number.unit != "%" and not named:
             return None
         self.has_output = True
@@ -99,6 +101,7 @@ class Decision:
         elif target := _CLASS_FIRST.search(plain, *before):
             side = self._side(target[1])
             self.directions.mark_class(Span(*target.span(1)))
+        self.is_of_other = side == -1 and facts.cut_off_class is not None
         if side and not self.has_class and number.unit == "%":
             # With no class named, "this prediction" is of the likelier one.
             self.directions.decided = side if number.value >= 50 else -side
@@ -107,6 +110,9 @@ class Decision:
         sides = [side] if side else {1, self.directions.decided}
         outputs = [facts.output if each > 0 else 1 - facts.output for each in sides]
         return self._compare(number, outputs, facts.unit)
+
+    def _as_told(self, figure: float | None) -> float | None:
+        return 1 - figure if self.is_of_other and figure is not None else figure
 
     def _side(self, phrase: str) -> int | None:
         """A quoted name that we do not know is that of another class."""
