@@ -81,7 +81,7 @@ def test_the_direction_is_the_models_and_not_the_averages():
 def test_the_words_follow_the_favourable_class_and_the_descriptions():
     asked = agent(favourable="approved", descriptions={"debt": "Card debt, in euros"})
     assert worded(asked) == [
-        "card debt is too high (27 euros; approved rows typically have 16.7 euros)"
+        "card debt (too high at 27 euros; approved cases typically have 16.7 euros)"
     ]
     assert worded(asked, 13)[0].startswith("card debt is low (14 euros; declined rows")
 
@@ -89,11 +89,11 @@ def test_the_words_follow_the_favourable_class_and_the_descriptions():
 def test_categories_and_missing_values():
     by_city = agent(lambda rows: (rows.city != "York").to_numpy(float), loans().assign(n1=0))
     row = int((loans().city == "Hull").argmax())
-    assert worded(by_city, row) == ["city is Hull (approved rows typically have York)"]
+    assert worded(by_city, row) == ["city (“Hull”; approved cases typically have “York”)"]
     data = loans().assign(age=lambda rows: rows.age.mask(rows.index % 6 == 0))
     by_gap = agent(lambda rows: rows.age.isna().to_numpy(float), data)
     assert reasons(why(by_gap).principal) == [("age", "missing")]
-    assert worded(by_gap)[0].startswith("age is not recorded (approved rows typically have 4")
+    assert worded(by_gap)[0].startswith("age (not recorded; approved cases typically have 4")
 
 
 def test_why_not_one_of_several_classes():

@@ -31,7 +31,7 @@ def bank():
 def test_the_lead_and_the_chart_hold_the_principal_reasons_alone(bank):
     answer = ask(bank, "most_responsible", 12)
     assert named(answer.findings[0]) == ["debt", "income"]
-    assert "**debt** is too high" in lead(answer) and "income" not in lead(answer)
+    assert "**debt** (too high" in lead(answer) and "income" not in lead(answer)
     assert charts(answer)[0].layout.yaxis.ticktext == ("debt = 27 ",)
 
 
@@ -40,12 +40,12 @@ def test_top_asks_for_more_or_fewer(bank):
     assert (named(more), [part.feature for part in more.further]) == (["debt"], ["income"])
     assert len(ask(bank, "most_responsible", 2).findings[0].principal.parts) == 2
     fewer = ask(bank, "most_responsible", 2, top=1)
-    assert "in part because **debt**" in lead(fewer) and "\n**Weak.**" in fewer.text
+    assert "in part because of **debt**" in lead(fewer) and "\n**Weak.**" in fewer.text
 
 
 def test_another_class_mean_is_called_what_it_is():
     text = ask(agent(threshold=0.1), "most_responsible", 12).text
-    assert "| Typical for approved |" in text and "(typical:" not in text
+    assert "| Average for approved |" in text and "(typical:" not in text
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_another_class_mean_is_called_what_it_is():
 def test_what_counts_the_other_way(bank, side):
     answer = ask(bank, "most_responsible", 14, **side)
     assert named(answer.findings[0]) == ["income"]
-    assert "is that **income** is 68" in lead(answer) and answer.findings[0].principal is None
+    assert "is **income** (68)" in lead(answer) and answer.findings[0].principal is None
     assert lead(ask(bank, "most_responsible", 12, **side)).startswith("Nothing was found")
 
 
@@ -99,7 +99,8 @@ def test_a_typed_case_lists_what_was_assumed(bank, operation):
 def test_an_assumed_value_is_never_a_reason_in_silence():
     asked = agent(lambda rows: (rows.income < 60).to_numpy(float))
     answer = ask(asked, "most_responsible", new_case=True, changes=DEBT)
-    assert "(50, which was assumed;" in lead(answer) and "| 50 (assumed) |" in answer.text
+    assert lead(answer).startswith("**This rests on a guess**, since you did not give **income**")
+    assert "50, which was assumed;" in lead(answer) and "| 50 (assumed) |" in answer.text
 
 
 def test_a_prediction_leads_with_the_class_that_was_asked_about(bank):

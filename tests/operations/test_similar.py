@@ -27,7 +27,7 @@ def test_a_twin_comes_first_and_the_row_itself_never(twins):
     names = np.array(["approved", "declined"])
     assert column(finding, "predicted") == [*names[known.declined(data.loc[found]).astype(int)]]
     assert column(finding, "truth") == [*names[data.loc[found, "outcome"].astype(int)]]
-    assert answer.text.startswith("Of the rows in the data, the 4 most like row 12 are rows **150")
+    assert answer.text.startswith("Of the cases in the data, the 4 most like row 12 are rows **150")
 
 
 def test_filters_choose_the_candidates_and_not_the_subject(twins):

@@ -41,7 +41,7 @@ def test_a_rule_that_falls_short_is_not_called_enough():
 def test_a_rule_that_few_rows_meet_is_not_called_enough():
     finding, text = ask(known.agent(lambda r: r.debt >= 27, known.loans(120)))
     assert finding.rule[0].feature == "debt"
-    assert "too few rows" in text
+    assert "too few similar cases" in text
 
 
 @pytest.mark.parametrize(

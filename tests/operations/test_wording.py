@@ -20,7 +20,7 @@ def test_an_answer_leads_with_the_decision_in_the_datas_words():
     text = agent(descriptions={"debt": "debt in thousands"}).ask("Why was row 12 declined?").text
     lead, verdict, *_ = text.split("\n\n")
     assert "**declined**" in lead
-    assert "**debt in thousands** is too high for approved (27; such rows typically" in lead
+    assert "**debt in thousands** (high at 27; approved cases typically" in lead
     assert verdict.startswith("**Confirmed.**")
     assert percent(risk(loans())[12]) in verdict
 

@@ -175,10 +175,10 @@ def test_a_story_says_what_was_assumed():
 @pytest.mark.parametrize("reader", [None, "analyst"])
 def test_a_story_gives_only_the_probability_that_the_cut_off_is_on(reader):
     def told(**brief):
-        return narrate(row_of(position=13, threshold=0.35), None, Brief(reader=reader, **brief))
+        return narrate(row_of(position=13, threshold=0.6), None, Brief(reader=reader, **brief))
 
     text = told().story.text
-    assert "probability of “declined” of" in text and "cut-off is 35.0%" in text
+    assert "probability of “declined” of" in text and "cut-off is 60.0%" in text
     assert "probability of “approved”" not in text
     assert told(draft=text).story.author == "user"
-    assert told(draft=text.replace("35.0%", "65.0%")).story.author != "user"
+    assert told(draft=text.replace("60.0%", "40.0%")).story.author != "user"
