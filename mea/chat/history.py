@@ -6,7 +6,7 @@ import os
 import re
 import sqlite3
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,10 @@ import platformdirs
 
 from mea.errors import MeaError, cause
 from mea.inputs.dataset import Dataset
+from mea.models.adapters import final_step, is_a
+from mea.models.classes import sorted_labels
+from mea.models.hub import unwrapped
+from mea.models.schema import is_statsmodels
 from mea.private import make_private, private_folder
 
 File = str | os.PathLike[str] | None
@@ -45,9 +49,7 @@ class History:
 
     def __init__(self, file: File, dataset: Dataset) -> None:
         classifier, self._lock = dataset.classifier, threading.Lock()
-        columns = dataset.frame.columns.drop(dataset.index_columns)
-        subject = classifier.adapter.name, classifier.names, [*map(str, columns)]
-        self._subject = hashlib.sha256(repr(subject).encode()).hexdigest()[:16]
+        self._subject = _subject(classifier.adapter.name, classifier.names, dataset)
         self._deleted: set[str] = set()  # An answer that is on its way must not bring one back.
         folder = platformdirs.user_data_path("mea", False)
         path = Path(file or folder / "chats.sqlite").expanduser()
@@ -60,6 +62,8 @@ class History:
                 f"Chats cannot be kept in {path} ({error}). Name another file, or :memory:, with "
                 "--history or `history`."
             ) from None
+        for earlier in _earlier_subjects(dataset):
+            self._run("UPDATE chats SET subject = ? WHERE subject = ?", self._subject, earlier)
 
     def touch(self, chat: str, user: str) -> None:
         """Start the chat, or bring it to the top. One that is somebody else's is refused."""
@@ -127,6 +131,30 @@ class History:
                     "disk is full.",
                     private=cause(error),
                 ) from error
+
+
+def _subject(model: str, classes: Iterable[Any], dataset: Dataset) -> str:
+    columns = dataset.frame.columns.drop(dataset.index_columns)
+    subject = model, [*map(str, classes)], [*map(str, columns)]
+    return hashlib.sha256(repr(subject).encode()).hexdigest()[:16]
+
+
+def _earlier_subjects(dataset: Dataset) -> set[str]:
+    """What the first release may have filed these chats under, where it named things otherwise.
+
+    It called a model by its outermost type, and its classes by their positions or by the target.
+    """
+    classifier, model = dataset.classifier, dataset.classifier.adapter.model
+    if is_a(final_step(model), "sklearn.base", "OutlierMixin"):
+        name = classifier.adapter.name
+    elif is_statsmodels(model) or unwrapped(model) is not model:
+        name = type(model).__name__
+    else:
+        return set()
+    spellings: list[Iterable[Any]] = [classifier.names, range(len(classifier.names))]
+    if dataset.target is not None:
+        spellings.append(sorted_labels(dataset.frame[dataset.target].dropna().unique().tolist()))
+    return {_subject(name, classes, dataset) for classes in spellings}
 
 
 def _open(path: Path) -> sqlite3.Connection:

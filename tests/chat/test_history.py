@@ -1,3 +1,4 @@
+import hashlib
 import sqlite3
 from contextlib import closing
 
@@ -5,7 +6,7 @@ import pytest
 
 import mea
 from mea.chat.history import History
-from tests.known import agent, reviewer
+from tests.known import agent, loans, reviewer
 
 
 @pytest.fixture(scope="module")
@@ -101,3 +102,46 @@ def test_a_newer_or_foreign_database_is_left_alone(dataset, tmp_path, statement,
     with pytest.raises(mea.MeaError, match=said):
         History(file, dataset)
     assert file.read_bytes() == before
+
+
+def detector(rows):
+    from sklearn.svm import OneClassSVM
+
+    return OneClassSVM().fit(rows), rows, {}
+
+
+def logit(rows):
+    formulas = pytest.importorskip("statsmodels.formula.api")
+    rows = rows.assign(late=[0, 1] * (len(rows) // 2))
+    model = formulas.logit("late ~ debt + income", rows).fit(disp=0)
+    return model, rows.assign(late=rows["late"].map({0: "no", 1: "yes"})), {"target": "late"}
+
+
+def parallel(rows):
+    torch = pytest.importorskip("torch")
+    return torch.nn.DataParallel(torch.nn.Linear(2, 2)), rows, {}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("make", "name", "classes"),
+    [
+        (detector, "OneClassSVM", ["0", "1"]),
+        (logit, "BinaryResultsWrapper", ["no", "yes"]),
+        (parallel, "DataParallel", ["0", "1"]),
+    ],
+)
+def test_chats_that_the_first_release_filed_by_other_names_open(
+    make, name, classes, dataset, tmp_path
+):
+    model, rows, options = make(loans()[["debt", "income"]].dropna().head(100))
+    (other := History(file := tmp_path / "chats.sqlite", dataset)).touch("other", "ann")
+    other.touch("old", "ann")
+    other.put("old", "step", "1", {"output": "Why?"})
+    subject = hashlib.sha256(repr((name, classes, [*rows])).encode()).hexdigest()[:16]
+    with closing(sqlite3.connect(file, isolation_level=None)) as database:
+        database.execute("UPDATE chats SET subject = ? WHERE id = 'old'", [subject])
+    history = History(file, mea.Agent(model, rows, llm="none", **options).dataset)
+    assert listed(history, "ann") == ["old"] and listed(other, "ann") == ["other"]
+    history.touch("old", "ann")
+    assert history.items("old", "step") == {"1": {"output": "Why?"}}
