@@ -271,7 +271,7 @@ def test_a_workbook_holds_reasons_changes_and_letters_as_text(data, capsys):
     reasons = pd.read_csv(batch(data, "why.csv", *more[2:]))
     assert [line["reasons"] for line in lines] == [*reasons["reasons"]]
     assert lines[12]["reason_1"] == "debt" and lines[12]["changes"].startswith("debt: ")
-    assert "Your debt, at 27, is too high." in lines[12]["text"]
+    assert "Debt: 27, which is too high." in lines[12]["text"]
     assert any("income is protected" in (line["notes"] or "") for line in lines)
     assert not any("protected" in line["text"] for line in lines)
     written = file.read_bytes()
@@ -375,3 +375,13 @@ def test_a_row_that_the_model_fails_on_is_kept_only_if_it_may_belong(tmp_path, m
     found = answers(batch(data, "out.jsonl", *more, model=MODEL.format("fussy")))
     failed = {each.request.row_ids[0]: bool(each.error) for each in found}
     assert failed == {5: False, 200: True, 201: False}
+
+
+def test_an_unusual_change_is_marked_in_the_changes_column():
+    answer = agent().explain("flip", rows=[12])
+    finding = answer.findings[0]
+    assert "unusual" not in _flat(answer)["changes"]
+    finding.details = {"unusual": [["debt", "age"]] + [[] for _ in finding.outcomes[1:]]}
+    assert (
+        _flat(answer)["changes"].count("unusual: next to no real case combines debt and age") == 1
+    )

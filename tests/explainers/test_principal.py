@@ -83,7 +83,7 @@ def test_the_words_follow_the_favourable_class_and_the_descriptions():
     assert worded(asked) == [
         "card debt (too high at 27 euros; approved cases typically have 16.7 euros)"
     ]
-    assert worded(asked, 13)[0].startswith("card debt is low (14 euros; declined rows")
+    assert worded(asked, 13)[0].startswith("card debt (low at 14 euros; declined cases")
 
 
 def test_categories_and_missing_values():

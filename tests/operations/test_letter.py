@@ -94,10 +94,11 @@ def test_subjects_agree_with_their_verbs(label, said):
 
 
 def test_only_the_reasons_are_offered_as_changes():
-    asked = lender()
-    found = letter(asked, [2])
+    rich = loans()["income"].quantile(0.9)
+    asked = lender(lambda rows: expit(rows["debt"] - 25 - 5 * (rows["income"] > rich)))
+    found = letter(asked)
     reasons = {part.feature for part in found.principal.parts}
-    assert any({*each} - reasons for each in asked.explain("flip", rows=[2]).findings[0].options)
+    assert any({*each} - reasons for each in asked.explain("flip", rows=[12]).findings[0].options)
     assert found.options and all({*option} <= reasons for option in found.options)
 
 
