@@ -14,6 +14,7 @@ import pytest
 
 import mea
 from mea.batch import source
+from mea.batch.records import _flat
 from mea.batch.sharing import together
 from mea.cli import batch as cli
 from mea.cli.main import main
@@ -21,6 +22,7 @@ from mea.operations.answering import answer
 from mea.progress import Progress
 from tests import known
 from tests.conftest import ROOT
+from tests.known import agent
 
 ROWS = 70
 MODEL = "tests.batch.test_batch:{}"

@@ -42,7 +42,7 @@ def test_ask_prints_the_answer_as_json(capsys):
 def test_a_model_can_be_a_function_in_a_module(folder, capsys):
     (folder / "scoring.py").write_text("def decide(rows):\n    return rows.debt > 22\n")
     assert main(["ask", "Why row 12?", *SOURCE, "--model", "scoring:decide"]) == 0
-    assert "**debt** is 27" in capsys.readouterr().out
+    assert "**debt** (high at 27" in capsys.readouterr().out
 
 
 def test_inspect_reads_a_config_saved_on_windows_from_another_folder(folder, monkeypatch, capsys):
