@@ -42,6 +42,10 @@ def agent(model=risk, data=None, **options):
     return mea.Agent(model, loans() if data is None else data, **options)
 
 
+def asking(row=12, kind="most_responsible"):
+    return mea.Request(operations=[kind], row_ids=[row])
+
+
 def why(agent, row=12, kind="most_responsible"):
     return agent.explain(kind, rows=[row]).findings[0]
 

@@ -3,15 +3,17 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 
+import pytest
+
 from mea.backbones.scripted import Scripted
 from tests.chat.held import Held
-from tests.known import agent, loans, risk
+from tests.known import agent, asking, loans, risk
 
 
 def test_steps_are_streamed_before_the_answer():
     async def collect():
         asked = agent(llm=Scripted({"plan": ["shap", "lime"]}, {"parts": ["income"]}))
-        return [event async for event in asked.conversation().stream("Why row 12?")]
+        return [event async for event in asked.conversation().stream(asking(12))]
 
     *steps, answer = asyncio.run(collect())
     done = {step.name: step.output for step in steps if step.done}
@@ -31,7 +33,7 @@ def test_cancelling_stops_the_work():
         return risk(rows)
 
     async def cancel(chat):
-        task = asyncio.create_task(chat.ask_async("Why row 12?"))
+        task = asyncio.create_task(chat.ask_async(asking(12)))
         await asyncio.to_thread(entered.wait, 30)
         task.cancel()
         await asyncio.wait([task])
@@ -40,18 +42,19 @@ def test_cancelling_stops_the_work():
     armed.set()
     asyncio.run(cancel(chat))
     released.set()
-    assert chat.ask("Why row 4000?").error  # waits for the first question to end
+    assert chat.ask(asking(4000)).error  # waits for the first question to end
     assert len(calls) == 1
 
 
+@pytest.mark.slow
 def test_a_question_that_was_cancelled_is_not_followed_up():
     async def leave_after_a_step(chat):
-        async with aclosing(chat.stream("Why row 13?")) as events:
+        async with aclosing(chat.stream(asking(13))) as events:
             await anext(events)
 
     model = Held()
     chat = agent(model).conversation()
-    chat.ask("Predict row 12")
+    chat.ask(asking(12, "predict"))
     model.hold()
     threading.Timer(0.2, model.release).start()
     asyncio.run(leave_after_a_step(chat))
@@ -60,12 +63,13 @@ def test_a_question_that_was_cancelled_is_not_followed_up():
 
 def test_every_form_works_inside_a_running_loop_as_in_a_notebook():
     async def cell(chat):
-        return chat.ask("Predict row 12"), await chat.ask_async("Predict row 12")
+        return chat.ask(asking(12, "predict")), await chat.ask_async(asking(12, "predict"))
 
     plain, awaited = asyncio.run(cell(agent().conversation()))
     assert plain == awaited and plain.findings
 
 
+@pytest.mark.slow
 def test_threads_share_an_agent_and_get_the_answers_of_one_thread():
     asked, questions = agent(), [f"Why row {row}?" for row in range(6)]
     with ThreadPoolExecutor(6) as pool:
@@ -73,9 +77,19 @@ def test_threads_share_an_agent_and_get_the_answers_of_one_thread():
     assert together == list(map(agent().ask, questions))
 
 
+@pytest.mark.slow
 def test_a_row_can_be_named_by_its_place_in_the_last_list():
     chat = agent().conversation()
     listed = [each["row"] for each in chat.ask("Who has the highest debt?").findings[0].table]
     assert listed == loans()["debt"].nlargest(5).index.tolist()
     assert chat.ask("Why the second one?").request.row_ids == [listed[1]]
     assert chat.ask("And the last one?").request.row_ids == [listed[-1]]
+
+
+@pytest.mark.slow
+@pytest.mark.xfail(strict=True, reason="The refused question is repeated, without its row.")
+def test_a_refused_question_is_not_followed_up():
+    chat = agent().conversation()
+    first = chat.ask("Why row 12?")
+    assert "no row 4000" in chat.ask("Predict row 4000").error
+    assert chat.ask("Do it again").findings == first.findings

@@ -22,7 +22,8 @@ def test_a_poor_claim_is_improved_and_keeps_its_own_score():
 
 
 def test_without_improve_a_poor_claim_is_reported_as_not_found():
-    answer = agent(llm=Scripted(SHAP, {"parts": ["n1"]}), improve=False).ask("Why row 12?")
+    asked = agent(llm=Scripted(SHAP, {"parts": ["n1"]}), improve=False)
+    answer = asked.explain("most_responsible", [12])
     assert (named(answer.findings[0]), answer.findings[0].check.verdict) == (["n1"], "not found")
     assert "comes out as “not found”" in answer.text
     assert named(answer.findings[0].principal) == ["debt"]
@@ -36,7 +37,7 @@ def test_tasks_are_carried_out_and_reach_the_actor():
         {"thought": "Debt causes ruin."},
         {"parts": ["debt"]},
     )
-    answer = agent(llm=backbone).ask("Why row 12?")
+    answer = agent(llm=backbone).explain("most_responsible", [12])
     assert (answer.findings[0].strategy, answer.findings[0].fallback) == ("autonomous", None)
     assert "the other:" in backbone.prompts[2].user
     assert "noted in grounding, noted in comparison" in backbone.prompts[-1].user
@@ -60,7 +61,7 @@ def test_the_critic_has_both_agents_try_again():
 
 @pytest.mark.parametrize("parts", [["invented"], [], ["debt", "income", "age"]])
 def test_an_invalid_claim_falls_back_and_says_so(parts):
-    answer = agent(llm=Scripted(SHAP, {"parts": parts})).ask("Why row 12?")
+    answer = agent(llm=Scripted(SHAP, {"parts": parts})).explain("most_responsible", [12])
     assert named(answer.findings[0]) == ["debt", "income"]
     assert "was not used" in answer.text
 
@@ -74,5 +75,5 @@ def test_cells_stay_quoted_in_prompts():
 
 
 def test_an_answer_round_trips_through_json():
-    answer = agent(threshold=0.3).ask("Why row 12?")
+    answer = agent(threshold=0.3).explain("most_responsible", [12])
     assert mea.Answer.model_validate_json(answer.model_dump_json()) == answer

@@ -77,7 +77,7 @@ def test_any_path_through_the_grammar_is_valid_and_repeats_nothing(vocabulary, o
 
 
 def test_a_model_that_cannot_be_loaded_gives_a_stated_fallback(tmp_path):
-    answer = agent(llm=f"hf/{tmp_path}/absent").ask("Why row 12?")
+    answer = agent(llm=f"hf/{tmp_path}/absent").explain("most_responsible", [12])
     assert named(answer.findings[0]) == ["debt", "income"]
     assert "could not be downloaded or loaded" in answer.text
 

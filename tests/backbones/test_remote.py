@@ -96,7 +96,8 @@ def reply_from(url, schema, name="openai/m", seconds=30, user="Go on.", progress
 def test_a_failure_gives_a_stated_fallback(mock, reply, reason, requests):
     mock.replies = [reply]
     limits = mea.Limits(llm_seconds=1 if reply is None else 30)
-    answer = agent(llm="openai/m", llm_base_url=mock.url, limits=limits).ask("Why row 12?")
+    asked = agent(llm="openai/m", llm_base_url=mock.url, limits=limits)
+    answer = asked.explain("most_responsible", [12])
     assert named(answer.findings[0]) == ["debt", "income"]
     assert reason in answer.findings[0].fallback
     assert "was not used" in answer.text

@@ -23,10 +23,22 @@ from mea.progress import Progress
 from tests import known
 from tests.conftest import ROOT
 from tests.known import agent
+from tests.operations.bank import predicted, where
 
 ROWS = 70
 MODEL = "tests.batch.test_batch:{}"
 SAMPLES = Path(__file__).parent / "samples"
+CONDITIONS = {
+    "row 12": {"row_ids": [12]},
+    "rows 0, 1 and 12": {"row_ids": [0, 1, 12]},
+    "age over 60": {"filters": [where("age", ">", 60)]},
+    "age over 60 and predicted 1": {"filters": [where("age", ">", 60), predicted(1)]},
+    "age over 66 and predicted 1": {"filters": [where("age", ">", 66), predicted(1)]},
+    "predicted declined": {"filters": [predicted("declined")]},
+    "predicted declined and age over 90": {
+        "filters": [predicted("declined"), where("age", ">", 90)]
+    },
+}
 
 
 def fussy(rows):
@@ -44,6 +56,17 @@ def slow(rows):
 def data(tmp_path):
     known.loans().head(ROWS).to_csv(file := tmp_path / "loans.csv", index=False)
     return file
+
+
+@pytest.fixture
+def known_conditions(monkeypatch):
+    """`--where` is looked up, for tests of what happens after it is read."""
+
+    def understand(agent, question):
+        words = question.removeprefix("Show the rows where ")
+        return mea.Request(operations=["show"], **CONDITIONS[words])
+
+    monkeypatch.setattr(mea.Agent, "understand", understand)
 
 
 def command(data, out, *more, model="tests.known:risk"):
@@ -120,13 +143,14 @@ def test_bad_rows_are_recorded_and_spoil_no_others(data, capsys):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("known_conditions")
 def test_a_file_too_large_to_hold_is_explained_against_a_sample(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(source, "HELD_BYTES", 20_000)
     monkeypatch.setattr("mea.io.tables.table_file._PIECE", 8000)
     frame = known.loans(1000).assign(name=lambda rows: "A" + rows.index.astype(str))
     frame.to_csv(data := tmp_path / "loans.csv", index=False)
-    where = "--where", "age over 66 and predicted 1"
-    found = answers(batch(data, "out.jsonl", "--id-column", "name", *where))
+    more = "--where", "age over 66 and predicted 1"
+    found = answers(batch(data, "out.jsonl", "--id-column", "name", *more))
     wanted = frame[(frame["age"] > 66) & (known.declined(frame) == 1)]
     assert [each.findings[0].row_id for each in found] == [*wanted["name"]]
     assert [each.findings[0].check.before for each in found] == pytest.approx(known.risk(wanted))
@@ -196,9 +220,9 @@ def test_nothing_else_is_overwritten(data, capsys):
 @pytest.mark.parametrize(
     ("more", "told"),
     [
-        (["--where", "height over 3"], "not understood"),
-        (["--where", "age over 200"], "No row meets"),
-        (["--where", "row 999"], "no row 999"),
+        pytest.param(["--where", "height over 3"], "not understood", marks=pytest.mark.slow),
+        pytest.param(["--where", "age over 200"], "No row meets", marks=pytest.mark.slow),
+        pytest.param(["--where", "row 999"], "no row 999", marks=pytest.mark.slow),
         (["--kind", "misleading"], "true labels"),
         (["--kind", "letter"], "Set favourable"),
         (["--out", "reasons.txt"], ".jsonl"),
@@ -222,6 +246,7 @@ def test_texts_and_pictures(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("known_conditions")
 def test_a_real_language_model(data, small_llm):
     (found,) = answers(batch(data, "out.jsonl", "--llm", small_llm, "--where", "row 12"))
     assert found.findings[0].fallback is None and known.named(found.findings[0])[0] == "debt"
@@ -235,6 +260,7 @@ def test_each_engine_writes_what_one_process_does(data, engine):
     assert (data.parent / "spread.jsonl").read_bytes() == batch(data).read_bytes()
 
 
+@pytest.mark.slow
 def test_output_of_version_1_opens_and_its_run_is_known(tmp_path):
     folder = shutil.copytree(SAMPLES / "format-1", tmp_path / "run")
     lines = (folder / "out.jsonl").read_bytes().splitlines()
@@ -247,6 +273,7 @@ def test_output_of_version_1_opens_and_its_run_is_known(tmp_path):
     assert len(lines) == 2
 
 
+@pytest.mark.slow
 def test_reasons_of_the_first_release_are_kept_but_never_added_to(tmp_path, capsys):
     folder = shutil.copytree(SAMPLES / "format-1", tmp_path / "run")
     arguments = command(folder / "loans.csv", "out.jsonl", "--where", "rows 12 and 13")
@@ -302,7 +329,7 @@ def with_a_rare_row(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("out", "where", "before", "after", "told"),
+    ("out", "condition", "before", "after", "told"),
     [
         ("out.csv", "age over 60", 0.1, 0.9, "row 7 was approved, and is now declined"),
         ("out.parquet", "age over 60", 0.1, 0.3, "row 7 had an output of 0.9, and now has 0.7"),
@@ -312,12 +339,14 @@ def with_a_rare_row(tmp_path, monkeypatch):
         ("out.csv", "predicted declined and age over 90", 0.1, 0.9, "lacks row 7"),
     ],
 )
+@pytest.mark.usefixtures("known_conditions")
+@pytest.mark.slow
 def test_rows_of_another_model_are_not_kept(
-    with_a_rare_row, monkeypatch, capsys, out, where, before, after, told
+    with_a_rare_row, monkeypatch, capsys, out, condition, before, after, told
 ):
     folder = with_a_rare_row.parent
     (folder / "mea.toml").write_text('class_names = ["approved", "declined"]')
-    more = "--kind", "predict", "--where", where, "--config", str(folder / "mea.toml")
+    more = "--kind", "predict", "--where", condition, "--config", str(folder / "mea.toml")
     arguments = command(with_a_rare_row, out, *more, model=MODEL.format("rare_rule"))
     monkeypatch.setitem(RARE, "risk", before)
     assert main(arguments) == main(arguments)
@@ -330,6 +359,7 @@ def test_rows_of_another_model_are_not_kept(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", sorted({*cli.KINDS} - {"concept"}))
+@pytest.mark.usefixtures("known_conditions")
 def test_a_run_of_any_kind_is_taken_up_again(tmp_path, kind):
     frame = known.loans().head(ROWS)
     frame.assign(y=known.declined(frame) ^ (frame.index < 2)).to_csv(
@@ -367,6 +397,7 @@ def test_without_a_condition_no_words_are_read(data, monkeypatch):
     assert ids(batch(data, "out.jsonl", "--kind", "predict")) == [*range(ROWS)]
 
 
+@pytest.mark.usefixtures("known_conditions")
 def test_a_row_that_the_model_fails_on_is_kept_only_if_it_may_belong(tmp_path, monkeypatch):
     monkeypatch.setattr(source, "HELD_BYTES", 3000)
     frame = known.loans(300).assign(age=30)

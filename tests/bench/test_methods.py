@@ -43,6 +43,7 @@ def test_only_the_product_may_run_the_model_to_answer_a_guess(lender):
     assert [np.mean([s.score for s in each]) for each in found.values()] == [0.5, 1]
 
 
+@pytest.mark.slow
 def test_a_misread_wording_scores_nothing(lender, monkeypatch):
     questions = "Why row 12?", "What mattered least for row 12?"
     monkeypatch.setattr("mea.bench.methods.paraphrases", lambda request: questions)

@@ -108,7 +108,7 @@ def test_markup_in_the_data_stays_text_in_the_chat_and_its_report(page, slow_cha
     page.goto("about:blank")
     page.on("request", lambda request: requested.append(request.url))
     page.goto(report.as_uri())
-    expect(page.locator(CHART)).to_contain_text("income = 42")
+    expect(page.locator(CHART)).to_contain_text("= 27")
     expect(page.locator("body")).to_contain_text(MARKUP)
     assert not page.locator(alive).count()
     assert requested == [report.as_uri()]

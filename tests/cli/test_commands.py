@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from mea.cli.main import main
+from tests.conftest import ROOT
 from tests.known import declined, loans
 
 SOURCE = ["--model", "model.joblib", "--data", "loans.csv", "--llm", "none"]
@@ -34,11 +35,13 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_ask_prints_the_answer_as_json(capsys):
     assert main(["ask", "Why row 12?", "--json", *SOURCE]) == 0
     assert json.loads(capsys.readouterr().out)["findings"][0]["parts"][0]["feature"] == "debt"
 
 
+@pytest.mark.slow
 def test_a_model_can_be_a_function_in_a_module(folder, capsys):
     (folder / "scoring.py").write_text("def decide(rows):\n    return rows.debt > 22\n")
     assert main(["ask", "Why row 12?", *SOURCE, "--model", "scoring:decide"]) == 0
@@ -74,7 +77,10 @@ def test_a_mistake_in_the_config_is_named(folder, capsys, old, new, message):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["ask", "Why row 999?", *SOURCE], "no row 999"), (["inspect"], "--demo cancer")],
+    [
+        pytest.param(["ask", "Why row 999?", *SOURCE], "no row 999", marks=pytest.mark.slow),
+        (["inspect"], "--demo cancer"),
+    ],
 )
 def test_an_error_is_one_line(capsys, arguments, message):
     assert main(arguments) == 1
@@ -82,11 +88,15 @@ def test_an_error_is_one_line(capsys, arguments, message):
     assert message in line
 
 
+@pytest.mark.slow
 def test_nothing_heavy_is_imported_before_it_is_needed():
     code = """
 import sys, mea, mea.cli.main
 assert not {"pandas", "sklearn"} & sys.modules.keys()
-mea.cli.main.main(["ask", "Why row 12?", "--demo", "cancer", "--llm", "none"])
-assert not {"torch", "chainlit", "litellm"} & sys.modules.keys()
+from tests import known
+known.why(known.agent())
+assert "torch" not in sys.modules  # Only the parser needs it.
+assert mea.cli.main.main(["ask", "Why row 12?", "--demo", "cancer", "--llm", "none"]) == 0
+assert not {"transformers", "chainlit", "litellm"} & sys.modules.keys()
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

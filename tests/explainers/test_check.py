@@ -66,7 +66,8 @@ def test_effects_that_cancel_are_not_least_responsible():
 
 def test_the_commonest_category_can_be_the_reason():
     data = loans().assign(city=np.where(np.arange(400) % 3 == 2, "female", "male"))
-    answer = agent(lambda rows: np.where(rows.city == "male", 0.9, 0.1), data).ask("Why row 12?")
+    asked = agent(lambda rows: np.where(rows.city == "male", 0.9, 0.1), data)
+    answer = asked.explain("most_responsible", [12])
     finding = answer.findings[0]
     assert (named(finding), finding.check.rests_on) == (["city"], ["second"])
     assert (finding.check.paper_score, finding.check.verdict) == (0, "confirmed")

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 import torch
 from sklearn.tree import DecisionTreeClassifier
 
@@ -16,6 +17,7 @@ def of(asked):
     return fingerprints(asked.dataset)
 
 
+@pytest.mark.slow
 def test_they_are_the_same_in_another_process():
     script = (
         "import json; from tests.known import agent; from mea.inputs.fingerprint import *;"

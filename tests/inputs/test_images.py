@@ -140,7 +140,7 @@ def test_a_rotated_picture_is_read_as_it_is_shown(asked):
     exif = Image.Exif()
     exif[0x0112] = 6
     lying = saved(photo(44).transpose(Image.Transpose.ROTATE_90), exif=exif)
-    finding = asked.ask("Why?", image=lying).findings[0]
+    finding = asked.ask("", image=lying).findings[0]
     assert (finding.size, covers(finding.parts[0].box, 44, 8)) == ((64, 48), 1)
 
 

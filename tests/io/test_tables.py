@@ -119,6 +119,7 @@ def test_a_long_file_full_of_accents_stays_utf_8(tmp_path):
     st.sampled_from(",;\t|"),
     st.integers(1, 30),
 )
+@pytest.mark.slow
 def test_cells_and_their_lines_do_not_depend_on_where_blocks_end(rows, separator, size):
     text = pd.DataFrame(rows, columns=[*"abc"]).to_csv(index=False, sep=separator)
     text = text.replace("\r\n", "\n")
@@ -191,6 +192,7 @@ def test_a_cell_that_is_no_number_is_named_or_in_pieces_set_apart(tmp_path):
     st.lists(st.integers(-(10**8), 10**8), min_size=2, max_size=9),
     st.sampled_from([(",", "."), (";", ","), ("\t", ","), ("\t", ".")]),
 )
+@pytest.mark.slow
 def test_numbers_come_back_as_they_were_saved(tmp_path_factory, cents, marks):
     frame = pd.DataFrame({"amount": np.array(cents) / 100, "name": "x"})
     file = tmp_path_factory.getbasetemp() / "numbers.csv"

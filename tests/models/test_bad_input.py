@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import mea
-from tests.known import agent, declined, loans, risk
+from tests.known import agent, asking, declined, loans, risk
 
 NUMBERS = loans().drop(columns="city")
 MODEL = LogisticRegression(max_iter=500).fit(NUMBERS, declined(NUMBERS))
@@ -37,9 +37,9 @@ def test_a_bad_argument_is_named(arguments, message):
 
 def test_an_unknown_row_gets_the_nearest_and_the_conversation_goes_on():
     chat = agent(data=loans().drop(index=[20, 21])).conversation()
-    assert "19, 22" in chat.ask("Why row 20?").error
-    assert "from 0 to 399" in chat.ask("Why row 4000?").text
-    assert chat.ask("Why row 12?").findings
+    assert "19, 22" in chat.ask(asking(20)).error
+    assert "from 0 to 399" in chat.ask(asking(4000)).text
+    assert chat.ask(asking(12)).findings
 
 
 @pytest.mark.parametrize("failure", [lambda: 1 / 0, lambda: np.nan])
@@ -47,9 +47,9 @@ def test_a_model_that_breaks_later_gives_a_message(failure):
     broken = []
     chat = agent(lambda rows: risk(rows) * (failure() if broken else 1)).conversation()
     broken.append(True)
-    assert chat.ask("Why row 12?").error.startswith("The model r")
+    assert chat.ask(asking(12)).error.startswith("The model r")
     broken.clear()
-    assert chat.ask("Why row 12?").error is None
+    assert chat.ask(asking(12)).error is None
 
 
 def test_a_question_past_the_limit_is_refused():

@@ -80,7 +80,7 @@ def test_boosters_get_their_own_levels_from_shuffled_text_columns(model):
 def test_a_missing_value_can_be_the_reason():
     data = NUMBERS.assign(income=NUMBERS.income.mask(NUMBERS.index % 4 == 0))
     model = HistGradientBoostingClassifier(max_iter=20).fit(data, data.income.isna())
-    assert "**income** is not recorded" in agent(model, data).ask("Why row 12?").text
+    assert "**income** is not recorded" in agent(model, data).explain("most_responsible", [12]).text
 
 
 def test_native_boosters_with_one_column_of_output():
@@ -106,7 +106,8 @@ def test_as_many_columns_as_classes_and_labels_that_are_not_positions(labels):
 
 
 def test_a_saturated_probability_is_explained_in_log_odds():
-    answer = agent(lambda rows: expit(10 + 0.4 * (rows.debt - 20) + 0.01 * rows.n1)).ask("why #12")
+    asked = agent(lambda rows: expit(10 + 0.4 * (rows.debt - 20) + 0.01 * rows.n1))
+    answer = asked.explain("most_responsible", [12])
     finding = answer.findings[0]
     assert (named(finding)[0], finding.effect_unit) == ("debt", "log-odds")
     assert finding.check.verdict == "confirmed"
@@ -131,7 +132,7 @@ def test_a_wrappers_cut_off_decides(model):
 
 
 def test_scores_are_never_called_percentages():
-    answer = agent(LinearSVC().fit(NUMBERS, LABELS), NUMBERS).ask("Why row 12?")
+    answer = agent(LinearSVC().fit(NUMBERS, LABELS), NUMBERS).explain("most_responsible", [12])
     assert named(answer.findings[0])[0] == "debt"
     assert "score" in answer.text
     assert "%" not in answer.text
@@ -139,7 +140,7 @@ def test_scores_are_never_called_percentages():
 
 
 def test_labels_alone_are_called_coarse():
-    answer = agent(declined).ask("Why row 12?")
+    answer = agent(declined).explain("most_responsible", [12])
     assert "debt" in named(answer.findings[0])
     assert "coarse" in answer.text
     assert "probability" not in answer.text
@@ -183,16 +184,19 @@ def test_regressors_and_multi_label_models_are_refused(model, word):
         agent(model, NUMBERS, class_names=None)
 
 
+@pytest.mark.slow
 def test_a_wide_table_keeps_to_its_budget_and_is_called_rough():
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 400))).add_prefix("c")
     data.loc[12, "c7"] = 3
     limits = mea.Limits(model_calls=6000)
-    answer = agent(lambda rows: expit(rows.c7), data, limits=limits).ask("Why row 12?")
+    asked = agent(lambda rows: expit(rows.c7), data, limits=limits)
+    answer = asked.explain("most_responsible", [12])
     assert answer.findings[0].model_calls <= 6000
     assert named(answer.findings[0])[0] == "c7"
     assert "rough" in answer.text
 
 
+@pytest.mark.slow
 def test_a_slow_model_gets_fewer_calls():
     slow = agent(
         lambda rows: time.sleep(0.002 * len(rows)) or risk(rows), limits=mea.Limits(model_seconds=2)
@@ -204,13 +208,15 @@ def test_a_slow_model_gets_fewer_calls():
 
 def test_the_same_question_gets_the_same_answer():
     first, second = agent(), agent()
-    first.ask("Why row 3?")
-    assert first.ask("Why row 12?") == first.ask("Why row 12?") == second.ask("Why row 12?")
+    why(first, 3)
+    once, twice, fresh = (each.explain("most_responsible", [12]) for each in (first, first, second))
+    assert once == twice == fresh
 
 
 def test_near_ties_are_called_ties():
     data = loans().assign(n1=lambda d: d.debt)
-    answer = agent(lambda rows: expit(0.2 * (rows.debt + rows.n1 - 40)), data).ask("Why row 12?")
+    asked = agent(lambda rows: expit(0.2 * (rows.debt + rows.n1 - 40)), data)
+    answer = asked.explain("most_responsible", [12])
     assert sorted(answer.findings[0].ties[0]) == ["debt", "n1"]
     assert "tie" in answer.text
 
@@ -222,7 +228,8 @@ def test_under_a_low_cut_off_reasons_are_given_against_approved_rows():
     def default(rows):
         return expit(-2.4 + 0.3 * (rows.debt - 20) - 0.05 * (rows.income - 50))
 
-    answer = agent(default, data, threshold=0.03).ask("Why was row 12 declined?")
+    asked = agent(default, data, threshold=0.03)
+    answer = asked.explain("most_responsible", [12], assumed="declined")
     finding = answer.findings[0]
     assert (finding.predicted, named(finding)[0]) == ("declined", "debt")
     assert finding.check.after < 0.03 < finding.check.before
@@ -248,7 +255,7 @@ def test_named_groups_are_masked_together():
     )
     assert why(asked).parts[0].columns == ["debt", "n1"]
     text = asked.explain("least_responsible", rows=[12]).text
-    assert "does not use" in text
+    assert "did not move the model in the ways tried" in text
     assert "does not matter" not in text
 
 

@@ -34,14 +34,12 @@ def open_bank(model=known.risk, data=None, **options):
 bank = cache(open_bank)
 
 
-def ask(question, agent=None):
-    answer = (agent or bank()).ask(question)
-    assert answer.error is None, answer.error
-    return answer
+def ask(kind, named=(), agent=None, **fields):
+    return (agent or bank()).explain(kind, named, **fields)
 
 
-def found(question, agent=None):
-    (finding,) = ask(question, agent).findings
+def found(kind, named=(), agent=None, **fields):
+    (finding,) = ask(kind, named, agent, **fields).findings
     return finding
 
 
@@ -51,3 +49,14 @@ def column(finding, key):
 
 def where(feature, op, value, join="and"):
     return {"on": "feature", "feature": feature, "op": op, "value": value, "join": join}
+
+
+def predicted(name, join="and"):
+    return {"on": "prediction", "op": "==", "value": name, "join": join}
+
+
+def change(feature, action, value, percent=False):
+    return {"feature": feature, "action": action, "value": value, "percent": percent}
+
+
+FEMALE, MALE = where("sex", "==", "female"), where("sex", "==", "male")

@@ -38,7 +38,7 @@ def agent(request, tmp_path_factory):
         return known.reviewer()
     data = rows().head(150)[["debt", "income", "age", "sex", "outcome"]]
     if request.param == "table":
-        return known.agent(data=data, target="outcome")
+        return known.agent(data=data, target="outcome", favourable="approved")
     return known.agent(known.declined, data, target="outcome", class_names=None)
 
 

@@ -7,29 +7,34 @@ from markdown_it import MarkdownIt
 from mea.operations.answering import charts
 from mea.results import Answer
 from tests import known
-from tests.operations.bank import ask, bank, column
+from tests.operations.bank import (
+    ask,
+    bank,
+    column,
+    where,
+)
 
-DRAWN = """
-What does the model predict by sex?
-What are the true labels?
-How many rows by city?
-What is the distribution of income?
-Average income by sex
-What is the distribution of housing?
-AUC by city
-Show the confusion matrix
-Which features matter most?
-Which features interact?
-How does the prediction vary with debt?
-How does the prediction vary with city?
-How does the prediction vary with opened?
-Why are people with debt over 26 declined?
-"""
+DRAWN = [
+    ("predict", {"by": "sex"}),
+    ("labels", {}),
+    ("count", {"by": "city"}),
+    ("statistic", {"features": ["income"]}),
+    ("statistic", {"features": ["income"], "statistic": "mean", "by": "sex"}),
+    ("statistic", {"features": ["housing"]}),
+    ("score", {"metric": "auc", "by": "city"}),
+    ("score", {"metric": "confusion"}),
+    ("importance", {}),
+    ("interactions", {}),
+    ("sweep", {"features": ["debt"]}),
+    ("sweep", {"features": ["city"]}),
+    ("sweep", {"features": ["opened"]}),
+    ("most_responsible", {"filters": [where("debt", ">", 26)], "assumed": "declined"}),
+]
 
 
-@pytest.mark.parametrize("question", DRAWN.strip().splitlines())
-def test_a_chart_is_drawn_and_the_answer_survives_json(question):
-    answer = ask(question)
+@pytest.mark.parametrize(("kind", "fields"), DRAWN)
+def test_a_chart_is_drawn_and_the_answer_survives_json(kind, fields):
+    answer = ask(kind, **fields)
     assert charts(answer)[0].to_dict()["data"]
     assert Answer.model_validate_json(answer.model_dump_json()) == answer
 

@@ -38,18 +38,19 @@ def shortcut(rows):
 
 TABLE = agent(shortcut, loans().assign(y=declined), target="y")
 TEXT = reviewer()
-QUESTIONS = {
-    "most_responsible": "Why did row 4 get this decision?",
-    "least_responsible": "What mattered least for row 4?",
-    "distinctive": "Why was row 4 not given the other class?",
-    "contrast": "Why do rows 4 and 0 get different decisions?",
-    "mask_effect": "Would hiding {part} change the decision for row 4?",
-    "flip": "What would change the decision for row 4?",
-    "misleading": "What misled the model?",
-    "shared_mistake": "Is there one thing that misleads the model on all its wrong rows?",
-    "similar_but_different": "Find two similar rows where it gets one right and one wrong",
-    "narrative": "Tell me the story of row 4",
+ROWS = {
+    "most_responsible": [4],
+    "least_responsible": [4],
+    "distinctive": [4],
+    "contrast": [4, 0],
+    "mask_effect": [4],
+    "flip": [4],
+    "misleading": [],
+    "shared_mistake": [],
+    "similar_but_different": [],
+    "narrative": [4],
 }
+TOP_RIGHT = (0.5, 0, 1, 0.5)
 
 
 @pytest.fixture
@@ -58,10 +59,11 @@ def pictures(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", QUESTIONS)
-def test_each_kind_can_be_asked_in_plain_words_of_each_input(kind, pictures):
-    for asked, part in ((TABLE, "debt"), (TEXT, "'sleep'"), (pictures, "the top right")):
-        answer = asked.ask(QUESTIONS[kind].format(part=part))
+@pytest.mark.parametrize("kind", ROWS)
+def test_each_kind_can_be_asked_of_each_input(kind, pictures):
+    parts = {"features": ["debt"]}, {"words": ["sleep"]}, {"box": TOP_RIGHT}
+    for asked, part in zip((TABLE, TEXT, pictures), parts, strict=True):
+        answer = asked.explain(kind, ROWS[kind], **(part if kind == "mask_effect" else {}))
         assert [finding.kind for finding in answer.findings] == [kind], answer.text
         assert mea.Answer.model_validate_json(answer.model_dump_json()) == answer
         assert all(figure.data for figure in charts(answer))
@@ -94,17 +96,17 @@ def test_mask_effect_is_answered_by_running_the_model(pictures):
 
     assert flips(TEXT, 0, words=["awful"])
     assert not flips(TEXT, 0, words=["the cast"])
-    assert flips(pictures, 4, box=(0.5, 0, 1, 0.5))
+    assert flips(pictures, 4, box=TOP_RIGHT)
     assert not flips(pictures, 4, box=(0, 0, 0.5, 1))
     assert flips(agent(lambda rows: expit(rows.debt - 26)), 12, features=["debt"])
     assert not flips(agent(), 12, features=["age"])
 
 
 def test_change_effect_gives_the_class_after_the_change(pictures):
-    answer = TEXT.ask("What if 'awful' were replaced with 'great' in row 0?")
+    answer = TEXT.explain("change_effect", [0], words=["awful"], replacement="great")
     assert (answer.findings[0].kind, answer.findings[0].predicted) == ("change_effect", "positive")
     assert answer.findings[0].check.paper_score == pytest.approx(expit(4))
-    assert pictures.ask("Paint over the top right of image 4").findings[0].predicted == "plain"
+    assert pictures.explain("change_effect", [4], box=TOP_RIGHT).findings[0].predicted == "plain"
     change = {"feature": "debt", "action": "decrease", "value": 15}
     finding = agent().explain("change_effect", rows=[12], changes=[change]).findings[0]
     assert (finding.original.predicted, finding.predicted) == ("declined", "approved")
@@ -187,7 +189,7 @@ def concept_agent():
 
 def test_the_concept_that_a_network_leans_on():
     asked = concept_agent()
-    finding = asked.ask("Which concept does the model rely on for row 12?").findings[0]
+    finding = asked.explain("concept", [12]).findings[0]
     assert (named(finding), finding.parts[0].value) == (["stripes"], "present")
     assert finding.check.paper_score == pytest.approx(expit(3) - 0.5, abs=0.1)
     assert finding.check.verdict == "confirmed"
@@ -195,14 +197,20 @@ def test_the_concept_that_a_network_leans_on():
 
 
 @pytest.mark.parametrize(
-    ("asked", "question", "message"),
+    ("asked", "kind", "fields", "message"),
     [
-        (agent(), "What misled the model?", "true labels"),
-        (TABLE, "What misled the model on row 4 if its debt were 3?", "under a what-if"),
-        (TEXT, "What misled the model on row 0?", "is right about row 0"),
-        (TABLE, "Which concept does the model rely on for row 12?", "hidden layer"),
-        (TEXT, "Would hiding 'awesome' change the decision for row 0?", "no word"),
+        (agent(), "misleading", {}, "true labels"),
+        (
+            TABLE,
+            "misleading",
+            {"rows": [4], "changes": [{"feature": "debt", "action": "set", "value": 3}]},
+            "under a what-if",
+        ),
+        (TEXT, "misleading", {"rows": [0]}, "is right about row 0"),
+        (TABLE, "concept", {"rows": [12]}, "hidden layer"),
+        (TEXT, "mask_effect", {"rows": [0], "words": ["awesome"]}, "no word"),
     ],
 )
-def test_a_kind_that_does_not_apply_gets_a_message(asked, question, message):
-    assert message in asked.ask(question).error
+def test_a_kind_that_does_not_apply_gets_a_message(asked, kind, fields, message):
+    with pytest.raises(mea.MeaError, match=message):
+        asked.explain(kind, **fields)

@@ -3,8 +3,14 @@
 import pytest
 
 from mea.errors import MeaError
+from mea.request import Request
 from tests import known
-from tests.operations.bank import bank
+from tests.operations.bank import (
+    MALE,
+    bank,
+    change,
+    where,
+)
 
 FIELDS = {
     "by": "sex",
@@ -36,24 +42,30 @@ def test_each_field_changes_the_answer_or_is_refused(kind):
 
 
 @pytest.mark.parametrize(
-    ("question", "reply"),
+    ("kind", "fields", "reply"),
     [
-        ("Accuracy for people over 110", "no rows where age is over 110"),
-        ("Why are people with debt over 900 declined?", "no rows"),
-        ("Accuracy for the city Paris", "Leeds"),
-        ("What if everyone's age were -5?", "never negative"),
-        ("What if everyone's age were 30.5?", "whole numbers"),
-        ("What if nobody rented?", "housing be instead"),
-        ("Top features by city", "one group at a time"),
-        ("Predict rows 3 and 4 by sex", "not both"),
+        ("score", {"filters": [where("age", ">", 110)]}, "no rows where age is over 110"),
+        (
+            "most_responsible",
+            {"filters": [where("debt", ">", 900)], "assumed": "declined"},
+            "no rows",
+        ),
+        ("score", {"filters": [where("city", "==", "Paris")]}, "Leeds"),
+        ("predict", {"changes": [change("age", "set", -5)]}, "never negative"),
+        ("predict", {"changes": [change("age", "set", 30.5)]}, "whole numbers"),
+        ("predict", {"changes": [change("housing_rent", "set", 0)]}, "housing be instead"),
+        ("importance", {"by": "city"}, "one group at a time"),
+        ("predict", {"row_ids": [3, 4], "by": "sex"}, "not both"),
     ],
 )
-def test_bad_input_keeps_the_conversation(question, reply):
+def test_bad_input_keeps_the_conversation(kind, fields, reply):
     chat = bank().conversation()
-    first = chat.ask("Accuracy for men")
-    assert reply in chat.ask(question).error
-    assert chat.ask("Do it again").findings[0].table == first.findings[0].table
+    chat.ask(Request(operations=["score"], filters=[MALE]))
+    before = chat.focus
+    assert reply in chat.ask(Request(operations=[kind], **fields)).error
+    assert chat.focus == before and "sex is male" in before
 
 
 def test_scores_need_labels():
-    assert "true labels" in known.agent().ask("How accurate is the model?").error
+    with pytest.raises(MeaError, match="true labels"):
+        known.agent().explain("score")

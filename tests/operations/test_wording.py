@@ -17,7 +17,8 @@ def finding():
 
 
 def test_an_answer_leads_with_the_decision_in_the_datas_words():
-    text = agent(descriptions={"debt": "debt in thousands"}).ask("Why was row 12 declined?").text
+    asked = agent(descriptions={"debt": "debt in thousands"})
+    text = asked.explain("most_responsible", [12], assumed="declined").text
     lead, verdict, *_ = text.split("\n\n")
     assert "**declined**" in lead
     assert "**debt in thousands** (high at 27; approved cases typically" in lead
@@ -26,8 +27,8 @@ def test_an_answer_leads_with_the_decision_in_the_datas_words():
 
 
 def test_a_false_premise_is_corrected_first():
-    assert agent().ask("Why was row 12 approved?").text.startswith("In fact")
-    assert agent().ask("Why was row 12 not declined?").text.startswith("In fact")
+    assert agent().explain("most_responsible", [12], assumed="approved").text.startswith("In fact")
+    assert agent().explain("distinctive", [12], against="declined").text.startswith("In fact")
 
 
 @pytest.mark.parametrize("sentence", [TRUE, "It was declined due to debt being high (27)."])
@@ -64,14 +65,15 @@ def test_a_false_sentence_is_caught(finding, true, false):
 @pytest.mark.parametrize("sentence", [TRUE, TRUE.replace("above", "below")])
 def test_only_a_true_sentence_is_shown(sentence):
     replies = {"plan": ["shap"]}, {"parts": ["debt"]}, {"sentence": sentence}
-    text = agent(llm=Scripted(*replies, writes=True)).ask("Why row 12?").text
+    text = agent(llm=Scripted(*replies, writes=True)).explain("most_responsible", [12]).text
     assert (sentence in text) == (sentence == TRUE)
 
 
 def test_names_and_cells_stay_text():
     name = "![x](http://127.0.0.1/a.png) <img src=x> | b"
     data = loans().rename(columns={"debt": name})
-    text = agent(lambda rows: risk(rows.rename(columns={name: "debt"})), data).ask("why #12").text
+    asked = agent(lambda rows: risk(rows.rename(columns={name: "debt"})), data)
+    text = asked.explain("most_responsible", [12]).text
     html = MarkdownIt("commonmark").enable("table").render(text)
     assert "a.png" in html
     assert "<img" not in html

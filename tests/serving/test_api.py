@@ -116,7 +116,7 @@ def test_a_question_with_no_answer_is_no_failure(url):
         ({"question": "Why \ud800?"}, 422, "question"),
         ({"question": "Why?", "model": "other.joblib"}, 422, "model"),
         ({"question": "Why?", "conversation": "made up"}, 404, "no such conversation"),
-        ({"question": "Why?", "image": "AAAA"}, 422, "does not read pictures"),
+        ({"question": "Why?", "image": "AAAA"}, 422, "cannot be asked about a picture"),
         ({"question": "x" * 10_001}, 413, "limits.question_characters"),
         ({"question": "x" * 2_000_000}, 413, "limits.question_characters"),
     ],

@@ -123,6 +123,7 @@ def test_a_real_small_model_writes_with_the_facts_held(small_llm):
     assert (story.author, story.report.verdict, fallback) == ("held", "faithful", None)
 
 
+@pytest.mark.slow
 def test_a_real_served_model_revises_criticises_and_reads(llama_server):
     backbone = choose_backbone("openai/smollm", llama_server)
     draft = "Loan duration lowered it."
