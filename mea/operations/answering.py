@@ -100,6 +100,8 @@ def refuse(request: Request, dataset: Dataset) -> None:
             )
     for field in given_fields(request):
         if not (all if field in _SUBJECT else any)(field in fields for fields in taken):
+            if request.row_ids and field in ("by", "versus"):
+                raise MeaError("I can compare groups, or answer for named rows, but not both.")
             how = _REFUSED.get(field, f"with a {field.replace('_', ' ')}")
             raise MeaError(f"I cannot answer that {how}. Ask without it.")
     if request.bands and not request.by:

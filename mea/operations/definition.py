@@ -22,6 +22,8 @@ Need = Literal[
     "reference",
     "challenger",
     "protected",
+    "favourable",
+    "many_rows",
 ]
 
 ANY_INPUT: tuple[InputKind, ...] = get_args(InputKind)
@@ -62,6 +64,9 @@ PLACEHOLDERS = {
 }
 """What an example may hold, and the field of `Request` that each one fills."""
 
+MANY_ROWS = 20
+"""Enough to fit something on half of them, and test it on the rest."""
+
 _MET: dict[Need, Callable[[Dataset], bool]] = {
     "labels": lambda dataset: dataset.has_truth,
     "concepts": lambda dataset: dataset.concepts is not None,
@@ -71,6 +76,8 @@ _MET: dict[Need, Callable[[Dataset], bool]] = {
     "reference": lambda dataset: dataset.has_reference,
     "challenger": lambda dataset: dataset.has_challenger,
     "protected": lambda dataset: bool(dataset.protected),
+    "favourable": lambda dataset: dataset.favourable is not None,
+    "many_rows": lambda dataset: len(dataset.ids.values) >= MANY_ROWS,
 }
 
 

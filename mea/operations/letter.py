@@ -242,12 +242,12 @@ OPERATION = Operation(
     name="letter",
     meaning="the letter for the person whom the decision is about",
     examples=[
-        Example("Write the decision letter for row {row}"),
-        Example("Draft the notice that we send to the person in row {row}"),
-        Example("Write to row {row} to say why they were {decision}"),
-        Example("Give me an adverse action notice for row {row}"),
-        Example("What letter would row {row} get if {change}?"),
-        Example("Draft letters for rows {row} and {other_row}"),
+        Example("Write the decision letter for row {row}", needs=["favourable"]),
+        Example("Draft the notice that we send to the person in row {row}", needs=["favourable"]),
+        Example("Write to row {row} to say why they were {decision}", needs=["favourable"]),
+        Example("Give me an adverse action notice for row {row}", needs=["favourable"]),
+        Example("What letter would row {row} get if {change}?", needs=["favourable"]),
+        Example("Draft letters for rows {row} and {other_row}", needs=["favourable"]),
     ],
     methods=[
         Method(

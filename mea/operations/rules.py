@@ -10,7 +10,7 @@ from mea.errors import MeaError
 from mea.explainers.groups.columns import column_names
 from mea.explainers.groups.patterns import MOST_COLUMNS, Condition, conditions_on
 from mea.metrics.rate import Rate
-from mea.operations.definition import CLASS, Example, Method, Operation
+from mea.operations.definition import CLASS, MANY_ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts
 from mea.rendering.figures import class_name
@@ -20,7 +20,7 @@ from mea.request import Request
 from mea.results import Line, Result
 from mea.words import count, percent, sentences
 
-_RULES, _FEWEST_ROWS, _MOST_ROWS = 6, 20, 8000
+_RULES, _MOST_ROWS = 6, 8000
 _CUTS = 1000  # shared among the columns
 
 Path = list[tuple[Condition, bool]]
@@ -53,9 +53,9 @@ def run(job: Job) -> Rules:
 
     dataset, group = job.dataset, job.group()
     rows = replace(group, positions=group.sample[:_MOST_ROWS])
-    if len(rows.sample) < _FEWEST_ROWS:
+    if len(rows.sample) < MANY_ROWS:
         raise MeaError(
-            f"Finding rules and testing them takes at least {_FEWEST_ROWS} rows, and there are "
+            f"Finding rules and testing them takes at least {MANY_ROWS} rows, and there are "
             f"{len(rows.sample)}."
         )
     names = job.request.features or _read_columns(job)
@@ -160,12 +160,14 @@ OPERATION = Operation(
     name="rules",
     meaning="rules that mimic the model",
     examples=[
-        Example("Can you sum the model up in a few rules?"),
-        Example("Give me {number} rules of thumb for what it does"),
-        Example("Which rules lead to {class}?"),
-        Example("Approximate it with a decision tree"),
-        Example("How far do rules on {column} and {other_column} alone mimic it?"),
-        Example("What rules does it follow for rows with {condition}?"),
+        Example("Can you sum the model up in a few rules?", needs=["many_rows"]),
+        Example("Give me {number} rules of thumb for what it does", needs=["many_rows"]),
+        Example("Which rules lead to {class}?", needs=["many_rows"]),
+        Example("Approximate it with a decision tree", needs=["many_rows"]),
+        Example(
+            "How far do rules on {column} and {other_column} alone mimic it?", needs=["many_rows"]
+        ),
+        Example("What rules does it follow for rows with {condition}?", needs=["many_rows"]),
     ],
     methods=[
         Method(
