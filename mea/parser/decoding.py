@@ -1,6 +1,7 @@
 """The likeliest parses of a message, each with its probability."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,7 @@ Weighted = list[tuple[float, T]]
 _BEAM, _TAGGINGS = 32, 8
 _SLIGHT = 0.004  # a probability not worth following
 _MOST_EMBEDDED = 1500  # candidates; the others are found by their spelling
+_RECENT = 3.0  # in log-odds
 _LINKED = (*STATEMENTS, *COLUMN_ROLES, *CLASS_ROLES)
 _OF_A_COLUMN = ("name", "missing", "recorded", "several", "up", "down")
 
@@ -115,7 +117,8 @@ class Decoder:
             if name is not None:
                 text, about = f"{texts[name]} {text}", (subjects[name] + about) / 2
             span = Span(role, text, literal=literal(message, places[at], is_literal))
-            query = Query(text, role, filler, before, recent)
+            # Several bare numbers are the facts of a new case, and owe nothing to the last one.
+            query = Query(text, role, filler, before, recent if len(places) < 3 else frozenset())
             found.append(_Tagged(span, query, about, relations[at]))
             before = text if role in STATEMENTS else before
         return found
@@ -155,6 +158,10 @@ class Decoder:
         meanings = self._embed([each.text for each in candidates])
         logits = self.linker(vector[None], meanings, linker.evidence(query, candidates)[None])
         links = [*(each.link for each in candidates), None]
+        if not re.search(r"[^\W\d]{2}", query.text):  # A bare number goes on from the last request.
+            columns = [link and link.column for link in links]
+            is_recent = [bool(c and c.kind == "number" and c.name in query.recent) for c in columns]
+            logits = logits + _RECENT * torch.tensor(is_recent)
         return _summed(list(zip(logits[0].softmax(0).tolist(), links, strict=True)))
 
     def _embed(self, texts: Sequence[str]) -> Tensor:

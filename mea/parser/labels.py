@@ -8,9 +8,6 @@ from typing import get_args
 from mea.parser.vocabulary import Class, Column, Level
 from mea.request import Metric, Statistic
 
-REPLIES = ("again", "yes", "no", "chat", "cannot")
-"""What a message can be besides an operation."""
-
 OPTIONS: dict[str, tuple[str, ...]] = {
     "about": ("focus", "group", "new"),
     "edit": ("also", "reset"),

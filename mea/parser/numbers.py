@@ -79,6 +79,7 @@ _COMPARISONS: dict[str, Comparison] = {
     r">|\b(over|above|after|exceed\w*)\b|(more|greater|higher|older|longer|larger) than": ">",
 }
 OPPOSITES: dict[str, Comparison] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+IS_NULL = re.compile(r"\b(?:missing|null|nan|blank|unrecorded)\b", re.IGNORECASE)
 NEGATION = re.compile(r"\b(?:not|no|non|never|without|cannot)\b|n['’]t\b|!=|≠", re.IGNORECASE)
 
 
@@ -184,9 +185,9 @@ def _period(match: re.Match[str]) -> Period:
     if match["month"]:
         parts = [parts[-1], _MONTHS.index(match["month"][:3]) + 1, *parts[:-1]][:3]
     if match["quarter"]:
-        year, months, days = parts[1], (3 * parts[0] - 2, 3 * parts[0]), []
+        year, months, days = parts[1], [3 * parts[0] - 2, 3 * parts[0]], []
     else:
-        year, months, days = parts[0], tuple(parts[1:2] * 2) or (1, 12), parts[2:]
+        year, months, days = parts[0], parts[1:2] * 2 or [1, 12], parts[2:]
     last = days[0] if days else calendar.monthrange(year, months[1])[1]
     return Period(
         datetime.date(year, months[0], days[0] if days else 1), datetime.date(year, months[1], last)

@@ -1,5 +1,6 @@
 """Turning resolved spans into conditions, changes, columns and classes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -7,10 +8,11 @@ from typing import Any, Literal
 
 from mea import request
 from mea.errors import some
-from mea.parser import quantities
+from mea.parser import numbers, quantities
 from mea.parser.asking import Contradictory, Unclear
 from mea.parser.labels import Link, Span
 from mea.parser.vocabulary import Class, Column, Level, Vocabulary
+from mea.parser.words import stems
 from mea.request import Bracket, Change, Condition, Filter, leaves
 
 _OFFERED_LEVELS = 3
@@ -118,6 +120,7 @@ def changes(span: Span, vocabulary: Vocabulary) -> list[Change]:
         raise Contradictory(
             f"“{span.text}” is not an input of the model, so it cannot be supposed."
         )
+    _require_one_statement(span, column, vocabulary)
     if span.relation == "missing":
         return [Change(feature=column.name, action="set", value=None)]
     if column.kind == "text":
@@ -141,6 +144,8 @@ def _condition(span: Span, vocabulary: Vocabulary) -> list[Condition]:
     if span.subject in ("false positive", "false negative"):
         return _errors(span, vocabulary)
     column = column_of(span, vocabulary)
+    _require_one_statement(span, column, vocabulary)
+    span = _as_written(span, column)
     if span.relation in ("missing", "recorded"):
         op: Any = "==" if span.relation == "missing" else "!="
         return [Filter(on="feature", feature=column.name, op=op, value=None)]
@@ -152,6 +157,41 @@ def _condition(span: Span, vocabulary: Vocabulary) -> list[Condition]:
     level, negated = _level(span, column)
     op = "!=" if negated else "=="
     return [Filter(on="feature", feature=level.feature, op=op, value=level.value)]
+
+
+def _require_one_statement(span: Span, column: Column, vocabulary: Vocabulary) -> None:
+    """A span such as "smokers over 70" holds two, and to read it as one would drop the other."""
+    if column.kind == "text" or span.subject != "column":
+        return
+    own = {*stems(f"{column.name} {column.description}")}
+    own |= {word for level in column.levels for word in stems(f"{level.label} {level.value}")}
+    rest = [word for word in stems(span.text) if word not in own]
+    if span.link and span.link.level:
+        is_two = numbers.comparison(span.text) and any(word[0].isdigit() for word in rest)
+    else:
+        others = (each for each in vocabulary.columns if each.kind == "category")
+        labels = (stems(level.label) for each in others for level in each.levels[:30])
+        is_two = any(
+            len(label) == 1 and len(label[0]) > 3 and [*label] == rest[:1] for label in labels
+        )
+    if is_two:
+        raise Contradictory(
+            f"“{span.text}” seems to say two things. Please put 'and' between them."
+        )
+
+
+def _as_written(span: Span, column: Column) -> Span:
+    """Where the words spell out a relation that the encoder may have missed."""
+    is_negated = bool(numbers.NEGATION.search(span.text))
+    if re.search(r"(?:\bnot|n't)(?: \w+)? between\b|\boutside\b.*\d", span.text.casefold()):
+        return replace(span, relation="out")
+    if column.kind in ("number", "date") and not numbers.amounts(span.text):
+        is_own_word = numbers.IS_NULL.search(
+            f"{column.name} {column.description}".replace("_", " ")
+        )
+        if numbers.IS_NULL.search(span.text) and not is_own_word:
+            return replace(span, relation="recorded" if is_negated else "missing")
+    return span
 
 
 def _errors(span: Span, vocabulary: Vocabulary) -> list[Condition]:
@@ -191,7 +231,8 @@ def _level(span: Span, column: Column) -> tuple[Level, bool]:
 def _which_level(text: str, span: Span, column: Column, levels: Sequence[Level]) -> Unclear:
     instead = {
         level.label: replace(span, relation="=", link=Link(column, level))
-        for level in (levels if len(levels) <= _OFFERED_LEVELS else ())
+        for level in levels
+        if len(levels) <= _OFFERED_LEVELS
     }
     return Unclear(f"{text} It can be {some(level.label for level in levels)}.", span, instead)
 

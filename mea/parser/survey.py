@@ -62,7 +62,9 @@ def _search_rows(dataset: Dataset, names: list[Any], text: str) -> list[RowId]:
     is_found = np.zeros(len(dataset.frame), bool)
     for column in cells:
         is_found |= (column.str.strip().str.casefold() == text.casefold()).to_numpy(bool)
-    for column in cells if words and not is_found.any() else []:
+    if is_found.any() or not words:
+        cells = []
+    for column in cells:
         having = column.astype(object)
         for word in words:
             having = having[having.str.contains(rf"(?<![^\W_]){word}s?(?![^\W_])", case=False)]

@@ -34,7 +34,7 @@ def panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> byt
     found = (
         finding.check and finding.check.verdict != "not found" and finding.kind != "change_effect"
     )
-    for part in [part for part in finding.parts if part.box] if found else ():
+    for part in [part for part in finding.parts if part.box and found]:
         shown[next(iter(shown))] = _boxed(photo, part)
         is_flip = finding.kind == "flip"
         caption = "Painted over" if is_flip else "Greyed out for the check"

@@ -76,6 +76,11 @@ MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
             ["count :: [5 to 8k](where amount in 5000..8000)"],
             "count filters=amount>=5000,amount<=8000",
         ),
+        (
+            ["count :: [not between 3 and 40](where age in 3..40)"],
+            "count filters=not(age>=3,age<=40)",
+        ),
+        (["count :: [missing age](where age > 0)"], "count filters=age==None"),
         (["count :: [not over 40](where age <= 40)"], "count filters=age<=40"),
         (["count :: [scored above 60%](where @score > 0.6)"], "count filters=@score>0.6"),
         (
@@ -101,6 +106,8 @@ def test_a_request_stands_alone(rows, expected):
         ("predict :: [7](row) [40](set age = 40) or [50](set age = 50)", "two values"),
         ("most_responsible +focus :: why", "Which case"),
         ("most_responsible :: the [second](nth)", "no list"),
+        ("count :: [retired over 70](where employment = retired)", "two things"),
+        ("count :: [retired over 70](where age > 70)", "two things"),
         ("again :: and [men](where sex = male)", "no earlier question"),
     ],
 )

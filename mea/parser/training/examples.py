@@ -30,7 +30,9 @@ def add_examples(models: Sequence[Model]) -> None:
                 for m in fitting
                 if _spans(m.vocabulary, chooser).keys() >= {*example.placeholders}
             ]
-            for model in chooser.choices(fitting, k=times) if fitting else []:
+            if not fitting:
+                continue
+            for model in chooser.choices(fitting, k=times):
                 line = _line(operation.name, example, _spans(model.vocabulary, chooser))
                 model.conversations.append([line])
 
