@@ -35,7 +35,9 @@ def compose(parse: Parse, vocabulary: Vocabulary, state: State) -> Request:
     if state.choices and (first == "yes" or (first == "again" and parse.having("nth", "option"))):
         places = parse.having("nth", "option")
         return (pick(places[0], state.choices, "list") if places else state.choices[0]).request
-    is_bare = first in ("chat", "cannot") or (first == "again" and state.last is None)
+    is_bare = first in ("chat", "cannot") or (
+        first == "again" and not (state.last or state.pending)
+    )
     if is_bare and parse.having("text"):
         first, parse = "predict", Parse(("predict",), {}, tuple(parse.having("text")))
     if first in ("yes", "no", "chat"):
@@ -63,9 +65,10 @@ def _again(
     parse: Parse, said: dict[str, Any], vocabulary: Vocabulary, state: State
 ) -> dict[str, Any]:
     """The last request, with what this message says in place of what that one did."""
-    if state.last is None:
+    last = state.pending if state.pending and said else state.last
+    if last is None:
         raise Unclear("There is no earlier question to build on. Please ask it in full.")
-    last, is_reset = state.last, parse.options.get("edit") == "reset"
+    is_reset = parse.options.get("edit") == "reset"
     fields = {name: getattr(last, name) for name in last.model_dump(exclude_defaults=True)}
     dropped = {"significance"}
     searches = any(m.searches for name in last.operations for m in OPERATIONS[name].methods)

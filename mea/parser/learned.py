@@ -79,7 +79,8 @@ class LearnedParser:
 
     def meanings(self, question: str, state: State) -> list[Meaning]:
         """The likeliest first. A doubt that makes no difference to the request is no doubt."""
-        last = state.last.operations[0] if state.last and state.last.operations else None
+        before = state.pending or state.last
+        last = before.operations[0] if before and before.operations else None
         told = message(question, self.vocabulary, state.view, last)
         return self._merged(self.decoder.parses(told, self._recent(state)), state)
 
@@ -128,7 +129,10 @@ class LearnedParser:
 
     def _recent(self, state: State) -> frozenset[str]:
         names: list[str | None] = []
-        for request in [*(choice.request for choice in state.choices), state.last or Request()]:
+        for request in [
+            *(choice.request for choice in state.choices),
+            state.pending or state.last or Request(),
+        ]:
             names += [*request.features, *request.frozen, request.by]
             conditions = [*request.filters, *request.versus, *request.share, *request.bounds]
             names += [each.feature for each in leaves(conditions)]

@@ -247,6 +247,8 @@ def _told(state: State) -> Iterator[str]:
 
     if state.last:
         yield f"Last request: {shown(state.last)}"
+    if state.pending:
+        yield f"Then asked, but not answered: {shown(state.pending)}"
     if state.case:
         yield f"Case in focus: {shown(state.case)}"
     if state.own and state.own != state.case:

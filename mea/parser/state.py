@@ -11,7 +11,9 @@ from mea.results import Answer, Finding
 @dataclass(frozen=True)
 class State:
     last: Request | None = None
-    """The last request that was answered or, after a question back, as much of it as was clear."""
+    """The last request that was answered."""
+    pending: Request | None = None
+    """After a question back, as much of the request as was clear, for a reply to complete."""
     case: Request | None = None
     """The rows, typed case, text or picture in focus, with the changes supposed so far."""
     own: Request | None = None
@@ -31,9 +33,10 @@ class State:
         request = answer.request
         if answer.error:
             is_pending = bool(request.unclear and request.operations)
-            last = request.model_copy(update={"unclear": None}) if is_pending else self.last
-            return replace(self, last=last, choices=answer.choices)
+            pending = request.model_copy(update={"unclear": None}) if is_pending else None
+            return replace(self, pending=pending, choices=answer.choices)
         state = replace(self, last=request, choices=(), follow_ups=answer.follow_ups, is_list=False)
+        state = replace(state, pending=None)
         rows = _rows_in(answer.findings)
         if names_a_case(request):
             case = case_of(request)
@@ -54,7 +57,7 @@ class State:
     def with_upload(self) -> "State":
         picture = Request(new_case=True)
         why = Request(operations=["most_responsible"], new_case=True)
-        return replace(self, last=why, case=picture, own=picture, options=(), is_list=False)
+        return State(last=why, case=picture, own=picture, group=self.group, listed=self.listed)
 
     @property
     def subject(self) -> Request:
