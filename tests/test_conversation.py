@@ -6,6 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from mea.backbones.scripted import Scripted
+from mea.request import Request
 from tests.chat.held import Held
 from tests.known import agent, asking, loans, risk
 
@@ -87,9 +88,10 @@ def test_a_row_can_be_named_by_its_place_in_the_last_list():
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(strict=True, reason="The refused question is repeated, without its row.")
 def test_a_refused_question_is_not_followed_up():
     chat = agent().conversation()
     first = chat.ask("Why row 12?")
     assert "no row 4000" in chat.ask("Predict row 4000").error
-    assert chat.ask("Do it again").findings == first.findings
+    assert chat.ask("Why?").findings == first.findings
+    assert chat.ask("Predict row 4000").error
+    assert chat.ask("Sorry, row 40").request == Request(operations=["predict"], row_ids=[40])

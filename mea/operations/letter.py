@@ -112,11 +112,10 @@ class _Letter:
     def _decision(self) -> str:
         name = self.finding.predicted
         feeling, favour = ("pleased", "in") if self.is_favourable else ("sorry", "not in")
-        outcome = f": {tidy(name)}" if _is_a_word(name) else f" {favour} your favour"
+        outcome = f" The result is {_category(name)}." if _is_a_word(name) else ""
         return (
-            f"We have assessed your case, and we are {feeling} to tell you that the decision is"
-            f"{outcome}. It rests on an automated assessment of the information that we hold "
-            "about you."
+            f"We are {feeling} to tell you that our decision is {favour} your favour.{outcome} It "
+            "rests on an automated assessment of the information that we hold about you."
         )
 
     def _why(self) -> list[str]:
@@ -159,9 +158,9 @@ class _Letter:
                 "We looked for a simple change that you could make and that would lead to a "
                 "different decision, but we did not find one that we can suggest."
             ]
-        these = "any one of these changes" if cases[1:] else "this change"
+        these = "any one of the following changes" if cases[1:] else "the following change"
         return [
-            f"With {these}, and everything else the same, the decision would be in your favour:",
+            f"If all else stayed the same, {these} would turn the decision in your favour:",
             "\n".join(f"- {case}." for case in cases) if cases[1:] else f"{cases[0]}.",
             "This describes the present assessment, and is not a promise about a later one.",
         ]
@@ -178,9 +177,14 @@ class _Letter:
                 told = {part.feature: part.value for part in self.reasons}
                 was = told.get(group.name) or naming.with_unit(str(edit.part.value))
                 shown, was = grouped_alike(shown, was)
-                shown += f" instead of {was}" if was != shown else ""
+                shown = f"from {was} to {shown}" if was != shown else shown
         else:
             shown = _category(naming.codes.get(new, edit.to))  # type: ignore[arg-type]
+            told = {
+                part.feature: part.value for part in self.reasons if part.direction == "category"
+            }
+            if group.name in told and not edit.part.assumed:
+                shown = f"from {_category(told[group.name])} to {shown}"
         return f"{_heading(naming.label)}: {shown}"
 
     def _assumptions(self) -> str:

@@ -185,9 +185,9 @@ def word_rows(result: Sufficient, request: Request) -> list[str]:
         why = "no condition is needed" if result.standing == "sufficient" else "I found no rule"
         return [f"{decisions.decision(result)}, and {why} to keep it. {base}"]
     rule = _rule_told(result, steps)
-    these = "These are" if steps[1:] else "This is"
+    these = "all of these hold" if steps[1:] else "this holds"
     lead, nearest = (
-        f"{these} almost always enough for that decision, whatever the rest: {rule}.",
+        f"It almost always decides so when {these}, whatever else is true: {rule}.",
         None,
     )
     if result.standing != "sufficient":

@@ -72,7 +72,7 @@ def one_side(
         )
     lead = f"What counts {way} is {what}."
     if verdict == "weak":
-        lead = f"Nothing counts clearly {way}; the strongest found is {what}."
+        lead = f"Little counts {way}. What does so most, though only slightly, is {what}."
     return [f"{lead} {opening}.", *evidence(finding)]
 
 

@@ -25,9 +25,9 @@ def test_a_letter_gives_the_principal_reasons_and_changes_that_work():
     found = answer.findings[0]
     why = asked.explain("most_responsible", rows=[12]).findings[0]
     assert found.principal.parts == why.principal.parts
-    assert "decision is: declined" in found.letter
+    assert "The result is “declined”" in found.letter
     assert "Debt: 27 dollars, which is too high." in found.letter
-    assert "dollars instead of 27 dollars" in found.letter
+    assert "Debt: from 27 dollars to" in found.letter
     assert not re.search(r"%|probab|cut-off|threshold|SHAP|row 12|\*", found.letter)
     assert not re.search(r"%|probab|cut-off|SHAP", answer.text)
     for option in found.options:
@@ -52,7 +52,7 @@ def test_a_protected_reason_is_given_but_never_offered(protected, warning):
 
 def test_a_favourable_decision_has_no_reasons_or_changes():
     text = letter(lender(), [13]).letter
-    assert "pleased" in text and "is: approved" in text and "debt" not in text
+    assert "pleased" in text and "is “approved”" in text and "debt" not in text
 
 
 def test_many_small_reasons():

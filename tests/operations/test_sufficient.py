@@ -29,7 +29,7 @@ def test_a_rule_of_known_form_is_recovered():
     assert found == {"debt": (">=", pytest.approx(20.3, abs=0.4)), "housing_own": ("==", 0)}
     assert finding.figures["precision"] >= 0.98
     assert finding.figures["coverage"] == pytest.approx(1 / 3, abs=0.06)
-    assert "almost always enough" in text
+    assert "almost always decides so" in text
 
 
 def test_a_rule_that_falls_short_is_not_called_enough():
