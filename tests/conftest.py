@@ -62,6 +62,6 @@ def llama_server(tmp_path_factory):
     convert = [sys.executable, ROOT / "tests" / "smollm_to_gguf.py", downloaded(SMALL_LLM), file]
     subprocess.run(convert, check=True)
     port = free_port()
-    command = [program, "-m", file, "--host", "127.0.0.1", "--port", str(port), "-c", "4096"]
+    command = [program, "-m", file, "--host", "127.0.0.1", "--port", str(port), "-c", "8192"]
     with serving([*command, "-t", "1"], f"http://127.0.0.1:{port}/health"):
         yield f"http://127.0.0.1:{port}/v1"

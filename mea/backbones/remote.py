@@ -23,6 +23,7 @@ _PAUSES = (0.5, 1.5)  # seconds before each retry
 _MOST_TOKENS = 4096  # replies are short, but a reasoning model thinks within this too
 _IMAGE_SIDE = 512
 _OLLAMA, _OLLAMA_SERVER = ("ollama", "ollama_chat"), "http://localhost:11434"
+_OLLAMA_CONTEXT = 16_384  # tokens
 _ADVICE = {
     401: "the service refused the API key (HTTP 401); check the key in the environment",
     403: "the service refused access (HTTP 403); check the API key's permissions",
@@ -107,6 +108,8 @@ class Remote(Backbone):
         litellm = _litellm()
         # A server of one's own seldom needs a key, but OpenAI's client will not start without.
         keyless = self.name.startswith("openai/") and not os.environ.get("OPENAI_API_KEY")
+        # Ollama's default context is shorter than the parser's prompt, which it cuts silently.
+        context = {"num_ctx": _OLLAMA_CONTEXT} if self.name.partition("/")[0] in _OLLAMA else {}
         try:
             response = litellm.completion(
                 model=self.name,
@@ -119,6 +122,7 @@ class Remote(Backbone):
                 max_tokens=_MOST_TOKENS,
                 timeout=seconds,
                 num_retries=0,  # LiteLLM's own differ by provider, multiply, and repeat a 401
+                **context,
             )
             choice = response.choices[0]
         except litellm.Timeout:

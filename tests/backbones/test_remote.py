@@ -226,4 +226,5 @@ def test_the_named_ollama_server_says_whether_a_model_sees(mock, monkeypatch, tm
         why(mea.Agent(redness, photo_folder(tmp_path), llm=name, llm_base_url=mock.root), 4)
         time.sleep(0.5)  # LiteLLM works out a call's cost in the background.
     assert bool(json.loads(mock.requests[1])["messages"][-1].get("images")) == sees
+    assert json.loads(mock.requests[0])["options"]["num_ctx"] >= 8192
     assert not default.shown and not default.requests
