@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 RowId = int | str
 Value = bool | int | float | str | None
 Direction = Literal["increase", "decrease"]
-Metric = Literal[
+ClassMetric = Literal[
     "accuracy",
     "error_rate",
     "balanced_accuracy",
@@ -27,21 +27,33 @@ Metric = Literal[
     "roc_curve",
     "precision_recall_curve",
 ]
+ValueMetric = Literal["rmse", "mse", "mae", "mape", "r2", "residuals"]
+Metric = Literal[ClassMetric, ValueMetric]
 Statistic = Literal["mean", "median", "lowest", "highest", "total", "deviation", "commonest"]
 
 # Computed columns, which may stand wherever a column of the data is filtered, split, ranked or
 # summarised. A column of the data with one of these names comes first.
 SCORE = "@score"
-"""The model's output for the positive class or, as "@score:NAME", for the class of that name."""
+"""The model's output for the positive class or, as "@score:NAME", for the class of that name.
+
+For a regressor, the prediction.
+"""
 CONFIDENCE = "@confidence"
 """The model's output for the class that it decided."""
 DECISION = "@decision"
 OUTCOME = "@outcome"
-"""The true class."""
+"""The true class or, for a regressor, the true value."""
 CORRECT = "@correct"
 """True where the decision is the true class."""
 LENGTH = "@length"
 """The number of words in a text."""
+RESIDUAL = "@residual"
+"""For a regressor, the true value less the prediction: below zero where it predicts too much."""
+ERROR = "@error"
+"""The size of the residual."""
+
+HIGH, LOW = "high", "low"
+"""For a regressor, these stand wherever a `Request` names a class: "why is it so high?"."""
 
 
 class Filter(BaseModel):
@@ -90,6 +102,21 @@ class Change(BaseModel):
     value: Value
     percent: bool = False
     """`value` is a percentage of what the row holds."""
+
+
+class Goal(BaseModel):
+    """Where a regressor's prediction is to be brought, or kept."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    at_least: float | None = None
+    at_most: float | None = None
+    to: float | None = None
+    """A value to reach or pass, from whichever side the prediction is on."""
+    by: float | None = None
+    """A distance from the prediction: to move, up or down by its sign; or to stay within."""
+    percent: bool = False
+    """`by` is a percentage of the prediction."""
 
 
 class Request(BaseModel):
@@ -141,6 +168,9 @@ class Request(BaseModel):
     """For a flip, conditions that the new values must meet."""
     directions: dict[str, Direction] = {}
     """For a flip or a sweep, the only way in which a column may move from the case's own value."""
+
+    goal: Goal | None = None
+    """For a regressor: what a flip is to reach, or what a sufficient rule is to keep."""
 
     top: int | None = None
     """How many columns or rows to list."""
