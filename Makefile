@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: chat test quick lint parser install
 
 chat: install
-	$(BIN)/mea chat --demo cancer $(ARGS)
+	$(BIN)/mea chat --demo loans $(ARGS)
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

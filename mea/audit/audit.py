@@ -67,6 +67,7 @@ def run_audit(dataset: Dataset, pipeline: ExplanationPipeline, progress: Progres
     record = {
         "Made": f"{datetime.now(UTC):%Y-%m-%d at %H:%M} UTC, by MEA {version('mea')}",
         "Model": classifier.adapter.name,
+        **({"About": dataset.about} if dataset.about else {}),
         "Data": count(len(dataset.frame), dataset.noun),
         "True labels": "none" if dataset.target is None else str(dataset.target),
         "Protected": listing(dataset.protected) or "none named",

@@ -39,7 +39,7 @@ def parser() -> argparse.ArgumentParser:
         prog="mea",
         description="Ask your own classifier about its predictions. Each claim is checked "
         "against the classifier before you see it.",
-        epilog="Try: mea chat --demo cancer",
+        epilog="Try: mea chat --demo loans",
     )
     commands = root.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for name, (module, summary) in _COMMANDS.items():

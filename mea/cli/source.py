@@ -87,6 +87,6 @@ def settings(options: argparse.Namespace) -> dict[str, Any]:
         found["file_format"] = {**(found.get("file_format") or {}), **dict(options.file_format)}
     if absent := [f"--{name}" for name in ("model", "data") if name not in found]:
         raise MeaError(
-            f"Give {' and '.join(absent)}, or a mea.toml with --config, or try --demo cancer."
+            f"Give {' and '.join(absent)}, or a mea.toml with --config, or try --demo loans."
         )
     return found

@@ -18,6 +18,13 @@ _PHOTOS = (
 )
 
 
+def loans() -> dict[str, Any]:
+    """Boosted trees that approve or decline made-up loan applications."""
+    from mea.demos import lending
+
+    return lending.arguments()
+
+
 def cancer() -> dict[str, Any]:
     """A forest on the Wisconsin breast cancer data (Wolberg, Street and Mangasarian, 1995)."""
     from sklearn.datasets import load_breast_cancer
@@ -50,5 +57,5 @@ def photos() -> dict[str, Any]:
 
 
 DEMOS: dict[str, Callable[[], dict[str, Any]]] = {
-    demo.__name__: demo for demo in (cancer, reviews, photos)
+    demo.__name__: demo for demo in (loans, cancer, reviews, photos)
 }

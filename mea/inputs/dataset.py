@@ -98,6 +98,7 @@ class Dataset(ABC):
         limits: Limits,
         target: str | None = None,
         id_column: str | None = None,
+        about: str | None = None,
         descriptions: Mapping[str, str] | None = None,
         concepts: Any = None,
         class_names: ClassNames | None = None,
@@ -125,6 +126,8 @@ class Dataset(ABC):
         """Named levels of the index. They are columns of `frame` too, to filter and split by."""
         self.ids = self.ids_of(frame)
         self.frame = self._flat(frame)
+        self.about = about
+        """What the model is for and what a row is, in its owner's words."""
         self.descriptions = dict(descriptions or {})
         self._concepts_of = concept_reader(concepts, self.frame, self.ids, self.target)
         self.concepts = self._concepts_of(self.frame, self.ids)

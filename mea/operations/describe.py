@@ -26,6 +26,7 @@ class Overview(Result):
     columns: int
     model: str | None = None
     """Its classes and how it decides between them, in plain sentences."""
+    about: str | None = None
 
 
 def run(job: Job) -> Overview:
@@ -33,7 +34,8 @@ def run(job: Job) -> Overview:
     rows = rows.having(named)
     lines = [described(rows, name) for name in (named or every)[:_MOST_DESCRIBED]]
     model = None if named else how_it_decides(job.dataset.classifier)
-    return job.result(Overview, [rows], lines=lines, columns=len(every), model=model)
+    about = None if named else job.dataset.about
+    return job.result(Overview, [rows], lines=lines, columns=len(every), model=model, about=about)
 
 
 def described(rows: Rows, name: str) -> Described:
@@ -72,6 +74,7 @@ def word(result: Overview, request: Request) -> list[str]:
     lead = sentences(
         f"The data has {rows} and {count(result.columns, 'column')}.",
         f"Here are {shown} of them." if shown < result.columns else None,
+        escape(result.about or ""),
         escape(result.model or ""),
     )
     return [lead, tabulate(result.lines, columns)]

@@ -8,7 +8,7 @@ from mea.operations.job import Job
 from mea.rendering.groups import tabulate
 from mea.request import Request
 from mea.results import Line, Result
-from mea.words import count, escape, first_few, listing, number, percent
+from mea.words import count, escape, first_few, listing, number, percent, sentences
 
 _GIVES = {
     "probability": "a probability for each class",
@@ -53,7 +53,7 @@ def run(job: Job) -> ModelInfo:
         input_kind=dataset.input_kind,
         unit=rule.unit,
         lines=[Fact(fact=fact, value=str(value)) for fact, value in facts.items() if value],
-        lead=f"{lead} {how_it_decides(classifier)}",
+        lead=sentences(dataset.about, lead, how_it_decides(classifier)),
         cut_off=rule.threshold,
         notes=[*classifier.notes],
     )

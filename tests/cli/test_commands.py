@@ -79,7 +79,7 @@ def test_a_mistake_in_the_config_is_named(folder, capsys, old, new, message):
     ("arguments", "message"),
     [
         pytest.param(["ask", "Why row 999?", *SOURCE], "no row 999", marks=pytest.mark.slow),
-        (["inspect"], "--demo cancer"),
+        (["inspect"], "--demo loans"),
     ],
 )
 def test_an_error_is_one_line(capsys, arguments, message):
