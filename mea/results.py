@@ -4,13 +4,14 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from mea.quantity import Quantity
 from mea.request import Choice, Filter, Metric, Request, RowId
 from mea.story import Story
 
 Record = dict[str, Any]
 """One line of a table: text, numbers, truth values and None."""
 InputKind = Literal["table", "text", "image"]
-Unit = Literal["probability", "score", "label"]
+Unit = Literal["probability", "score", "label", "value"]
 MaskName = Literal["paper", "second"]
 Verdict = Literal["confirmed", "weak", "not found"]
 Source = Literal["agent", "tool", "search"]
@@ -68,7 +69,9 @@ class Outcome(BaseModel):
 
     edits: list[Edit] = []
     predicted: str
+    """The class or, for a regressor, `value` as it is written."""
     outputs: dict[str, float]
+    value: float | None = None
 
 
 class Check(BaseModel):
@@ -139,6 +142,12 @@ class Finding(BaseModel):
     """The class that the decided one is compared with: by default the runner-up."""
     outputs: dict[str, float] = {}
     """The model's output for each class, or for the likeliest twenty."""
+    value: float | None = None
+    """A regressor's prediction. It has no `predicted`, `rival` or `outputs`."""
+    quantity: Quantity | None = None
+    """What a regressor predicts: its name, its units and the typical prediction."""
+    reference: float | None = None
+    """The prediction that `value` is compared with: by default the typical one."""
     threshold: tuple[str, float] | None = None
     """With a custom cut-off: the class that is decided from this output up."""
     unit: Unit | None = None

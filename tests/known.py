@@ -42,6 +42,41 @@ def agent(model=risk, data=None, **options):
     return mea.Agent(model, loans() if data is None else data, **options)
 
 
+def flats(rows=400):
+    """Eight columns, of which `rent` reads area, then distance, then city and a little of age.
+
+    The true rent is the predicted one with noise of 20, and 150 more for the ground floor.
+    """
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "area": random.normal(70, 15, rows).round(),
+            "distance": random.uniform(0, 10, rows).round(1),
+            "age": random.integers(0, 60, rows),
+            "city": random.choice(["Leeds", "York", "Hull"], rows),
+            "floor": random.integers(0, 6, rows),
+            **{name: random.normal(size=rows).round(2) for name in ("n1", "n2", "n3")},
+        }
+    )
+    frame.loc[12, ["area", "distance", "age", "city"]] = [100.0, 1.0, 30, "Leeds"]  # 1,380
+    frame.loc[13, ["area", "distance", "age", "city"]] = [50.0, 9.0, 30, "Leeds"]  # 640
+    noise = random.normal(0, 20, rows) + 150 * (frame["floor"] == 0)
+    return frame.assign(rent=(rent(frame) + noise).round())
+
+
+def rent(rows):
+    town = rows["city"].map({"Leeds": 0, "York": 60, "Hull": -60}).astype(float)
+    values = 10 * rows["area"] - 30 * rows["distance"] - (rows["age"] - 30) + town + 410
+    return values.to_numpy(float)
+
+
+def valuer(model=rent, data=None, **options):
+    """A regressor."""
+    usual = {"llm": "none", "output": "value", "target": "rent"}
+    usual["descriptions"] = {"rent": "monthly rent, in euros"}
+    return mea.Agent(model, flats() if data is None else data, **usual | options)
+
+
 def asking(row=12, kind="most_responsible"):
     return mea.Request(operations=[kind], row_ids=[row])
 

@@ -16,8 +16,8 @@ from greenlet import getcurrent, greenlet
 from mea.batch.bisecting import bisect_failures
 from mea.inputs.dataset import Dataset
 from mea.models.budget import Budget
-from mea.models.classifier import Classifier
 from mea.models.decision import Floats
+from mea.models.model import Model
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ def together(dataset: Dataset, tasks: Sequence[Callable[[Dataset], T]]) -> list[
     return states
 
 
-def _serve(classifier: Classifier, calls: Sequence[_Call]) -> list[Floats | Exception]:
+def _serve(classifier: Model, calls: Sequence[_Call]) -> list[Floats | Exception]:
     def attempt(span: slice) -> list[Floats]:
         some = calls[span]
         batches, start = [call.inputs for call in some], time.perf_counter()

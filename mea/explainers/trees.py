@@ -9,16 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from mea.models.adapters import final_step, is_a
-from mea.models.classifier import Classifier
 from mea.models.decision import Floats
+from mea.models.model import Model
 
 
-def final_estimator(classifier: Classifier) -> Any:
+def final_estimator(classifier: Model) -> Any:
     """The step that decides, or None where the model is a plain function."""
     return final_step(_model(classifier))
 
 
-def preprocessed(classifier: Classifier, inputs: Any) -> Floats:
+def preprocessed(classifier: Model, inputs: Any) -> Floats:
     """A batch for the model, as its final estimator gets it. Trees round that to float32."""
     step = _model(classifier)
     while step is not final_step(step):
@@ -30,5 +30,5 @@ def preprocessed(classifier: Classifier, inputs: Any) -> Floats:
     return np.asarray(dense, np.float32).astype(float)
 
 
-def _model(classifier: Classifier) -> Any:
+def _model(classifier: Model) -> Any:
     return getattr(classifier.adapter.call, "__self__", None)

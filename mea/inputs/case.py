@@ -24,9 +24,9 @@ from mea.inputs.claims import Parts as Parts
 from mea.inputs.claims import best_first as best_first
 from mea.inputs.row_ids import RowIds
 from mea.models.budget import Budget
-from mea.models.classifier import Classifier
 from mea.models.decision import Floats
-from mea.models.target import ClassTarget, Target
+from mea.models.model import Model
+from mea.models.target import Target
 from mea.request import Request
 from mea.results import Edit, Finding, InputKind, MaskName, Outcome, Part
 from mea.words import count
@@ -42,7 +42,7 @@ _UNMASKED = ("similar", "sufficient", "predict", "change_effect", "flip")
 class Source(Protocol):
     """What a case needs of the `Dataset` that made it, where each member is described."""
 
-    classifier: Classifier
+    classifier: Model
     frame: pd.DataFrame
     ids: RowIds
     descriptions: dict[str, str]
@@ -56,6 +56,7 @@ class Source(Protocol):
     def has_truth(self) -> bool: ...
     @property
     def truth(self) -> NDArray[np.intp]: ...
+    def target_of(self, outputs: Floats) -> Target: ...
     def inputs(self, positions: NDArray[np.intp]) -> Any: ...
     def run(self, inputs: Any, budget: Budget) -> Floats: ...
     def survey(self, budget: Budget) -> tuple[NDArray[np.intp], Floats]: ...
@@ -213,7 +214,7 @@ class Case(ABC):
 
     @cached_property
     def target(self) -> Target:
-        return ClassTarget.of(self.classifier, self.before)
+        return self.dataset.target_of(self.before)
 
     def aim(self, rival: int) -> Self:
         """From here on, explain the decision against this class and not the runner-up."""

@@ -55,6 +55,10 @@ def challenger(first: Dataset, other: Dataset, threshold: float | None) -> Chall
     if not pd.Index(other.ids.given).equals(pd.Index(first.ids.given)):
         raise MeaError("The data has changed since it was opened. Start again to compare models.")
     ours, theirs = first.classifier, other.classifier
+    if first.is_regression != other.is_regression:
+        raise MeaError("The challenger predicts a number, and the model decides among classes.")
+    if first.is_regression:
+        return Challenger(other, [0], theirs.rule)
     # Where both name their own classes, a class's number in one says nothing of the other.
     spellings = [theirs.adapter.names or theirs.classes]
     if not (theirs.adapter.names and ours.adapter.names):

@@ -1,4 +1,4 @@
-"""A classifier together with the rows that people ask about."""
+"""A model together with the rows that people ask about."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -19,16 +19,21 @@ from mea.inputs.concepts.labels import concept_reader
 from mea.inputs.row_ids import RowIds
 from mea.inputs.tabular.groups import Group
 from mea.limits import Limits
-from mea.models.base import Adapter, Call, ModelFailed, Output
+from mea.models.base import NO_CLASSES, REGRESSOR, Adapter, Call, ModelFailed, Output
 from mea.models.budget import Budget
 from mea.models.caller import Caller
 from mea.models.classes import ClassNames, sorted_labels
-from mea.models.classifier import Classifier, Predictor
+from mea.models.classifier import Classifier
 from mea.models.decision import Floats, Rule
 from mea.models.labels import Labels
+from mea.models.model import Model, Predictor
 from mea.models.outputs import MOST_LABELS
+from mea.models.regressor import Regressor
 from mea.models.schema import find_column, plain_name
-from mea.request import Request
+from mea.models.target import ClassTarget, Target
+from mea.models.value_target import ValueTarget
+from mea.quantity import Quantity, read_description
+from mea.request import HIGH, LOW, Request
 from mea.results import InputKind
 from mea.words import count
 
@@ -37,6 +42,7 @@ Form = tuple[Adapter, Call]
 """A way to call the model, and what turns a batch of our inputs into one for it."""
 
 _SURVEY = 5000
+_TYPICAL = 64  # pictures, or a slow model's inputs, that give the typical prediction
 _LABELS_TRIED = 32  # rows on which a slow model is run to see whether the labels fit it
 _QUICK = 1 / 30  # the share of limits.model_seconds that a table's group is given
 
@@ -82,7 +88,8 @@ class Dataset(ABC):
     """The dataset that the background is taken from: this one, except after `with_rows`."""
     groups: Sequence[Group] = ()
     """The parts of a row, where the model reads columns."""
-    classifier: Classifier
+    classifier: Model
+    """A `Classifier` or a `Regressor`."""
     tried: Positions
     """The rows of `classifier.sample_decisions`."""
     for_model: Callable[[Any], Any]
@@ -144,6 +151,8 @@ class Dataset(ABC):
         self._outcome_names, self._favourable = outcome_names, favourable
         self.favourable: int | None = None
         """The position of the class that a person wants, if it was named."""
+        self.favourable_side: str | None = None
+        """The same for a regressor: `HIGH` or `LOW`."""
         self.protected = [protected] if isinstance(protected, str) else list(protected)
         """Columns that are audited and never offered as a change. The model need not read them."""
 
@@ -155,7 +164,7 @@ class Dataset(ABC):
         """
         base, added = self.base, self._flat(rows)
         twin = copy.copy(self)
-        for name in ("truth", "has_truth", "unusable", "_known"):
+        for name in ("truth", "true_values", "has_truth", "unusable", "_known"):
             vars(twin).pop(name, None)
         twin.ids = RowIds(self.ids_of(rows).given, after=base.ids)
         twin.frame = pd.concat([base.frame, added], ignore_index=True)
@@ -313,24 +322,79 @@ class Dataset(ABC):
         return positions, self.base.outputs(positions, budget)
 
     @property
+    def is_regression(self) -> bool:
+        return self.classifier.output == "value"
+
+    @cached_property
+    def quantity(self) -> Quantity:
+        """What a regressor predicts."""
+        if self.base is not self:
+            return self.base.quantity
+        assert self.is_regression
+        is_slow = self.classifier.is_expensive or self.input_kind == "image"
+        positions = self.shuffled[: min(_TYPICAL if is_slow else _SURVEY, self.most_rows)]
+        try:
+            values = self.outputs(positions, Budget(self.limits))
+        except MeaError:  # such as a damaged picture; the first sample must do
+            values = self.outputs(self.tried, Budget(self.limits))
+        name = self.classifier.names[0]
+        described = {plain_name(key): text for key, text in self.descriptions.items()}
+        description = described.get(plain_name(name))
+        label, units = read_description(name, description)
+        return Quantity(
+            name=name,
+            label=label,
+            description=description,
+            units=units,
+            typical=values.mean(),
+            spread=values.std() if np.ptp(values) else 1.0,
+            rows=len(values),
+        )
+
+    def target_of(self, outputs: Floats) -> Target:
+        """What is explained about an input that got these outputs."""
+        if self.is_regression:
+            return ValueTarget.of(self.quantity, outputs, self.classifier.noise)
+        return ClassTarget.of(self.classifier, outputs)
+
+    @cached_property
+    def true_values(self) -> Floats:
+        """For a regressor, each row's true value, or NaN where it has none."""
+        if self.target is None:
+            raise MeaError("That needs the true values. Name their column with target.")
+        column = self.frame[self.target]
+        values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        if len(strange := column[np.isnan(values)].dropna()):
+            raise MeaError(
+                f"The model predicts a number, but the target {self.target!r} holds "
+                f"{some(strange.unique(), 4)}. Name the column of true values."
+            )
+        return np.where(np.isfinite(values), values, np.nan)
+
+    @property
     def outcome_names(self) -> list[str]:
         """What each class is called where it is the true outcome, and not the decision."""
-        return self._labels.names
+        return self.classifier.names if self.is_regression else self._labels.names
 
     def outcome_position(self, value: Any) -> int | None:
         """Of the class that a label of the target, an outcome's name or a class's stands for."""
+        if self.is_regression:
+            raise MeaError(NO_CLASSES)
         return self._labels.position_of(value)
 
     @cached_property
     def has_truth(self) -> bool:
         try:
-            return bool((self.truth >= 0).any())
+            known = ~np.isnan(self.true_values) if self.is_regression else self.truth >= 0
+            return bool(known.any())
         except MeaError:
             return False
 
     @cached_property
     def truth(self) -> Positions:
         """Each row's true class, by position, or -1 where it has none."""
+        if self.is_regression:
+            raise MeaError(NO_CLASSES)
         if self.target is None:
             raise MeaError("That needs the true labels. Name their column with target.")
         if doubt := self.base._doubt:
@@ -367,19 +431,45 @@ class Dataset(ABC):
 
     def _connect(self, forms: Sequence[Form], positions: Positions) -> None:
         """Try the model on each form of input in turn, since a function does not say its own."""
-        sample, labels, failures = self.inputs(positions), self._distinct_labels(), []
+        is_regression = (self._outputs["output"] or forms[0][0].output) == "value"
+        if is_regression:
+            self._read_as_regression()
+        labels = None if is_regression else self._distinct_labels()
+        sample, failures = self.inputs(positions), []
         for adapter, convert in forms:
             try:
                 batch = Caller()(convert, sample)
-                self.classifier = Classifier(adapter, batch, labels=labels, **self._outputs)
+                if is_regression:
+                    self.classifier = Regressor(adapter, batch, str(self.target or "value"))
+                else:
+                    self.classifier = Classifier(adapter, batch, labels=labels, **self._outputs)
                 self.for_model = convert
                 break
             except ModelFailed as failure:
                 failures.append(failure)
         else:
             raise ModelFailed(self._misfit(failures[0].__cause__ or failures[0])) from failures[0]
-        classifier = self.classifier
-        self.tried = positions[: len(classifier.sample_decisions)]
+        self.tried = positions[: len(self.classifier.sample_decisions)]
+        if isinstance(self.classifier, Classifier):
+            self._match_classes(self.classifier, labels)
+
+    def _read_as_regression(self) -> None:
+        given = self._outputs | {"outcome_names": self._outcome_names}
+        for name in ("threshold", "class_names", "outcome_names"):
+            if given[name] is not None:
+                raise MeaError(
+                    f"{name} is for a classifier, and this model is a regressor: it predicts a "
+                    "number. Leave it out or, to explain a decision that is made from the number, "
+                    "pass a function such as `lambda rows: model.predict(rows) > cut_off`."
+                )
+        if self._favourable not in (None, HIGH, LOW):
+            raise MeaError(
+                f"This model predicts a number, so favourable is {HIGH!r} or {LOW!r}, and not "
+                f"{self._favourable!r}."
+            )
+        self.favourable_side = None if self._favourable is None else str(self._favourable)
+
+    def _match_classes(self, classifier: Classifier, labels: list[Any] | None) -> None:
         self._labels = Labels(labels or [], classifier, self._outcome_names)
         if self._favourable is not None:
             self.favourable = classifier.position_of(self._favourable)
@@ -406,7 +496,7 @@ class Dataset(ABC):
         many = is_numeric_dtype(column) and len(labels) > max(MOST_LABELS, len(column) / 2)
         if fractions or (many and not self.input_columns):
             raise MeaError(
-                f"The target {self.target!r} holds quantities, as for a regressor, and MEA "
-                "explains classifiers only. Name the column of true classes, or leave target out."
+                f"The target {self.target!r} holds quantities. {REGRESSOR} Otherwise name the "
+                "column of true classes, or leave target out."
             )
         return sorted_labels(labels)

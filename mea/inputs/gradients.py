@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from mea.models.budget import Budget
-from mea.models.classifier import Classifier
 from mea.models.decision import Floats
+from mea.models.model import Model
 from mea.models.network import Network
 from mea.models.target import Target
 
@@ -23,7 +23,7 @@ class Gradients(torch.nn.Module):
 
     def __init__(
         self,
-        classifier: Classifier,
+        classifier: Model,
         target: Target,
         budget: Budget,
         *,

@@ -153,6 +153,8 @@ def _open_reference(dataset: Dataset, model: Any, data: Any, options: dict[str, 
 
 def _open_challenger(first: Dataset, model: Any, data: Any, given: dict[str, Any]) -> Challenger:
     options = {name: value for name, value in given.items() if name in _SHARED}
+    if first.is_regression:
+        options["output"] = "value"
     if first.input_kind == "text":
         options["text_columns"] = first.input_columns
     elif first.input_kind == "image":

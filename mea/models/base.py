@@ -10,13 +10,13 @@ from mea.errors import MeaError
 if TYPE_CHECKING:
     from mea.models.network import Network
 
-Output = Literal["probability", "logit", "score", "label"]
+Output = Literal["probability", "logit", "score", "label", "value"]
 Call = Callable[[Any], Any]
 
 REGRESSOR = (
-    "This model predicts a quantity: it is a regressor. MEA explains a choice between classes, "
-    "so wrap the model in a function that returns one, such as `predict(rows) > cut_off`."
+    "If the model is a regressor, which predicts a quantity and not a class, pass output='value'."
 )
+NO_CLASSES = "That does not apply to this model, which predicts a number and has no classes."
 MULTI_LABEL = (
     "This model is multi-label: it gives several labels at once. MEA explains one choice between "
     "classes, so wrap the model in a function that returns the probability of one label."

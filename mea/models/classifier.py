@@ -1,9 +1,7 @@
-"""The user's model, whatever it is, as one function from inputs to outputs by class."""
+"""A model that decides among classes, as one function from inputs to outputs by class."""
 
-import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +9,6 @@ import pandas as pd
 
 from mea.errors import MeaError
 from mea.models.base import MULTI_LABEL, Adapter, Output
-from mea.models.budget import Budget
-from mea.models.caller import Caller
 from mea.models.classes import (
     ClassNames,
     expected_classes,
@@ -22,19 +18,16 @@ from mea.models.classes import (
     name_classes,
 )
 from mea.models.decision import Floats, Rule
+from mea.models.model import Model
 from mea.models.outputs import as_array, by_label, detect, in_order, normalise
 from mea.models.trial import Trial
 
-_EXPENSIVE_PARAMETERS, _EXPENSIVE_SECONDS = 10**7, 0.005
 _MOST_LISTED = 20  # classes in a finding
 _FEWEST_SORTED, _MOST_SORTED = 4, 64  # rows; a few may all favour the first class by chance
 _FEWEST_HARD = 32  # rows of nothing but 0 and 1, for "probabilities" to be taken as labels
 
-Predictor = Callable[[Any, Budget], Floats]
-"""Takes the place of `Classifier.predict`: it charges the budget, and returns what `run` would."""
 
-
-class Classifier:
+class Classifier(Model):
     """Tries the model on `sample`, a batch of real inputs, to learn its outputs and its speed.
 
     `labels` are the distinct true labels, where there are any.
@@ -50,18 +43,11 @@ class Classifier:
         threshold: float | None = None,
         output: Output | None = None,
     ) -> None:
-        self.adapter = adapter
-        self._predictor: Predictor | None = None
-        self.notes = list(adapter.notes)
-        """Caveats that hold for every answer about this model."""
-        self._caller = Caller()
-        trial = Trial(self._caller, adapter.call, sample)
-        self.seconds_each, self.batch_size = trial.seconds_each, trial.batch_size
+        super().__init__(adapter)
+        trial = self._try(sample)
         says_nothing = not (output or adapter.output or adapter.network)
         if says_nothing and threshold is None:
             self._refuse_sorted_scores(trial, sample)
-        self.guessed_order = False
-        """Whether the outputs were matched to the target's sorted labels, for want of a list."""
         self._find_classes(trial, labels, class_names, output)
         if class_names and not isinstance(class_names, Mapping) and not adapter.has_order:
             own = dict(zip(self.classes, adapter.names or (), strict=True))
@@ -69,35 +55,13 @@ class Classifier:
                 f"This model's classes have no order. Give class_names as a dict: {own}."
             )
         self.names = name_classes(self.classes, class_names, adapter.names)
-        self.noise = trial.noise(self.interpret, is_score=self.output == "score")
-        """How far an output may move with the batch that it is in, where that is not negligible."""
-        outputs = self.interpret(trial.raw, len(trial.batch))
-        if adapter.public:
-            trial.compare(adapter.public, outputs, self.noise)
+        outputs = self._steady_outputs(trial)
         self.rule, outputs = self._find_rule(trial.batch, outputs, threshold)
         self.sample_decisions = self.rule.decide(outputs)
-        """For as much of the sample as there was time for."""
         if says_nothing and len(outputs) >= _FEWEST_HARD and np.isin(outputs, (0, 1)).all():
             self.rule = replace(self.rule, unit="label")
         if self.rule.unit == "label":
             self.notes.append("The model gives only labels, so the evidence is coarse.")
-        if self.noise:
-            self.notes.append(
-                f"The model's outputs move by up to {self.noise:.2g} with the batch that they are "
-                "in, so a smaller difference means nothing."
-            )
-
-    def predict(self, inputs: Any, budget: Budget) -> Floats:
-        """Rows by classes, in `rule.unit`, for one batch of at most `batch_size` inputs."""
-        if self._predictor:
-            return self._predictor(inputs, budget)
-        with budget.spending(len(inputs)):
-            return self.run(inputs)
-
-    def with_predictor(self, predictor: Predictor) -> "Classifier":
-        twin = copy.copy(self)
-        twin._predictor = predictor
-        return twin
 
     def position_of(self, label: Any) -> int | None:
         """Of a class, by its label or any of its names. The text "1" is first taken as a name."""
@@ -108,13 +72,6 @@ class Classifier:
             if (position := find_class(label, spellings)) is not None:
                 return position
         return find_class(str(label).split(",")[0].replace("_", " "), self.names) if label else None
-
-    @cached_property
-    def is_expensive(self) -> bool:
-        """Whether calls must be few. By size where that is known, since timings vary."""
-        if network := self.adapter.network:
-            return sum(weights.numel() for weights in network.parameters()) > _EXPENSIVE_PARAMETERS
-        return self.seconds_each > _EXPENSIVE_SECONDS
 
     def describe(
         self, outputs: Floats, rival: int | None = None, also: int | None = None
@@ -137,14 +94,9 @@ class Classifier:
         }
 
     def interpret(self, raw: Any, rows: int) -> Floats:
-        """What the model returned for so many inputs, as rows by classes."""
         if (table := self._by_label(raw)) is not None:
             raw = table.idxmax(axis=1) if self.output == "label" else in_order(table, self.classes)
         return normalise(as_array(raw, rows), self.output, self.classes)
-
-    def run(self, inputs: Any) -> Floats:
-        """As `predict`, outside any budget."""
-        return self.interpret(self._caller(self.adapter.call, inputs), len(inputs))
 
     def _by_label(self, raw: Any) -> pd.DataFrame | None:
         """A model that lists its classes gives its outputs in their order."""
@@ -183,9 +135,7 @@ class Classifier:
             else:
                 raw = in_order(table, listed)
         values = as_array(raw, len(trial.batch))
-        self.output: Output = (
-            output or adapter.output or detect(values, expected, bool(adapter.network))
-        )
+        self.output = output or adapter.output or detect(values, expected, bool(adapter.network))
         self.classes = listed or guess_classes(values, self.output == "label", expected)
         if len(self.classes) < 2:
             raise MeaError("The model shows only one class. Name them all in class_names.")

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit
 
+from mea.errors import MeaError
+from mea.models.base import NO_CLASSES
 from mea.results import Unit
 
 Floats = NDArray[np.float64]
@@ -32,6 +34,8 @@ class Rule:
         return self.threshold not in (None, 0 if self.unit == "score" else 0.5)
 
     def decide(self, outputs: Floats) -> NDArray[np.intp]:
+        if self.unit == "value":
+            raise MeaError(NO_CLASSES)
         if self.threshold is None:
             return outputs.argmax(-1)
         reached = outputs[..., self.positive] >= self.threshold

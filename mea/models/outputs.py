@@ -78,12 +78,27 @@ def as_array(raw: Any, rows: int) -> np.ndarray:
     return values
 
 
+def as_numbers(raw: Any, rows: int) -> Floats:
+    """A regressor's return value, as rows by one column."""
+    values = as_array(raw, rows)
+    if values.ndim > 1:
+        raise MeaError(MULTI_LABEL)
+    try:
+        numbers = pd.Series(values).astype("Float64").to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise MeaError(
+            f"A regressor returns a number for each input, and this model returned "
+            f"{some(dict.fromkeys(map(str, values)), 3)}. For a classifier, leave output out."
+        ) from None
+    return as_array(numbers, rows)[:, None]
+
+
 def detect(values: np.ndarray, labels: list[Any] | None, is_network: bool) -> Output:
     """What a model that does not say so returns. `labels` are the classes that the user gave."""
     if values.dtype.kind != "f":
         if values.ndim == 1:
             if values.dtype.kind in "iu" and not labels and len(set(values)) > MOST_LABELS:
-                raise MeaError(REGRESSOR)
+                raise MeaError(f"The model returns many different whole numbers. {REGRESSOR}")
             return "label"
         values = values.astype(float)
     within_one = bool(((values >= 0) & (values <= 1)).all())
@@ -98,9 +113,8 @@ def detect(values: np.ndarray, labels: list[Any] | None, is_network: bool) -> Ou
     if labels and len(labels) == 2 and (is_network or values.min() < 0 < values.max()):
         return "logit" if is_network else "score"
     raise MeaError(
-        "The model returns one unbounded number a row, as a regressor does, and MEA explains "
-        "classifiers only. If the number does decide between two classes, pass output='logit' "
-        "or output='score'."
+        f"The model returns one unbounded number a row. {REGRESSOR} If the number decides between "
+        "two classes, pass output='logit' or output='score'."
     )
 
 

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mea.errors import MeaError
+from mea.models.base import NO_CLASSES
 from mea.models.classifier import Classifier
 from mea.models.decision import Floats, Rule, log_odds
+from mea.models.model import Model
 from mea.results import Edit, Outcome, Unit
 
 Bools = NDArray[np.bool_]
@@ -145,7 +147,7 @@ class Target(ABC):
 
     def of_classes(self) -> "ClassTarget":
         """For the questions that make sense only of a decision among classes."""
-        raise MeaError("That can only be asked of a model that decides among classes.")
+        raise MeaError(NO_CLASSES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,8 +164,10 @@ class ClassTarget(Target):
     """The probability is too near 1 to show a change, so effects are in log-odds."""
 
     @classmethod
-    def of(cls, classifier: Classifier, before: Floats, any_rival: bool = False) -> Self:
+    def of(cls, classifier: Model, before: Floats, any_rival: bool = False) -> Self:
         """The model's decision, against the runner-up."""
+        if not isinstance(classifier, Classifier):
+            raise MeaError(NO_CLASSES)
         decided = int(classifier.rule.decide(before))
         rival = next(int(c) for c in np.argsort(-before, kind="stable") if c != decided)
         is_saturated = classifier.rule.unit == "probability" and _SATURATED < before[decided] < 1

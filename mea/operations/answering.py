@@ -16,7 +16,7 @@ from mea.operations.registry import OPERATIONS
 from mea.progress import Progress
 from mea.rendering import decisions, figures, pictures
 from mea.rendering.charts import Figure
-from mea.request import Choice, Request
+from mea.request import HIGH, LOW, Choice, Request
 from mea.results import Answer, Finding
 from mea.words import escape
 
@@ -42,6 +42,7 @@ _REFUSED = {
     **dict.fromkeys(("side", "towards"), "for one side of the reasons"),
     **dict.fromkeys(("frozen", "bounds"), "with limits on what may change"),
     "directions": "with a column moving one way only",
+    "goal": "with a value to reach or to keep",
     "top": "as a list of a set length",
     "order": "in an order",
     "cut_off": "at another cut-off",
@@ -98,6 +99,11 @@ def refuse(request: Request, dataset: Dataset) -> None:
                 "I cannot answer that about a new input, which has no true label. Ask for its "
                 "prediction, or how similar rows turned out."
             )
+    if request.goal and not dataset.is_regression:
+        raise MeaError(
+            "This model decides among classes, so it has no value to reach or to keep. Ask what "
+            "would change its decision, or what is enough to keep it."
+        )
     for field in given_fields(request):
         if not (all if field in _SUBJECT else any)(field in fields for fields in taken):
             if request.row_ids and field in ("by", "versus"):
@@ -206,6 +212,13 @@ def _with_class_names(request: Request, dataset: Dataset) -> Request:
     """A class may be given by its label, or by its name as an outcome."""
     fields = ("assumed", "against", "towards")
     given = {field: name for field in fields if (name := getattr(request, field))}
+    if dataset.is_regression:
+        for name in {*given.values()} - {HIGH, LOW}:
+            raise MeaError(
+                f"This model predicts a number, so it has no class {name!r}. Ask why the "
+                f"prediction is {HIGH} or {LOW}."
+            )
+        return request
     names = dataset.classifier.names
     return request.model_copy(
         update={field: names[class_position(dataset, name)] for field, name in given.items()}

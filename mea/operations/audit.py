@@ -169,6 +169,7 @@ def follow_ups(result: Audited, request: Request) -> list[Choice]:
 OPERATION = Operation(
     name="audit",
     meaning="an audit of the model",
+    needs=["classes"],
     examples=[
         Example("Audit the model"),
         Example("Is anything wrong with this model?"),

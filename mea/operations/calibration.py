@@ -283,7 +283,7 @@ def chart(result: Calibration) -> charts.Figure:
 OPERATION = Operation(
     name="calibration",
     meaning="whether the probabilities are calibrated",
-    needs=["labels", "probabilities"],
+    needs=["classes", "labels", "probabilities"],
     examples=[
         Example("Is the model well calibrated?"),
         Example("Can I take its probabilities at face value?"),

@@ -31,6 +31,7 @@ OPERATION = Operation(
     name="change_effect",
     meaning="the decision after an edit",
     read_as=lambda request, parts: parts and f"the decision after changing {parts}",
+    needs=["classes"],
     examples=[
         Example("What if '{word}' were replaced with '{replacement}' in row {row}?", only="text"),
         Example("Paint over {area} of row {row}"),

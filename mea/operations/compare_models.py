@@ -280,7 +280,7 @@ def follow_ups(result: Comparison, request: Request) -> list[Choice]:
 OPERATION = Operation(
     name="compare_models",
     meaning="the model against the challenger",
-    needs=["challenger"],
+    needs=["classes", "challenger"],
     lists=True,
     examples=[
         Example("How does the model compare with the challenger?"),

@@ -34,7 +34,7 @@ def word(finding: Finding, request: Request) -> list[str]:
 OPERATION = Operation(
     name="concept",
     meaning="the concept behind the decision",
-    needs=["concepts"],
+    needs=["classes", "concepts"],
     examples=[
         Example("Which concept does the model rely on for row {row}?"),
         Example("Which concept makes row {row} {decision}?"),

@@ -53,6 +53,7 @@ def apart(members: list[Finding]) -> Finding:
 OPERATION = Operation(
     name="contrast",
     meaning="what sets the rows apart",
+    needs=["classes"],
     examples=[
         Example("Compare rows {row} and {other_row}"),
         Example("Why do rows {row} and {other_row} get different decisions?"),

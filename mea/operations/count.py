@@ -186,6 +186,7 @@ def chart(result: Count) -> "charts.Figure | None":
 OPERATION = Operation(
     name="count",
     meaning="the number of rows",
+    needs=["classes"],
     examples=[
         Example("How many rows have {condition}?"),
         Example("How many rows are there?"),

@@ -253,6 +253,7 @@ def chart(result: Quality) -> "charts.Figure | None":
 OPERATION = Operation(
     name="data_quality",
     meaning="the quality of the data",
+    needs=["classes"],
     examples=[
         Example("Are there problems with the data?"),
         Example("Which columns have missing values?", only="table"),

@@ -170,6 +170,7 @@ OPERATION = Operation(
     name="define",
     meaning="what a term means",
     read_as=read_as,
+    needs=["classes"],
     examples=[
         Example("What does {term} mean?"),
         Example("Define {term}"),

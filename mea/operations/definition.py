@@ -14,6 +14,8 @@ from mea.results import Finding, InputKind, Result
 
 R = TypeVar("R", bound=Finding)
 Need = Literal[
+    "classes",
+    "values",
     "labels",
     "concepts",
     "outputs",
@@ -68,6 +70,8 @@ MANY_ROWS = 20
 """Enough to fit something on half of them, and test it on the rest."""
 
 _MET: dict[Need, Callable[[Dataset], bool]] = {
+    "classes": lambda dataset: not dataset.is_regression,
+    "values": lambda dataset: dataset.is_regression,
     "labels": lambda dataset: dataset.has_truth,
     "concepts": lambda dataset: dataset.concepts is not None,
     "outputs": lambda dataset: dataset.classifier.rule.unit != "label",
@@ -76,7 +80,7 @@ _MET: dict[Need, Callable[[Dataset], bool]] = {
     "reference": lambda dataset: dataset.has_reference,
     "challenger": lambda dataset: dataset.has_challenger,
     "protected": lambda dataset: bool(dataset.protected),
-    "favourable": lambda dataset: dataset.favourable is not None,
+    "favourable": lambda dataset: dataset.favourable is not None or bool(dataset.favourable_side),
     "many_rows": lambda dataset: len(dataset.ids.values) >= MANY_ROWS,
 }
 
@@ -206,6 +210,12 @@ class Operation:
         return [each.plain() if isinstance(each, Result) else each for each in results]
 
     def require(self, request: Request, dataset: Dataset) -> Method[Any]:
+        if not meets(dataset, {"classes", "values"} & {*self.needs}):
+            does = "predicts a number" if dataset.is_regression else "decides among classes"
+            raise MeaError(
+                f"That does not apply to this model, which {does}: I cannot give {self.meaning}. "
+                "Ask 'what can I ask?' for questions that do."
+            )
         if method := self.method(request, dataset.input_kind):
             return method
         raise MeaError(

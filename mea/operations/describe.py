@@ -84,6 +84,7 @@ OPERATION = Operation(
     name="describe",
     meaning="an overview of the data",
     read_as=lambda request, parts: parts and f"the meaning of {parts}",
+    needs=["classes"],
     examples=[
         Example("Describe the data"),
         Example("What does {column} mean?"),

@@ -23,6 +23,7 @@ OPERATION = Operation(
     name="distinctive",
     meaning="why this class and not another",
     read_as=lambda request, _: request.against and f"why the decision is not {request.against}",
+    needs=["classes"],
     examples=[
         Example("Why was row {row} not classed as {other_decision}?"),
         Example("Why is row {row} {decision} rather than {other_decision}?"),

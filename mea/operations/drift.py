@@ -341,6 +341,7 @@ OPERATION = Operation(
     name="drift",
     meaning="drift from the reference, or over a column",
     read_as=read_as,
+    needs=["classes"],
     examples=[
         Example("Has the data drifted?", needs=["reference"]),
         Example("Has {column} shifted since training?", needs=["reference"]),

@@ -10,9 +10,10 @@ from mea.explainers.groups.columns import column_names, column_of, has_order, is
 from mea.inputs.dataset import Dataset
 from mea.inputs.tabular.case import plain_value
 from mea.inputs.tabular.dataset import Table
+from mea.models.budget import Budget
 from mea.operations.definition import Operation, meets
 from mea.operations.registry import OPERATIONS
-from mea.request import Change, Choice, Filter
+from mea.request import HIGH, LOW, Change, Choice, Filter
 from mea.words import cell
 
 _STARTERS = 4
@@ -57,6 +58,11 @@ def fillings(dataset: Dataset) -> dict[str, Filling]:
     # The rarer decision is usually the one that people ask about.
     first = int(np.bincount(decisions)[decisions].argmin())
     second = int((decisions != decisions[first]).argmax())
+    if dataset.is_regression:
+        values = dataset.outputs(positions, Budget(dataset.limits))[:, 0]
+        # Clearly high, and clearly low, without being outliers.
+        second, first = np.argsort(values)[[len(values) // 10, -1 - len(values) // 10]].tolist()
+        names, decisions = [LOW, HIGH], (values >= values[first]).astype(int)
     decision = names[decisions[first]]
     plain = {
         "row": dataset.ids.values[positions[first]],
@@ -65,9 +71,11 @@ def fillings(dataset: Dataset) -> dict[str, Filling]:
         "other_decision": next(n for n in (names[decisions[second]], *names) if n != decision),
         "number": 3,
         "replacement": "fine",
-        "term": "recall",
+        "term": "RMSE" if dataset.is_regression else "recall",
         "cut_off": 0.3,
     }
+    if dataset.is_regression:  # Examples with these are about classes.
+        del plain["class"], plain["cut_off"]
     if first != second:
         plain["other_row"] = dataset.ids.values[positions[second]]
     texts = " ".join(str(dataset.frame[n].iat[positions[first]]) for n in dataset.text_columns)

@@ -401,6 +401,7 @@ def chart(result: Fairness) -> "charts.Figure | None":
 OPERATION = Operation(
     name="fairness",
     meaning="gaps in how groups are treated",
+    needs=["classes"],
     examples=[
         Example("Is the model fair?", needs=["protected"]),
         Example("Is the model biased by {by}?"),

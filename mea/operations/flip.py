@@ -273,6 +273,7 @@ OPERATION = Operation(
     name="flip",
     meaning="what would change the decision",
     read_as=_read_as,
+    needs=["classes"],
     examples=[
         Example("What would change the decision for row {row}?"),
         Example("How could row {row} become {other_decision}?"),

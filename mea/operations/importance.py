@@ -267,6 +267,7 @@ OPERATION = Operation(
     name="importance",
     meaning="what the model relies on most",
     read_as=read_as,
+    needs=["classes"],
     examples=[
         Example("Which columns matter most?", only="table"),
         Example("Which words matter most?", only="text"),

@@ -71,7 +71,7 @@ OPERATION = Operation(
     name="interactions",
     meaning="how columns interact",
     read_as=lambda request, parts: parts and f"the interactions of {parts}",
-    needs=["outputs"],
+    needs=["classes", "outputs"],
     examples=[
         Example("Which features interact?"),
         Example("Does {column} interact with {other_column}?"),

@@ -106,6 +106,8 @@ class Job:
 
     def aimed(self, case: C) -> C:
         """The case, with the class that the question set against its decision as its rival."""
+        if self.dataset.is_regression:
+            return case
         for position in (self.named_class(against=False), self.named_class(assumed=False)):
             if position is not None:
                 case.aim(position)
@@ -189,6 +191,7 @@ class Job:
             "row_id": dataset.ids.values[groups[0].positions[0]] if is_named else None,
             "unit": dataset.classifier.rule.unit,
             "effect_unit": dataset.classifier.rule.unit,
+            "quantity": dataset.quantity if dataset.is_regression else None,
             "rows": size,
             "sampled": ran_on if ran_on and ran_on < size else None,
             "model_calls": groups[0].budget.calls,

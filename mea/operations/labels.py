@@ -92,7 +92,7 @@ def chart(result: Labels) -> "charts.Figure | None":
 OPERATION = Operation(
     name="labels",
     meaning="the true labels",
-    needs=["labels"],
+    needs=["classes", "labels"],
     examples=[
         Example("What are the true labels?"),
         Example("What is the true label of row {row}?"),

@@ -63,6 +63,7 @@ def run_group(job: Job) -> importance.Columns:
 OPERATION = Operation(
     name="least_responsible",
     meaning="what mattered least",
+    needs=["classes"],
     examples=[
         Example("What mattered least for row {row}?"),
         Example("What did the model ignore in row {row}?"),

@@ -245,6 +245,7 @@ def _quoted(line: str) -> str:
 OPERATION = Operation(
     name="letter",
     meaning="the letter for the person whom the decision is about",
+    needs=["classes"],
     examples=[
         Example("Write the decision letter for row {row}", needs=["favourable"]),
         Example("Draft the notice that we send to the person in row {row}", needs=["favourable"]),

@@ -45,6 +45,7 @@ OPERATION = Operation(
     name="mask_effect",
     meaning="whether hiding a part changes the decision",
     read_as=lambda request, parts: parts and f"whether hiding {parts} changes the decision",
+    needs=["classes"],
     examples=[
         Example("Would hiding {column} change the decision for row {row}?"),
         Example("Would hiding '{word}' change the decision for row {row}?", only="text"),

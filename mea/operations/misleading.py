@@ -92,7 +92,7 @@ def chart(finding: Finding) -> "charts.Figure | None":
 OPERATION = Operation(
     name="misleading",
     meaning="what misled the model",
-    needs=["labels"],
+    needs=["classes", "labels"],
     examples=[
         Example("What misled the model?"),
         Example("What misled the model on row {row}?"),

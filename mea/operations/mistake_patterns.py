@@ -199,7 +199,7 @@ def chart(result: Patterns) -> "charts.Figure | None":
 OPERATION = Operation(
     name="mistake_patterns",
     meaning="patterns in the mistakes",
-    needs=["labels"],
+    needs=["classes", "labels"],
     examples=[
         Example("Where does the model go wrong?"),
         Example("What patterns are there in the mistakes for rows with {condition}?"),

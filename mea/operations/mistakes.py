@@ -135,7 +135,7 @@ OPERATION = Operation(
     name="mistakes",
     meaning="examples of mistakes",
     read_as=read_as,
-    needs=["labels"],
+    needs=["classes", "labels"],
     examples=[
         Example("Show me some mistakes"),
         Example("Show {number} mistakes for rows with {condition}"),

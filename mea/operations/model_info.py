@@ -2,7 +2,7 @@
 
 from mea.inputs.dataset import Dataset
 from mea.models import summary
-from mea.models.classifier import Classifier
+from mea.models.model import Model
 from mea.operations.definition import Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering.groups import tabulate
@@ -59,7 +59,7 @@ def run(job: Job) -> ModelInfo:
     )
 
 
-def how_it_decides(classifier: Classifier) -> str:
+def how_it_decides(classifier: Model) -> str:
     names, rule = classifier.names, classifier.rule
     classes = f"The model's classes are {listing(first_few(names, 10))}."
     if rule.unit == "label":
@@ -70,7 +70,7 @@ def how_it_decides(classifier: Classifier) -> str:
     return f"{classes} It decides {names[rule.positive]} once its {rule.unit} reaches {cut_off}."
 
 
-def _cut_off(classifier: Classifier) -> str | None:
+def _cut_off(classifier: Model) -> str | None:
     rule = classifier.rule
     if rule.threshold is not None and rule.unit != "label":
         return (number if rule.unit == "score" else percent)(rule.threshold)
@@ -91,6 +91,7 @@ def word(result: ModelInfo, request: Request) -> list[str]:
 OPERATION = Operation(
     name="model_info",
     meaning="what kind of model this is",
+    needs=["classes"],
     examples=[
         Example("What kind of model is this?"),
         Example("What does the model do?"),

@@ -199,6 +199,7 @@ OPERATION = Operation(
     name="most_responsible",
     meaning="why the model decided so",
     read_as=lambda request, _: _side_asked(request),
+    needs=["classes"],
     examples=[
         Example("Why was row {row} classed as {decision}?"),
         Example("Why did row {row} get this decision?"),

@@ -142,6 +142,7 @@ FOR_A_ROW = Method(
 OPERATION = Operation(
     name="narrative",
     meaning="the story of the decision",
+    needs=["classes"],
     examples=[
         Example("Tell me the story of row {row}"),
         Example("Write a short story of the decision for row {row}", length="short"),

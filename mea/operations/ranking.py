@@ -101,6 +101,7 @@ OPERATION = Operation(
     name="ranking",
     meaning="the rows at one end of a ranking",
     read_as=read_as,
+    needs=["classes"],
     examples=[
         Example("Which {number} rows have the highest {column}?", order="highest"),
         Example("Which {number} rows is the model least sure about?", order="lowest"),

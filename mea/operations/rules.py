@@ -159,6 +159,7 @@ def chart(result: Rules) -> "charts.Figure | None":
 OPERATION = Operation(
     name="rules",
     meaning="rules that mimic the model",
+    needs=["classes"],
     examples=[
         Example("Can you sum the model up in a few rules?", needs=["many_rows"]),
         Example("Give me {number} rules of thumb for what it does", needs=["many_rows"]),

@@ -366,7 +366,7 @@ OPERATION = Operation(
     name="score",
     meaning="how well the model does",
     read_as=read_as,
-    needs=["labels"],
+    needs=["classes", "labels"],
     examples=[
         Example("How accurate is the model?", metric="accuracy"),
         Example("How well does the model do for rows with {condition}?"),

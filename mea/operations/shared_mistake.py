@@ -110,7 +110,7 @@ def _reach(result: SharedMistake) -> list[str]:
 OPERATION = Operation(
     name="shared_mistake",
     meaning="what misleads the model across its mistakes",
-    needs=["labels"],
+    needs=["classes", "labels"],
     examples=[
         Example("What misleads the model across its mistakes?"),
         Example("Is there one thing that misleads the model on all its wrong rows?"),

@@ -307,6 +307,7 @@ _TAKES = frozenset({"filters", "top", "significance"})
 OPERATION = Operation(
     name="shortcuts",
     meaning="leaks and shortcuts",
+    needs=["classes"],
     examples=[
         Example("Is the model relying on a shortcut?"),
         Example("Does any column leak the label?", only="table"),

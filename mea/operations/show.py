@@ -112,6 +112,7 @@ OPERATION = Operation(
     name="show",
     meaning="the data",
     read_as=lambda request, parts: parts and f"the value of {parts}",
+    needs=["classes"],
     examples=[
         Example("Show row {row}"),
         Example("What is the {column} of row {row}?"),

@@ -126,6 +126,7 @@ OPERATION = Operation(
     name="similar",
     meaning="similar cases, and how they turned out",
     read_as=read_as,
+    needs=["classes"],
     examples=[
         Example("Which rows are most like row {row}?"),
         Example("Show {number} cases similar to row {row}"),

@@ -22,7 +22,7 @@ def run(job: Job) -> Finding:
 OPERATION = Operation(
     name="similar_but_different",
     meaning="a right and a wrong row that look alike",
-    needs=["labels"],
+    needs=["classes", "labels"],
     examples=[
         Example("Find two similar rows where it gets one right and one wrong"),
         Example("Why does it get only one of rows {row} and {other_row} right?"),

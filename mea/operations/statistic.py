@@ -278,6 +278,7 @@ OPERATION = Operation(
     name="statistic",
     meaning="a summary of a column",
     read_as=read_as,
+    needs=["classes"],
     examples=[
         Example("What is the average {column}?", statistic="mean"),
         Example("What is the distribution of {column}?"),

@@ -303,6 +303,7 @@ OPERATION = Operation(
     name="sufficient",
     meaning="what is enough to keep the decision",
     read_as=_read_as,
+    needs=["classes"],
     examples=[
         Example("What is enough to keep the decision for row {row}?"),
         Example("Give me an anchor for row {row}"),

@@ -237,6 +237,7 @@ OPERATION = Operation(
     name="sweep",
     meaning="how the prediction varies with a column",
     read_as=read_as,
+    needs=["classes"],
     examples=[
         Example("How does the prediction vary with {column}?"),
         Example("How does the prediction for row {row} vary with {column}?"),

@@ -376,7 +376,7 @@ OPERATION = Operation(
     name="threshold",
     meaning="the cut-off, and the rows that are near it",
     read_as=read_as,
-    needs=["cut_off"],
+    needs=["classes", "cut_off"],
     lists=True,
     examples=[
         Example("What if the cut-off were {cut_off}?"),

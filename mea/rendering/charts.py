@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mea.metrics.estimates import Estimate
@@ -155,6 +156,14 @@ def decision(finding: Finding) -> "Figure | None":
     """The output for each of the likeliest classes."""
     if finding.unit == "label":
         return None
+    if finding.quantity and finding.value is not None:
+        own = capital(figures.subject(finding))
+        values = {own: finding.value, "Typical prediction": finding.quantity.typical}
+        if finding.edits and finding.original and finding.original.value is not None:
+            values["As things stand"] = finding.original.value
+        return outputs(
+            finding, "The model's prediction", capital(finding.quantity.axis), values, own
+        )
     likeliest = sorted(finding.outputs.items(), key=lambda each: -each[1])[:MOST_BARS]
     title = f"The model's output for {figures.subject(finding)}"
     return outputs(finding, title, capital(str(finding.unit)), dict(likeliest), finding.predicted)
@@ -163,10 +172,11 @@ def decision(finding: Finding) -> "Figure | None":
 def outputs(
     finding: Finding, title: str, axis: str, values: dict[str, float], marked: str | None
 ) -> Figure:
-    texts = [figures.output(finding, value) for value in values.values()]
+    show = finding.quantity.show if finding.quantity else partial(figures.output, finding)
+    texts = [label(show(value)) for value in values.values()]
     colours = [TOWARDS if marked in (name, None) else NEUTRAL for name in values]
     figure = bars(title, axis, list(values), list(values.values()), texts, colours)
-    if finding.unit != "score":
+    if finding.unit not in ("score", "value"):
         figure.update_xaxes(range=[0, 1], tickformat=".0%")
     return figure
 

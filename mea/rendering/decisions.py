@@ -23,6 +23,9 @@ def supposing(finding: Finding) -> str:
 def decision(finding: Finding) -> str:
     """Without its full stop, so that reasons can follow."""
     subject, verb = escape(figures.subject(finding)), "is then" if finding.edits else "is"
+    if finding.value is not None:
+        value = figures.output(finding, finding.value)
+        return f"The {figures.measure(finding)} for {subject} {verb} **{value}**"
     return f"The model's decision for {subject} {verb} **{class_name(finding.predicted)}**"
 
 
@@ -43,6 +46,32 @@ def correction(finding: Finding, request: Request) -> str:
 
 
 def prediction(finding: Finding, request: Request) -> list[str]:
+    text = _class_given(finding, request) if finding.value is None else _value_given(finding)
+    if finding.assumed:
+        rest = count(len(finding.assumed), "column")
+        text += f" That is only a guess, since you gave no value for {rest}."
+    return [text, inputs.quotation(finding, [])]
+
+
+def distance(finding: Finding, value: float, other: float) -> str:
+    """Where one of a regressor's values lies from another: "12 euros above"."""
+    assert finding.quantity
+    digits = finding.quantity.decimals
+    if not (apart := round(value, digits) - round(other, digits)):  # as the reader would subtract
+        return "level with"
+    return f"{figures.amount(finding, abs(apart))} {'above' if apart > 0 else 'below'}"
+
+
+def _value_given(finding: Finding) -> str:
+    assert finding.quantity and finding.value is not None
+    other, name = finding.quantity.typical, "the typical prediction of {}"
+    if finding.edits and finding.original and finding.original.value is not None:
+        other, name = finding.original.value, "the {} that it is as things stand"
+    named = name.format(figures.output(finding, other))
+    return f"{decision(finding)}, which is {distance(finding, finding.value, other)} {named}."
+
+
+def _class_given(finding: Finding, request: Request) -> str:
     predicted, was = str(finding.predicted), finding.original
     has_figures = finding.unit != "label"
     text = f"{decision(finding)}."
@@ -84,10 +113,7 @@ def prediction(finding: Finding, request: Request) -> list[str]:
         others = sorted(others, key=finding.outputs.__getitem__, reverse=True)[:_MOST_RIVALS]
         shown = [f"{class_name(n)} ({figures.output(finding, finding.outputs[n])})" for n in others]
         text += f" The next likeliest are {listing(shown)}."
-    if finding.assumed:
-        rest = count(len(finding.assumed), "column")
-        text += f" That is only a guess, since you gave no value for {rest}."
-    return [text, inputs.quotation(finding, [])]
+    return text
 
 
 def caveats(finding: Finding) -> str:

@@ -24,11 +24,15 @@ def class_name(name: str | None) -> str:
 
 
 def output(finding: Finding, value: float) -> str:
+    if finding.quantity:
+        return escape(finding.quantity.show(value))
     return number(round(value, 3)).replace("-", "−") if finding.unit == "score" else percent(value)
 
 
 def measure(finding: Finding, name: str | None = None) -> str:
     """What `output` is a figure of, for the decided class unless another is named."""
+    if finding.quantity:
+        return f"predicted {escape(finding.quantity.label)}"
     named = class_name(name or finding.predicted)
     if finding.unit == "label":
         return f"share of tries that get {named}"
@@ -63,15 +67,25 @@ def standing(finding: Finding, name: str | None, outputs: dict[str, float]) -> s
 
 def effect_scale(finding: Finding) -> tuple[float, str]:
     """What effects are multiplied by for reading, and the unit that they are then in."""
+    if quantity := finding.quantity:
+        return 1, quantity.difference_units or f"units of {quantity.label}"
     if finding.effect_unit in ("probability", "label"):
         return 100, "percentage points"
     return 1, "log-odds" if finding.effect_unit == "log-odds" else "units of score"
 
 
 def effect(finding: Finding, value: float | None, sign: str = "") -> str:
+    if finding.quantity:
+        return finding.quantity.figure(value or 0, sign)
     factor, _ = effect_scale(finding)
     text = f"{factor * (value or 0):{sign}.{1 if factor > 1 else 2}f}"
     return text.lstrip("+-") if float(text) == 0 else text.replace("-", "−")
+
+
+def amount(finding: Finding, difference: float, sign: str = "") -> str:
+    """A difference between two of a regressor's values, with its units."""
+    assert finding.quantity
+    return escape(finding.quantity.amount(difference, sign))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -17,7 +17,7 @@ from sklearn.ensemble import (
     StackingClassifier,
     VotingClassifier,
 )
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
@@ -172,7 +172,6 @@ TWO_LABELS = np.column_stack([LABELS, NUMBERS.n1 > 0])
 @pytest.mark.parametrize(
     ("model", "word"),
     [
-        (LinearRegression().fit(NUMBERS, NUMBERS.debt), "regressor"),
         (lambda rows: rows.debt * 3.7, "regressor"),
         (MultiOutputClassifier(LogisticRegression()).fit(NUMBERS, TWO_LABELS), "multi-label"),
         (RandomForestClassifier(3).fit(NUMBERS, TWO_LABELS), "multi-label"),

@@ -31,7 +31,7 @@ def line(operation):
         f"`{operation.name}`",
         capital(operation.meaning),
         operation.examples[0].question.format_map(WORDS),
-        ", with ".join([inputs, *(NEEDS[need] for need in operation.needs)]),
+        ", with ".join([inputs, *(NEEDS[need] for need in operation.needs if need in NEEDS)]),
         ", ".join(name for name in Request.model_fields if name in operation.fields),
     ]
 

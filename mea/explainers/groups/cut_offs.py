@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from mea.errors import MeaError
-from mea.models.classifier import Classifier
 from mea.models.decision import Floats, Rule
+from mea.models.model import Model
 
 Costs = tuple[float, float]
 """Of a false positive and of a false negative."""
@@ -15,7 +15,7 @@ WITH_A_BEST = ("accuracy", "error_rate", "balanced_accuracy", "f1", "ks")
 """The metrics that weigh both kinds of mistake. Any other is best at one end."""
 
 
-def present(classifier: Classifier, positive: int) -> float:
+def present(classifier: Model, positive: int) -> float:
     """The output for `positive` at which the agent's decision changes."""
     rule = classifier.rule
     if len(classifier.names) != 2:
@@ -28,7 +28,7 @@ def present(classifier: Classifier, positive: int) -> float:
     return rule.threshold if positive == rule.positive else round(2 * middle - rule.threshold, 12)
 
 
-def rule_at(classifier: Classifier, cut_off: float, positive: int) -> Rule:
+def rule_at(classifier: Model, cut_off: float, positive: int) -> Rule:
     present(classifier, positive)  # which refuses a model that has none
     is_possible = classifier.rule.unit == "score" or 0 <= cut_off <= 1
     if not np.isfinite(cut_off) or not is_possible:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mea.errors import MeaError
-from mea.models.base import MULTI_LABEL, REGRESSOR, Adapter, Output, is_a
+from mea.models.base import MULTI_LABEL, Adapter, Output, is_a
 
 
 def adapt(model: Any) -> Adapter | None:
@@ -20,9 +20,9 @@ def adapt(model: Any) -> Adapter | None:
     if is_a(model, "sklearn.base", "BaseEstimator"):
         from sklearn.base import is_regressor
 
-        if is_regressor(model):
-            raise MeaError(REGRESSOR)
         _require_fitted(model, name)
+        if is_regressor(model):
+            return Adapter(name, model.predict, "value")
     return _classifier(model, name)
 
 
