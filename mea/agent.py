@@ -115,6 +115,8 @@ class Agent:
             limits=limits or Limits(),
         )
         self.parser = Parser(self.dataset, self.pipeline.backbone, parser_base)
+        self.source_options: list[str] | None = None
+        """If a command made the agent, the options that name its model and data."""
 
     def ask(self, question: str | Request, image: Source | None = None) -> Answer:
         """One question, with no memory. One that cannot be answered sets `Answer.error`."""

@@ -6,9 +6,9 @@ from pathlib import Path
 from jinja2 import Template
 from markdown_it import MarkdownIt
 
-from mea.audit.drawing import drawing
 from mea.operations.answering import charts, word
 from mea.operations.audit import Checked, heading
+from mea.rendering.drawing import drawing
 from mea.results import Answer
 
 _MARKDOWN = MarkdownIt("js-default").disable(["link", "image", "autolink"])  # and no HTML

@@ -1,6 +1,7 @@
 """The answers of a chat: keeping them, carrying on from them, and handing them out as files."""
 
 from itertools import pairwise
+from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
@@ -59,8 +60,9 @@ class Archive:
                 if self.agent.dataset.takes_uploads:
                     ids = list(answers)
                     self._attach(saved, chat, ids[: ids.index(id) + 1], suffix)
-                headers = {"Content-Disposition": f'attachment; filename="answer{suffix}"'}
-                return Response(written(saved, self.agent, suffix), 200, headers, _TYPES[suffix])
+                file = Path(saved.file_name(suffix))
+                headers = {"Content-Disposition": f'attachment; filename="{file}"'}
+                return Response(written(saved, self.agent, file), 200, headers, _TYPES[suffix])
             if content := self.history.content(chat, "element", id):
                 return Response(content, media_type=self.history.items(chat, "element")[id]["mime"])
         raise HTTPException(404, "There is no such file in your chats.")

@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from mea.agent import Agent
 
 _DEFAULT_CONFIG = Path("mea.toml")
-_OPTIONS = (
-    *("model", "data", "target", "id_column", "favourable", "protected", "reference", "challenger"),
-    *("llm", "llm_base_url", "improve"),
+_SOURCE = (
+    *("model", "data", "target", "id_column"),
+    *("favourable", "protected", "reference", "challenger"),
 )
+_OPTIONS = (*_SOURCE, "llm", "llm_base_url", "improve")
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +70,21 @@ def _key_and_value(text: str) -> tuple[str, str]:
 def open_agent(options: argparse.Namespace) -> "Agent":
     from mea.agent import Agent
 
-    return Agent(**settings(options))
+    agent = Agent(**settings(options))
+    agent.source_options = _as_typed(options)
+    return agent
+
+
+def _as_typed(options: argparse.Namespace) -> list[str]:
+    """Without the language model, whose address may hold a key."""
+    given = [(name, getattr(options, name)) for name in ("demo", "config", *_SOURCE)]
+    given += [("file_format", "=".join(pair)) for pair in options.file_format or ()]
+    return [
+        f"--{name.replace('_', '-')}={each}"
+        for name, value in given
+        for each in (value if isinstance(value, list) else [value])
+        if each is not None
+    ]
 
 
 def settings(options: argparse.Namespace) -> dict[str, Any]:

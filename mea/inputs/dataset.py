@@ -156,6 +156,10 @@ class Dataset(ABC):
         self.protected = [protected] if isinstance(protected, str) else list(protected)
         """Columns that are audited and never offered as a change. The model need not read them."""
 
+    def as_shown(self, column: pd.Series) -> pd.Series:
+        """A column of `frame`, as answers show it and conditions test it."""
+        return column
+
     def with_rows(self, rows: pd.DataFrame) -> Self:
         """For explaining other rows, with the same model and background. The model is not run.
 

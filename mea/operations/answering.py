@@ -16,6 +16,7 @@ from mea.operations.registry import OPERATIONS
 from mea.progress import Progress
 from mea.rendering import decisions, figures, pictures
 from mea.rendering.charts import Figure
+from mea.rendering.layout import fitted
 from mea.request import HIGH, LOW, Choice, Request
 from mea.results import Answer, Finding
 from mea.words import escape
@@ -193,7 +194,8 @@ def _paragraphs(finding: Finding, request: Request) -> list[str]:
 
 def _chart(finding: Finding, request: Request) -> "Figure | None":
     method = _method(finding, request)
-    return method.chart(method.typed(finding))
+    figure = method.chart(method.typed(finding))
+    return figure and fitted(figure)
 
 
 def _method(finding: Finding, request: Request) -> Method[Any]:

@@ -86,7 +86,7 @@ def word(result: Labels, request: Request) -> list[str]:
 
 def chart(result: Labels) -> "charts.Figure | None":
     bars = [(charts.named(line.group, line.class_), line.share) for line in result.lines]
-    return charts.shares("True labels", bars, result.estimates)
+    return charts.shares("True labels", bars, result.estimates, [n.class_ for n in result.lines])
 
 
 OPERATION = Operation(

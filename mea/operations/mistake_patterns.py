@@ -17,6 +17,7 @@ from mea.operations.job import Job
 from mea.rendering import charts
 from mea.rendering.figures import class_name
 from mea.rendering.groups import about, tabulate, wrong_on
+from mea.rendering.rates import rates_chart
 from mea.rendering.uncertainty import p_value
 from mea.request import Choice, Filter, Request
 from mea.words import count, escape, percent, sentences
@@ -57,6 +58,8 @@ class Patterns(Flagging):
     """Of the first line."""
     detectable: float | None = None
     weak: tuple[Weak, ...] = ()
+    by_outcome: tuple[tuple[str, Rate], ...] = ()
+    """How often the rows of each true outcome are got wrong, the most often first."""
 
     def flags(self) -> list[Flag]:
         return [
@@ -104,7 +107,14 @@ def run(job: Job) -> Patterns:
         (((truth, decided), result.commonest),) = confusions.most_common(1)
         result.truth, result.rival = names[truth], names[decided]
         result.truth_name = dataset.outcome_names[truth]
+        result.by_outcome = _by_outcome(rows)
     return result
+
+
+def _by_outcome(rows: Rows) -> tuple[tuple[str, Rate], ...]:
+    truth, decisions, names = rows.truth, rows.decisions, rows.dataset.outcome_names
+    rates = [(names[each], Rate.of(decisions[truth == each] != each)) for each in np.unique(truth)]
+    return tuple(sorted(rates, key=lambda each: -each[1].share)[: charts.MOST_BARS])
 
 
 def _weak(rows: Rows, conditions: list[Condition], wrong: np.ndarray) -> list[Weak]:
@@ -190,10 +200,14 @@ def _none_found(result: Patterns) -> str:
 
 
 def chart(result: Patterns) -> "charts.Figure | None":
+    if not result.lines:
+        return rates_chart("How often the model is wrong, by true outcome", result.by_outcome)
     bars = [(line.rule, line.wrong) for line in result.lines[:1]]
     bars += [(f"of the rest, {line.rule}", line.wrong) for line in result.lines[1:]]
     rest = [("all other rows", line.wrong_elsewhere) for line in result.lines[-1:]]
-    return charts.shares("Where the model is wrong", bars + rest)
+    return charts.compared(
+        "Where the model is wrong", "Percent of rows that it gets wrong", bars + rest, percent, 100
+    )
 
 
 OPERATION = Operation(

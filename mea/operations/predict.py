@@ -82,7 +82,7 @@ def word_group(result: Predictions, request: Request) -> list[str]:
 
 def chart_group(result: Predictions) -> "charts.Figure | None":
     bars = [(charts.named(line.group, line.class_), line.share) for line in result.lines]
-    return charts.shares("Decisions", bars)
+    return charts.shares("Decisions", bars, series=[line.class_ for line in result.lines])
 
 
 FOR_GROUPS = Method(

@@ -329,7 +329,10 @@ def _word_confusion(result: Score, request: Request) -> list[str]:
 def chart(result: Score) -> "charts.Figure | None":
     if result.metric == "confusion":
         cells = [(charts.named(c.group, c.truth, c.predicted), c.rows) for c in result.cells]
-        return charts.compared("True label, and then the decision", "Rows", cells, cell)
+        truths = [each.truth for each in result.cells]
+        return charts.compared(
+            "True label, and then the decision", "Rows", cells, cell, 1, (), truths
+        )
     if result.curves:
         title, across, up = _CURVES[str(result.metric)]
         figure = charts.curves(f"{capital(title)} for {result.rival}", across, up, result.curves)

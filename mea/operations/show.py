@@ -37,7 +37,10 @@ def run(job: Job) -> Values:
     if not (names := request.features):
         asked = [each.feature for each in leaves(request.filters) if each.feature]
         asked += [change.feature for change in request.changes]
-        every = list(dict.fromkeys([*asked, *column_names(job.dataset)]))
+        # A picture is shown as itself, and not by its file.
+        files = job.dataset.input_columns if job.dataset.input_kind == "image" else []
+        columns = [name for name in column_names(job.dataset) if name not in files]
+        every = list(dict.fromkeys([*asked, *columns]))
         names = every[: 10 * _MOST_COLUMNS if rows.size == 1 else _MOST_COLUMNS]
         if len(names) < len(every):
             notes.append(f"Only the first {len(names)} columns are shown.")

@@ -252,7 +252,7 @@ def chart(result: Statistics) -> "charts.Figure | None":
         return _boxes(name, spreads) if isinstance(spreads[0].mean, float) else None
     levels = [line for line in result.lines if isinstance(line, Level)]
     bars = [(charts.named(line.group, line.value), line.share) for line in levels]
-    return charts.shares(name, bars, result.estimates)
+    return charts.shares(name, bars, result.estimates, [line.value for line in levels])
 
 
 def _boxes(name: str, lines: list[Spread]) -> charts.Figure:

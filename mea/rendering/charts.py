@@ -1,4 +1,4 @@
-"""The charts that operations share, and the look of them all. Plotly is loaded on first use."""
+"""The charts that operations share, which `layout` then fits. Plotly is loaded on first use."""
 
 import html
 from collections.abc import Callable, Mapping, Sequence
@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 
 Figure: TypeAlias = "plotly.graph_objects.Figure"
 
-TOWARDS, AGAINST, NEUTRAL = "#176ba1", "#d9730d", "#9aa5ae"
+# Each can be seen on white and on near black.
+TOWARDS, AGAINST, NEUTRAL, INK = "#2f89c5", "#d9730d", "#9aa5ae", "#70787f"
+COLOURS = (TOWARDS, AGAINST, "#2a9d6f", "#a070c8", "#d6527c", "#a8901a", "#1ba3b0", "#a3705a")
 MOST_BARS, MOST_GROUP_BARS = 10, 24
-_WHISKER = "#33404a"
-_LONGEST, _HEAD = 48, 14  # characters of a name, and of its start where its middle is cut
+_WHISKER = "#56616b"
+_LONGEST, _HEAD = 100, 30  # characters of a name, and of its start where its middle is cut
 
 
 def bars(
@@ -40,15 +42,12 @@ def bars(
             orientation="h",
             marker_color=colours,
             text=list(texts),
-            textposition="auto",
-            textangle=0,
             hoverinfo="skip",
         )
     )
     ticks = [tick + " " for tick in labels(names)]
-    figure.update_yaxes(tickvals=positions, ticktext=ticks, autorange="reversed", automargin=True)
-    figure.update_xaxes(title_text=label(axis, 90), automargin=True, zerolinecolor=NEUTRAL)
-    return styled(figure, title, height=130 + 30 * len(names))
+    figure.update_yaxes(tickvals=positions, ticktext=ticks, autorange="reversed")
+    return styled(figure.update_xaxes(title_text=label(axis)), title)
 
 
 def compared(
@@ -58,10 +57,12 @@ def compared(
     show: Callable[[float], str] = percent,
     factor: float = 1,
     estimates: Sequence[Estimate | None] = (),
+    series: Sequence[object] = (),
 ) -> "Figure | None":
     """A bar for each named figure. None for fewer than two, which a sentence says better.
 
-    `estimates`, one for each figure, give the bars their intervals.
+    `estimates`, one for each figure, give the bars their intervals. Bars of one `series`, such as
+    a class that recurs in each group, share a colour.
     """
     known = [(name, value) for name, value in values if value is not None]
     if len(known) < 2:
@@ -70,9 +71,12 @@ def compared(
         title += f" (the first {MOST_GROUP_BARS} of {len(known)})"
     names, shown = zip(*known[:MOST_GROUP_BARS], strict=True)
     figure = bars(title, axis, names, [factor * value for value in shown], [*map(show, shown)])
+    if series:
+        kept = [s for s, (_, value) in zip(series, values, strict=True) if value is not None]
+        figure.update_traces(marker_color=_colours(kept[: len(shown)]))
     if any(estimates):
         own = [e for e, (_, value) in zip(estimates, values, strict=True) if value is not None]
-        figure.update_traces(error_x=whiskers(own[: len(shown)], factor), insidetextanchor="start")
+        figure.update_traces(error_x=whiskers(own[: len(shown)], factor))
         figure.update_xaxes(title_text=f"{label(axis, 60)}, with 95% intervals")
     return figure
 
@@ -81,8 +85,17 @@ def shares(
     title: str,
     values: Sequence[tuple[str, float | None]],
     estimates: Sequence[Estimate | None] = (),
+    series: Sequence[object] = (),
 ) -> "Figure | None":
-    return compared(title, "Percent of rows", values, percent, 100, estimates)
+    return compared(title, "Percent of rows", values, percent, 100, estimates, series)
+
+
+def _colours(series: Sequence[object]) -> list[str] | str:
+    """One colour for all, where more would tell nothing or would have to be used twice."""
+    distinct = list(dict.fromkeys(series))
+    if len(distinct) == len(series) or len(distinct) > len(COLOURS):
+        return TOWARDS
+    return [COLOURS[distinct.index(each)] for each in series]
 
 
 def whiskers(estimates: Sequence[Estimate | None], factor: float = 1) -> dict[str, Any]:
@@ -92,6 +105,7 @@ def whiskers(estimates: Sequence[Estimate | None], factor: float = 1) -> dict[st
         "arrayminus": [factor * (each.value - each.low) if each else 0 for each in estimates],
         "color": _WHISKER,
         "thickness": 1,
+        "width": 2,
     }
 
 
@@ -117,9 +131,8 @@ def curves(
     figure = go.Figure(traces).update_traces(mode="lines")
     if len(traces) == 1:
         figure.update_traces(line_color=TOWARDS)
-    figure.update_xaxes(title_text=label(across), automargin=True)
-    figure.update_yaxes(title_text=label(up), automargin=True)
-    return styled(figure, title, height=360)
+    figure.update_xaxes(title_text=label(across)).update_yaxes(title_text=label(up, 60))
+    return styled(figure, title)
 
 
 def claim(finding: Finding, title: str, watched: str | None = None) -> "Figure | None":
@@ -181,14 +194,8 @@ def outputs(
     return figure
 
 
-def styled(figure: Figure, title: str, height: int) -> Figure:
-    return figure.update_layout(
-        template="plotly_white",
-        title={"text": label(title, 90), "font_size": 15, "x": 0.02},
-        height=height,
-        margin={"l": 10, "r": 20, "t": 45, "b": 50},
-        dragmode=False,
-    )
+def styled(figure: Figure, title: str, height: int = 0) -> Figure:
+    return figure.update_layout(title_text=label(title))
 
 
 def label(text: str, most: int = _LONGEST) -> str:

@@ -1,6 +1,7 @@
 """Drawing a finding on its picture: the tool's heat map, the box, and what the model was shown."""
 
 import io
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -14,9 +15,11 @@ from mea.models.budget import Budget
 from mea.request import RowId
 from mea.results import Finding, Part
 
-_SIDE, _GAP, _CAPTION = 320, 10, 30
-_MOST_SHOWN = 5
-_BOX, _HEAT = (255, 214, 0), (255, 60, 0)
+# A sheet is about 650 pixels wide, so that its captions can still be read at a phone's 280.
+_SIDE, _THUMBNAIL, _GAP, _LETTERS = 320, 210, 10, 24
+_PANELS_ACROSS, _THUMBNAILS_ACROSS = 2, 3
+_MOST_SHOWN = 30
+_BOX, _HEAT, _CAPTION = (255, 214, 0), (255, 60, 0), (51, 64, 74)
 
 
 def panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> bytes:
@@ -39,17 +42,17 @@ def panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> byt
         is_flip = finding.kind == "flip"
         caption = "Painted over" if is_flip else "Greyed out for the check"
         shown[caption] = _fitted(_hidden(case, part, PAINT if is_flip else GREY))
-    return _in_a_row(shown)
+    return _sheet(shown, _SIDE, _PANELS_ACROSS)
 
 
 def gallery(rows: Sequence[RowId], dataset: Images) -> Iterator[bytes]:
-    """The first few of these rows' pictures, side by side in one PNG, if any can be opened."""
+    """Thumbnails of the first of these rows' pictures, in one PNG, if any can be opened."""
     shown = {}
     for row in rows[:_MOST_SHOWN]:
         with suppress(MeaError):
-            shown[f"Row {row}"] = _fitted(dataset.photo(dataset.ids.position(row)))
+            shown[f"Row {row}"] = _fitted(dataset.photo(dataset.ids.position(row)), _THUMBNAIL)
     if shown:
-        yield _in_a_row(shown)
+        yield _sheet(shown, _THUMBNAIL, _THUMBNAILS_ACROSS)
 
 
 def _hidden(case: Picture, part: Part, draw: int) -> Image.Image:
@@ -57,8 +60,8 @@ def _hidden(case: Picture, part: Part, draw: int) -> Image.Image:
     return case.masked(case.masks([case.grid.cells(case.grid.from_pixels(part.box))])[0], draw)
 
 
-def _fitted(image: Image.Image) -> Image.Image:
-    scale = _SIDE / max(image.size)
+def _fitted(image: Image.Image, side: int = _SIDE) -> Image.Image:
+    scale = side / max(image.size)
     return image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))))
 
 
@@ -76,11 +79,19 @@ def _heat_map(image: Image.Image, heat: list[list[float]]) -> Image.Image:
     return small
 
 
-def _in_a_row(shown: dict[str, Image.Image]) -> bytes:
-    height = max(image.height for image in shown.values())
-    sheet = Image.new("RGB", (len(shown) * (_SIDE + _GAP) - _GAP, height + _CAPTION), "white")
-    for at, (caption, image) in enumerate(shown.items()):
-        sheet.paste(image, (left := at * (_SIDE + _GAP), _CAPTION))
-        ImageDraw.Draw(sheet).text((left, 4), caption, "black", ImageFont.load_default(18))
+def _sheet(shown: dict[str, Image.Image], side: int, across: int) -> bytes:
+    """A grid on a clear ground, which suits a light page and a dark one."""
+    width = round(side / (0.55 * _LETTERS))
+    captions = [textwrap.wrap(text, width, max_lines=2, placeholder="…") for text in shown]
+    strip = 10 + (_LETTERS + 4) * max(map(len, captions))
+    pitch = side + _GAP, strip + max(image.height for image in shown.values()) + _GAP
+    columns, rows = min(across, len(shown)), -(-len(shown) // across)
+    sheet = Image.new("RGBA", (columns * pitch[0] - _GAP, rows * pitch[1] - _GAP))
+    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(_LETTERS)
+    for at, (lines, image) in enumerate(zip(captions, shown.values(), strict=True)):
+        left, top = at % across * pitch[0], at // across * pitch[1]
+        draw.rectangle((left, top, left + side - 1, top + strip - 1), _CAPTION)
+        draw.multiline_text((left + 8, top + 4), "\n".join(lines), "white", font)
+        sheet.paste(image, (left + (side - image.width) // 2, top + strip))
     sheet.save(file := io.BytesIO(), "PNG")
     return file.getvalue()

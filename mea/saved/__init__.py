@@ -35,13 +35,14 @@ def save_answer(
             raise MeaError("This answer is about a picture that was given. Pass it as image.")
         saved.attach(dataset.upload(image))
     try:
-        write_private(path, written(saved, agent, path.suffix))
+        write_private(path, written(saved, agent, path))
     except OSError as error:
         raise MeaError(f"{path} cannot be written ({error.strerror}). Name another.") from None
 
 
-def written(saved: SavedAnswer, agent: Agent, suffix: str) -> str:
-    return report(saved, agent.dataset) if suffix == ".html" else saved.model_dump_json(indent=2)
+def written(saved: SavedAnswer, agent: Agent, file: Path) -> str:
+    """The content for a file of this name."""
+    return report(saved, agent, file) if file.suffix == ".html" else saved.model_dump_json(indent=2)
 
 
 def repeat_check(agent: Agent, file: str | os.PathLike[str]) -> Repetition:

@@ -1,8 +1,10 @@
 """The stored form of an answer."""
 
 import base64
+import hashlib
 import io
 import platform
+import re
 import sys
 from datetime import UTC, datetime
 from functools import cache
@@ -72,6 +74,14 @@ class SavedAnswer(BaseModel):
                 f"{name} is damaged, or is not a saved answer. Save one with --save, or from the "
                 "chat."
             ) from None
+
+    def file_name(self, suffix: str) -> str:
+        """Such as why-was-row-12-declined-2026-03-01-9f86d0.html. It is ASCII, for a header."""
+        asked = self.question or ""
+        words = re.findall(r"[a-z0-9]+", asked.lower()) or ["answer"]
+        # Follow-ups such as "Why?" are worded alike.
+        digest = hashlib.sha256(f"{self.created}{asked}{self.answer.text}".encode()).hexdigest()
+        return f"{'-'.join(words[:8])[:60]}-{self.created:%Y-%m-%d}-{digest[:6]}{suffix}"
 
     def attach(self, image: Image) -> None:
         image.save(file := io.BytesIO(), "PNG")

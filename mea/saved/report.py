@@ -1,13 +1,16 @@
 """A saved answer as one HTML file, which fetches nothing."""
 
 import base64
+import os
 import re
+import shlex
+import subprocess
 from pathlib import Path
 
 from jinja2 import Template
 from markdown_it import MarkdownIt
 
-from mea.inputs.dataset import Dataset
+from mea.agent import Agent
 from mea.io.pictures import open_photo
 from mea.operations.answering import illustrations
 from mea.saved.record import SavedAnswer
@@ -16,7 +19,8 @@ _EMBEDDED = re.compile(rb'<script type="application/json" id="saved-answer">(.*?
 _MARKDOWN = MarkdownIt("js-default").disable(["link", "image", "autolink"])  # and no HTML
 
 
-def report(saved: SavedAnswer, dataset: Dataset) -> str:
+def report(saved: SavedAnswer, agent: Agent, file: Path) -> str:
+    dataset = agent.dataset
     upload = open_photo(png, dataset.limits) if (png := saved.png) else None
     pictures, charts = list[str](), list[str]()
     for drawn in illustrations(saved.answer, dataset, upload):
@@ -33,8 +37,18 @@ def report(saved: SavedAnswer, dataset: Dataset) -> str:
         pictures=pictures,
         charts=charts,
         checked=[finding for finding in findings if finding.check],
+        command=_command(agent, file),
+        code=f"print(mea.repeat_check(agent, {file.name!r}))",
         record=saved.model_dump_json().replace("<", "\\u003c"),
     )
+
+
+def _command(agent: Agent, file: Path) -> str | None:
+    """None for an agent that was made in Python, which no command can make again."""
+    if agent.source_options is None:
+        return None
+    words = ["mea", "ask", f"--repeat={file}", *agent.source_options]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def embedded(content: bytes) -> bytes | None:

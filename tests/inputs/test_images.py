@@ -14,6 +14,8 @@ from mea.demos import photos
 from mea.explainers.tools import TOOLS, ToolFailed, usable_tools
 from mea.inputs.image.grid import Grid
 from mea.io.pictures import open_photo
+from mea.operations.answering import illustrations
+from mea.operations.examples import examples
 from tests.conftest import downloaded
 from tests.known import case_of, covers, photo, photo_folder, redness, why
 
@@ -198,3 +200,28 @@ def test_the_photos_demo_runs_on_a_real_network():
     finding = why(mea.Agent(**photos(), llm="none"), 1)
     assert (finding.predicted, finding.tools) == ("espresso", ["grad_cam"])
     assert finding.check.after < finding.check.random
+
+
+def test_no_answer_about_pictures_shows_a_path(tmp_path):
+    files = sorted(photo_folder(tmp_path).glob("*/*.png"))
+    data = pd.DataFrame({"file": map(str, files), "label": [file.parent.name for file in files]})
+    agent = mea.Agent(redness, data, image_column="file", target="label", llm="none")
+    asked = [choice.request for choice in examples(agent.dataset)]
+    asked += [
+        mea.Request(operations=["show"]),
+        mea.Request(operations=["show"], row_ids=[0], features=["file"]),
+        mea.Request(operations=["statistic"], features=["file"]),
+        mea.Request(operations=["predict"], by="file"),
+    ]
+    for request in asked:
+        assert str(tmp_path) not in agent.ask(request).model_dump_json()
+
+    listed = agent.explain("show", top=6)
+    (thumbnails,) = illustrations(listed, agent.dataset, None)
+    assert ".png" not in listed.text and Image.open(io.BytesIO(thumbnails)).width <= 650
+
+    files[0].unlink()
+    with pytest.raises(mea.MeaError) as refused:
+        agent.explain("most_responsible", rows=[0])
+    assert refused.value.public == "There is no image '0.png'."
+    assert str(files[0]) in str(refused.value)  # for the owner

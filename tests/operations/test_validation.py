@@ -311,6 +311,7 @@ def test_awkward_models_and_data_get_an_answer_or_a_reason(options):
 
 
 def test_long_names_stay_apart_in_charts():
-    names = [f"the employment status of the applicant at the time is {x}" for x in ("paid", "not")]
+    start = "the employment status of the applicant at the time, " * 2
+    names = [f"{start}is {x}" for x in ("paid", "not")]
     assert [name.split()[-1] for name in labels(names)] == ["paid", "not"]
-    assert max(map(len, labels(names))) <= 48
+    assert max(map(len, labels(names))) <= 100

@@ -1,4 +1,7 @@
+import html
 import json
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,7 @@ import mea
 from mea.backbones.scripted import Scripted
 from mea.cli.main import main
 from mea.request import Change, Filter
+from mea.saved.record import SavedAnswer
 from tests.known import agent, loans, photo, photo_folder, redness, reviewer, risk
 
 SAMPLES = Path(__file__).parents[1] / "chat" / "samples"
@@ -134,13 +138,36 @@ def test_files_of_version_1_open_and_their_figures_hold(name):
     assert "its saved words were not checked" in str(again)
 
 
+def instruction(report):
+    return html.unescape(re.findall("<pre><code>(.*?)</code>", Path(report).read_text("utf-8"))[-1])
+
+
+def test_a_report_from_python_says_how_to_repeat_it_in_python(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    mea.save_answer(asked := agent(), asked.explain("predict"), "ann's report.html")
+    exec(instruction("ann's report.html"), {"mea": mea, "agent": asked})
+    assert "Repeated: " in capsys.readouterr().out
+
+
+def test_answers_get_distinct_and_plain_file_names():
+    asked = agent()
+
+    def name(question, row):
+        answer = asked.explain("predict", [row])
+        return SavedAnswer.of(asked, answer, question, {}).file_name(".html")
+
+    assert name("Why?", 12) != name("Why?", 13)
+    assert re.fullmatch(r"why-row-12-[\d-]{10}-\w{6}\.html", name('../Why "row"\r\n12?', 12))
+    assert name("为什么", 12).startswith("answer-")
+
+
 @pytest.mark.slow
 def test_the_command_saves_and_repeats(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     loans().to_csv("loans.csv", index=False)
     source = ["--model", "tests.known:risk", "--data", "loans.csv", "--llm", "none"]
     assert main(["ask", "Why row 12?", "--save", "answer.html", *source]) == 0
-    assert main(["ask", "--repeat", "answer.html", *source]) == 0
+    assert main(shlex.split(instruction("answer.html"))[1:]) == 0
     assert "Repeated: " in capsys.readouterr().out
     loans(399).to_csv("loans.csv", index=False)
     assert main(["ask", "--repeat", "answer.html", *source]) == 1

@@ -74,7 +74,7 @@ def column_of(dataset: Dataset, name: str, frame: pd.DataFrame | None = None) ->
     column = frame[find_column(name, frame.columns)]
     if column.name == dataset.target and dataset.has_truth:
         return _outcomes(dataset, frame).rename(column.name)
-    return column
+    return dataset.as_shown(column)
 
 
 def from_model(dataset: Dataset, name: str, outputs: Floats, positions: Positions) -> pd.Series:

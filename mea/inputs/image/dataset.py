@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -81,8 +81,12 @@ class Images(Dataset):
         self.classifier.batch_size = min(self.classifier.batch_size, _BATCH)  # full-sized pictures
 
     def photo(self, position: int) -> Image.Image:
-        source = self.frame[self.input_columns[0]].iloc[position]
-        return open_photo(self.located(source), self.limits)
+        return self._opened(self.frame[self.input_columns[0]].iloc[position])
+
+    def as_shown(self, column: pd.Series) -> pd.Series:
+        return (
+            column.map(_name, na_action="ignore") if column.name in self.input_columns else column
+        )
 
     def located(self, cell: Any) -> Any:
         """The file that a cell names, or else the picture that it holds."""
@@ -93,7 +97,7 @@ class Images(Dataset):
         return [self.photo(position) for position in positions]
 
     def inputs_of(self, rows: pd.DataFrame) -> Batch:
-        return [open_photo(self.located(cell), self.limits) for cell in rows[self.input_columns[0]]]
+        return [self._opened(cell) for cell in rows[self.input_columns[0]]]
 
     def case(self, position: int, budget: Budget) -> Picture:
         return Picture(self, self.photo(position), budget, position)
@@ -138,6 +142,14 @@ class Images(Dataset):
         )
         return np.abs(thumbnails[1:] - thumbnails[0]).mean(1)
 
+    def _opened(self, cell: Any) -> Image.Image:
+        source = self.located(cell)
+        if isinstance(source, Path) and not source.is_file():
+            raise MeaError(
+                f"There is no image {_name(cell)!r}.", private=f"it was looked for at {source}"
+            )
+        return open_photo(source, self.limits)
+
     def _photo_or_none(self, position: int) -> Image.Image | None:
         try:
             return self.photo(position)
@@ -177,6 +189,15 @@ class Images(Dataset):
 def thumbnail(photo: Image.Image) -> Floats:
     """A few pixels from 0 to 1, by which pictures are compared."""
     return np.asarray(photo.resize(_THUMBNAIL), dtype=float).ravel() / 255
+
+
+def _name(cell: Any) -> str:
+    """Of a file outside the data's folder only the name, since its path tells of the server."""
+    if not isinstance(cell, str | os.PathLike):
+        return "a picture"
+    path = PureWindowsPath(cell)  # which reads either kind of slash
+    is_outside = path.anchor or ".." in path.parts or str(path).startswith("~")
+    return path.name if is_outside else str(cell)
 
 
 def _in_grey(batch: Batch) -> Batch:

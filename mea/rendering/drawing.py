@@ -1,9 +1,8 @@
-"""A chart's figures as positions on a page, in percent, for the report's template to draw.
+"""A chart's figures as positions on a page, in percent, to be drawn without Plotly.
 
 Plotly's own script weighs 4 MB, and what it draws neither reflows on a phone nor prints well.
 """
 
-import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
@@ -12,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from mea.rendering.charts import AGAINST, NEUTRAL, TOWARDS, Figure
+from mea.rendering.charts import COLOURS, NEUTRAL, TOWARDS, Figure
+from mea.rendering.layout import unwrapped
 from mea.words import number
 
-_COLOURS = (TOWARDS, AGAINST, "#2a9d6f", "#8a5fb0", NEUTRAL)
 _MOST_TICKS = 5
 
 Point = tuple[float, float]
@@ -63,7 +62,7 @@ class _Axis:
         if self.levels:
             self.low, self.high = -0.5, len(self.levels) - 0.5
             shown = self.levels[:: -(-len(self.levels) // _MOST_TICKS)]
-            self.ticks = [(self(level), _plain(level)) for level in shown]
+            self.ticks = [(self(level), unwrapped(level)) for level in shown]
             return
         finite = [value for value in values if np.isfinite(value)] or [0]
         ticks = MaxNLocator(_MOST_TICKS, steps=[1, 2, 5, 10]).tick_values(min(finite), max(finite))
@@ -79,18 +78,20 @@ class _Axis:
 
 def drawing(figure: Figure) -> Drawing:
     layout = figure.layout
-    titles = (_plain(each.title.text) for each in (layout, layout.xaxis, layout.yaxis))
+    titles = (unwrapped(each.title.text) for each in (layout, layout.xaxis, layout.yaxis))
     title, across, up = titles
     if all(trace.type == "bar" for trace in figure.data):
         return Drawing(
             title, across if figure.data[0].orientation == "h" else up, bars=_bars(figure)
         )
+    if figure.data[0].type == "box":
+        return Drawing(title, f"{across}: the middle half, and the range", bars=_boxes(figure))
     traces, shapes = figure.data, layout.shapes
     xs = [value for trace in traces for value in trace.x]
     ys = [value for trace in traces for value in trace.y]
     ys += [end for t in traces for ends in _ends(t.y, t.error_y) if ends for end in ends]
     x, y = _Axis(xs, layout.xaxis), _Axis(ys, layout.yaxis)
-    curves = [_curve(*each, x, y) for each in zip(traces, cycle(_COLOURS))]
+    curves = [_curve(*each, x, y) for each in zip(traces, cycle(COLOURS))]
     for line in shapes:
         ends = [(line.x0, line.y0), (line.x1, line.y1)]
         points = [
@@ -105,7 +106,7 @@ def _curve(trace: Any, colour: str, x: _Axis, y: _Axis) -> Curve:
     given = zip(trace.x, trace.y, _ends(trace.y, trace.error_y), strict=True)
     known = [(a, b, ends) for a, b, ends in given if a is not None and b is not None and b == b]
     return Curve(
-        name=_plain(trace.name),
+        name=unwrapped(trace.name),
         colour=trace.line.color or colour,
         points=[(x(a), y(b)) for a, b, _ in known],
         is_dashed=trace.line.dash not in (None, "solid"),
@@ -118,7 +119,7 @@ def _curve(trace: Any, colour: str, x: _Axis, y: _Axis) -> Curve:
 def _bars(figure: Figure) -> list[Bar]:
     """All horizontal, with the bars of one name together."""
     found, is_grouped = [], len(figure.data) > 1
-    for trace, default in zip(figure.data, cycle(_COLOURS)):
+    for trace, default in zip(figure.data, cycle(COLOURS)):
         is_flat = trace.orientation == "h"
         keys, values = (trace.y, trace.x) if is_flat else (trace.x, trace.y)
         axis = figure.layout.yaxis if is_flat else figure.layout.xaxis
@@ -128,8 +129,10 @@ def _bars(figure: Figure) -> list[Bar]:
             trace.marker.color or default,
         )
         for at, (key, value) in enumerate(zip(keys, values, strict=True)):
-            name = _plain(names.get(key, key)) + (f", {_plain(trace.name)}" if is_grouped else "")
-            text = number(value or 0) if trace.text is None else _plain(trace.text[at])
+            name = unwrapped(names.get(key, key)) + (
+                f", {unwrapped(trace.name)}" if is_grouped else ""
+            )
+            text = number(value or 0) if trace.text is None else unwrapped(trace.text[at])
             colour = colours if isinstance(colours, str) else colours[at]
             found.append((at, name, text, colour, value or 0, ends[at]))
     found.sort(key=lambda each: each[0])
@@ -147,14 +150,25 @@ def _bars(figure: Figure) -> list[Bar]:
     ]
 
 
+def _boxes(figure: Figure) -> list[Bar]:
+    (box,), names = figure.data, figure.layout.yaxis.ticktext
+    scale = _Axis([*box.lowerfence, *box.upperfence], figure.layout.xaxis)
+    marks = zip(names, box.lowerfence, box.q1, box.median, box.q3, box.upperfence, strict=True)
+    return [
+        Bar(
+            unwrapped(name),
+            f"median {number(median)}, from {number(low)} to {number(high)}",
+            TOWARDS,
+            (scale(q1), scale(q3)),
+            (scale(low), scale(high)),
+        )
+        for name, low, q1, median, q3, high in marks
+    ]
+
+
 def _ends(values: Sequence[Any], error: Any) -> list[Point | None]:
     if error.array is None:
         return [None for _ in values]
     below = error.array if error.arrayminus is None else error.arrayminus
     each = zip(values, below, error.array, strict=True)
     return [None if None in (v, down, up) else (v - down, v + up) for v, down, up in each]
-
-
-def _plain(text: object) -> str:
-    """Charts hold their texts escaped for Plotly, and the template escapes them itself."""
-    return "" if text is None else html.unescape(str(text)).strip()
