@@ -49,6 +49,8 @@ class Agent:
         descriptions: Mapping[str, str] | None = None,
         threshold: float | None = None,
         output: Output | None = None,
+        output_name: str | int | None = None,
+        output_names: Sequence[str] | None = None,
         concepts: Any = None,
         file_format: Mapping[str, str] | None = None,
         reference: Any = None,
@@ -112,6 +114,8 @@ class Agent:
             outcome_names=outcome_names,
             threshold=threshold,
             output=output,
+            output_name=output_name,
+            output_names=output_names,
             limits=limits or Limits(),
         )
         self.parser = Parser(self.dataset, self.pipeline.backbone, parser_base)

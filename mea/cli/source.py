@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_CONFIG = Path("mea.toml")
 _SOURCE = (
-    *("model", "data", "target", "id_column"),
+    *("model", "data", "target", "id_column", "output_name"),
     *("favourable", "protected", "reference", "challenger"),
 )
 _OPTIONS = (*_SOURCE, "llm", "llm_base_url", "improve")
@@ -31,9 +31,19 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         "--model", help="a joblib file or module:attribute, which run code, or a hub name"
     )
     source.add_argument("--data", metavar="PATH", help="a table, or a folder of images")
-    source.add_argument("--target", metavar="COLUMN", help="the true labels")
+    source.add_argument("--target", metavar="COLUMN", help="the true labels or values")
     source.add_argument("--id-column", metavar="COLUMN", help="what 'row 12' means")
-    source.add_argument("--favourable", metavar="CLASS", help="the decision that a person wants")
+    source.add_argument(
+        "--regressor",
+        action="store_true",
+        help="the model predicts a number, and does not say so itself",
+    )
+    source.add_argument(
+        "--output-name", metavar="NAME", help="which of a model's several outputs to explain"
+    )
+    source.add_argument(
+        "--favourable", metavar="CLASS", help="the decision that a person wants, or high or low"
+    )
     source.add_argument(
         "--protected", action="append", metavar="COLUMN", help="a column to audit; may be repeated"
     )
@@ -79,7 +89,7 @@ def _as_typed(options: argparse.Namespace) -> list[str]:
     """Without the language model, whose address may hold a key."""
     given = [(name, getattr(options, name)) for name in ("demo", "config", *_SOURCE)]
     given += [("file_format", "=".join(pair)) for pair in options.file_format or ()]
-    return [
+    return (["--regressor"] if options.regressor else []) + [
         f"--{name.replace('_', '-')}={each}"
         for name, value in given
         for each in (value if isinstance(value, list) else [value])
@@ -97,7 +107,7 @@ def settings(options: argparse.Namespace) -> dict[str, Any]:
         found = DEMOS[options.demo]()
     elif options.config or (not options.model and _DEFAULT_CONFIG.is_file()):
         found = read_config(options.config or _DEFAULT_CONFIG, overridden=given)
-    found |= given
+    found |= given | ({"output": "value"} if options.regressor else {})
     if options.file_format:
         found["file_format"] = {**(found.get("file_format") or {}), **dict(options.file_format)}
     if absent := [f"--{name}" for name in ("model", "data") if name not in found]:

@@ -22,6 +22,7 @@ from mea.limits import Limits
 from mea.models.base import NO_CLASSES, REGRESSOR, Adapter, Call, ModelFailed, Output
 from mea.models.budget import Budget
 from mea.models.caller import Caller
+from mea.models.choosing import OutputChoice
 from mea.models.classes import ClassNames, sorted_labels
 from mea.models.classifier import Classifier
 from mea.models.decision import Floats, Rule
@@ -114,6 +115,8 @@ class Dataset(ABC):
         protected: Sequence[str] = (),
         threshold: float | None = None,
         output: Output | None = None,
+        output_name: str | int | None = None,
+        output_names: Sequence[str] = (),
     ) -> None:
         limits.enforce("columns", frame.shape[1], "The table has {} columns")
         if frame.empty:
@@ -124,6 +127,9 @@ class Dataset(ABC):
         if id_column is not None and id_column == frame.index.name and id_column not in frame:
             id_column = None
         self.limits = limits
+        self.output_choice = OutputChoice(output_name, [*map(str, output_names)])
+        if target is None and isinstance(output_name, str) and output_name in frame:
+            target = output_name
         self.target = None if target is None else find_column(target, frame.columns)
         self.id_column = None if id_column is None else find_column(id_column, frame.columns)
         self.base = self
@@ -444,7 +450,8 @@ class Dataset(ABC):
             try:
                 batch = Caller()(convert, sample)
                 if is_regression:
-                    self.classifier = Regressor(adapter, batch, str(self.target or "value"))
+                    name = str(self.target or adapter.output_name or "value")
+                    self.classifier = Regressor(adapter, batch, name)
                 else:
                     self.classifier = Classifier(adapter, batch, labels=labels, **self._outputs)
                 self.for_model = convert

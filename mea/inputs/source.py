@@ -31,6 +31,7 @@ _FOR: dict[InputKind, tuple[str, ...]] = {
 # The arguments that a challenger shares. The others are about the first model or its answers.
 _SHARED = (
     *("target", "id_column", "class_names", "outcome_names", "concepts", "file_format", "limits"),
+    *("output_name", "output_names"),
     *("features", "text_columns", "tokenizer", "image_column", "preprocess"),
 )
 
@@ -59,8 +60,8 @@ def open_dataset(model: Any, data: Any, **options: Any) -> Dataset:
     options = {name: value for name, value in options.items() if _is_given(value)}
     for name in options.keys() & {"class_names", "outcome_names"}:
         options[name] = plain_names(options[name])
-    if "features" in options:
-        options["features"] = list(options["features"])
+    for name in options.keys() & {"features", "output_names"}:
+        options[name] = list(options[name])
     reference, challenger = options.pop("reference", None), options.pop("challenger", None)
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
     dataset = _open(model, data, dict(options))

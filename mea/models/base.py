@@ -1,11 +1,11 @@
 """What every family of model is reduced to, and the errors that they share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from mea.errors import MeaError
+from mea.errors import MeaError, some
 
 if TYPE_CHECKING:
     from mea.models.network import Network
@@ -17,10 +17,16 @@ REGRESSOR = (
     "If the model is a regressor, which predicts a quantity and not a class, pass output='value'."
 )
 NO_CLASSES = "That does not apply to this model, which predicts a number and has no classes."
-MULTI_LABEL = (
-    "This model is multi-label: it gives several labels at once. MEA explains one choice between "
-    "classes, so wrap the model in a function that returns the probability of one label."
-)
+
+
+def several_outputs(names: Sequence[Any], advice: str = "") -> MeaError:
+    """For a model of which no output was chosen. `names` are positions if it has none."""
+    unnamed = all(str(name).isdecimal() for name in names)
+    return MeaError(
+        f"The model is multi-label or multi-output, and is explained one output at a time. Choose "
+        f"one of {some(names, 30)} with output_name"
+        f"{', or name them all in order with output_names' if unnamed else ''}.{advice}"
+    )
 
 
 class ModelFailed(MeaError):
@@ -37,6 +43,14 @@ class Adapter:
     classes: list[Any] | None = None
     names: list[str] | None = None
     """What the model itself calls its classes."""
+    outputs: list[str] | None = None
+    """Of a model that says it has several. `classes` then holds a list for each."""
+    is_one_choice: bool = False
+    """It says that its outputs compete, so none can be explained apart from the others."""
+    output_name: str | None = None
+    """Of the one that was chosen."""
+    value: Call | None = None
+    """The user's own number, for output='value', where `call` gives another."""
     has_order: bool = True
     """Whether its owner knows of an order of the classes, which a list of names could follow."""
     threshold: float | None = None
@@ -64,8 +78,14 @@ class Adapter:
             self,
             call=after(self.call),
             decide=after(self.decide) if self.decide else None,
+            value=after(self.value) if self.value else None,
             fallback=self.fallback.converting(convert) if self.fallback else None,
         )
+
+
+def numbered(count: int) -> list[str] | None:
+    """`Adapter.outputs` for a model that has no names for them."""
+    return [*map(str, range(count))] if count > 1 else None
 
 
 def is_a(model: object, package: str, name: str) -> bool:

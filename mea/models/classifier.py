@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mea.errors import MeaError
-from mea.models.base import MULTI_LABEL, Adapter, Output
+from mea.models.base import Adapter, Output, several_outputs
 from mea.models.classes import (
     ClassNames,
     expected_classes,
@@ -54,7 +54,10 @@ class Classifier(Model):
             raise MeaError(
                 f"This model's classes have no order. Give class_names as a dict: {own}."
             )
-        self.names = name_classes(self.classes, class_names, adapter.names)
+        own_names = adapter.names
+        if (label := adapter.output_name) and self.classes == [0, 1]:
+            own_names = [f"not {label}", label]
+        self.names = name_classes(self.classes, class_names, own_names)
         outputs = self._steady_outputs(trial)
         self.rule, outputs = self._find_rule(trial.batch, outputs, threshold)
         self.sample_decisions = self.rule.decide(outputs)
@@ -135,7 +138,9 @@ class Classifier(Model):
             else:
                 raw = in_order(table, listed)
         values = as_array(raw, len(trial.batch))
-        self.output = output or adapter.output or detect(values, expected, bool(adapter.network))
+        self.output = (
+            output or adapter.output or detect(values, expected, bool(adapter.network), listed)
+        )
         self.classes = listed or guess_classes(values, self.output == "label", expected)
         if len(self.classes) < 2:
             raise MeaError("The model shows only one class. Name them all in class_names.")
@@ -153,7 +158,7 @@ class Classifier(Model):
             as_array(self._caller(adapter.decide, sample), len(sample)) if adapter.decide else None
         )
         if own is not None and own.ndim > 1:
-            raise MeaError(MULTI_LABEL)
+            raise several_outputs(range(own.shape[1]))
         rule = Rule(
             "probability" if self.output == "logit" else self.output,
             adapter.threshold,

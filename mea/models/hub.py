@@ -1,11 +1,11 @@
-"""Classifiers from transformers: a pipeline, a bare model, or a name on the model hub."""
+"""Models from transformers: a pipeline, a bare model, or a name on the model hub."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from mea.errors import MeaError, cause
-from mea.models.base import MULTI_LABEL, REGRESSOR, is_a
+from mea.models.base import is_a
 
 _TASKS: dict[str, Literal["text", "image"]] = {
     "ForSequenceClassification": "text",
@@ -33,8 +33,13 @@ class Pretrained:
     @property
     def activation(self) -> str:
         """What the pipeline applies to the logits: "softmax", "sigmoid" or "none"."""
-        chosen = self.pipeline._postprocess_params.get("function_to_apply")
-        return "softmax" if chosen is None else chosen.name.lower()
+        if (chosen := self.pipeline._postprocess_params.get("function_to_apply")) is not None:
+            return chosen.name.lower()
+        config = self.pipeline.model.config
+        if config.problem_type == "regression":
+            return "none"
+        is_apart = config.problem_type == "multi_label_classification" or config.num_labels == 1
+        return "sigmoid" if is_apart else "softmax"
 
 
 def load(name: str) -> Pretrained:
@@ -157,9 +162,6 @@ def _with_processor(model: Any, processor: Any) -> Pretrained:
 
     inner = core(model)
     kind = _TASKS[_task(type(inner).__name__)]
-    problem = inner.config.problem_type
-    if problem in ("regression", "multi_label_classification"):
-        raise MeaError(REGRESSOR if problem == "regression" else MULTI_LABEL)
     if processor is None:
         auto = transformers.AutoTokenizer if kind == "text" else transformers.AutoImageProcessor
         try:

@@ -24,6 +24,10 @@ def best_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def _size(inputs: Encoded) -> int:
+    return len(next(iter(inputs.values())) if isinstance(inputs, Mapping) else inputs)
+
+
 class Network(nn.Module):
     """The module, on the device and in the number type where its owner put it.
 
@@ -38,6 +42,8 @@ class Network(nn.Module):
         """The most inputs in one forward pass."""
         self.ends_in_sigmoid = False
         """Whether a pipeline applies one to each of the module's outputs."""
+        self.pick: Callable[[torch.Tensor], torch.Tensor] | None = None
+        """Takes the one output that is explained from among several."""
         self._calls: list[tuple[nn.Module, Any]] = []
 
     def has(self, *names: str) -> bool:
@@ -64,6 +70,9 @@ class Network(nn.Module):
             outputs = result["logits"]
         else:
             outputs = result[0] if isinstance(result, tuple) else getattr(result, "logits", result)
+        if self.pick:
+            is_squeezed = outputs.ndim < 2 and _size(inputs) == 1
+            outputs = self.pick(outputs.reshape(1, -1) if is_squeezed else outputs)
         return outputs.sigmoid() if self.ends_in_sigmoid else outputs
 
     def tensor(self, values: Any) -> torch.Tensor:

@@ -1,6 +1,6 @@
 """Working out what a model's outputs are, and bringing them to one shape: rows by classes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from mea.errors import MeaError, some
-from mea.models.base import MULTI_LABEL, REGRESSOR, ModelFailed, Output
+from mea.models.base import REGRESSOR, ModelFailed, Output, several_outputs
 from mea.models.classes import find_class, sorted_labels
 from mea.models.decision import Floats
 
@@ -80,11 +80,15 @@ def as_array(raw: Any, rows: int) -> np.ndarray:
 
 def as_numbers(raw: Any, rows: int) -> Floats:
     """A regressor's return value, as rows by one column."""
-    values = as_array(raw, rows)
+    if (table := by_label(raw)) is not None and table.shape[1] > 1:
+        raise several_outputs([*table])
+    values = as_array(raw if table is None else table, rows)
     if values.ndim > 1:
-        raise MeaError(MULTI_LABEL)
+        raise several_outputs(range(values.shape[1]))
     try:
-        numbers = pd.Series(values).astype("Float64").to_numpy(float, na_value=np.nan)
+        numbers = (
+            np.where(pd.isna(values), np.nan, values) if values.dtype == object else values
+        ).astype(float)
     except (TypeError, ValueError):
         raise MeaError(
             f"A regressor returns a number for each input, and this model returned "
@@ -93,8 +97,13 @@ def as_numbers(raw: Any, rows: int) -> Floats:
     return as_array(numbers, rows)[:, None]
 
 
-def detect(values: np.ndarray, labels: list[Any] | None, is_network: bool) -> Output:
-    """What a model that does not say so returns. `labels` are the classes that the user gave."""
+def detect(
+    values: np.ndarray, labels: list[Any] | None, is_network: bool, names: Sequence[Any] = ()
+) -> Output:
+    """What a model that does not say so returns.
+
+    `labels` are the classes that the user gave, and `names` what the model calls its outputs.
+    """
     if values.dtype.kind != "f":
         if values.ndim == 1:
             if values.dtype.kind in "iu" and not labels and len(set(values)) > MOST_LABELS:
@@ -104,7 +113,8 @@ def detect(values: np.ndarray, labels: list[Any] | None, is_network: bool) -> Ou
     within_one = bool(((values >= 0) & (values <= 1)).all())
     if values.ndim == 2:
         if within_one and not _sums_to_one(values):
-            raise MeaError(MULTI_LABEL + " If these are class scores, pass output='score'.")
+            advice = " If they are the scores of classes that compete, pass output='score'."
+            raise several_outputs(names or range(values.shape[1]), advice)
         return "probability" if within_one else "logit" if is_network else "score"
     if within_one:
         return "probability"
@@ -138,7 +148,7 @@ def normalise(values: np.ndarray, output: Output, classes: list[Any]) -> Floats:
     if output == "probability" and not (_sums_to_one(table) and table.min() > -1e-6):
         raise MeaError(
             "The model's probabilities do not add up to 1, or are not between 0 and 1. "
-            "A multi-label model cannot be explained; for scores, pass output='score'."
+            "For one label of a multi-label model, pass output_name; for scores, output='score'."
         )
     return table if output == "score" else table.clip(0, 1)
 
@@ -149,7 +159,7 @@ def _sums_to_one(table: np.ndarray) -> bool:
 
 def _one_hot(values: np.ndarray, classes: list[Any]) -> Floats:
     if values.ndim > 1:
-        raise MeaError(MULTI_LABEL)
+        raise several_outputs(range(values.shape[1]))
     table = np.column_stack([values.astype(object) == label for label in classes])
     if not (known := table.any(1)).all():
         raise _not_a_class(values[~known][0], classes)

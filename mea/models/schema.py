@@ -37,8 +37,8 @@ class Schema:
 
 
 def schema_of(model: Any) -> Schema:
-    while hasattr(model, "best_estimator_"):
-        model = model.best_estimator_
+    while hasattr(model, "best_estimator_") or _wrapped(model) is not None:
+        model = getattr(model, "best_estimator_", _wrapped(model))
     if is_a(model, "xgboost", "XGBModel"):
         model = model.get_booster()
     if is_a(model, "xgboost", "Booster"):
@@ -179,8 +179,20 @@ def steps_of(estimator: Any) -> Iterator[Any]:
         estimator, "sklearn.frozen", "FrozenEstimator"
     ):
         yield from steps_of(vars(estimator).get("estimator_", estimator.estimator))
+    elif (inner := _wrapped(estimator)) is not None:
+        yield from steps_of(getattr(inner, "best_estimator_", inner))
     else:
         yield estimator
+
+
+def _wrapped(model: Any) -> Any:
+    """The estimator inside a wrapper that only transforms or splits the target, if this is one."""
+    if is_a(model, "sklearn.compose", "TransformedTargetRegressor"):
+        return getattr(model, "regressor_", None)
+    names = ("MultiOutputClassifier", "MultiOutputRegressor")
+    if any(is_a(model, "sklearn.multioutput", name) for name in names):
+        return getattr(model, "estimators_", [None])[0]
+    return None
 
 
 def _read_preprocessing(model: Any, schema: Schema) -> None:

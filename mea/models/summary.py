@@ -13,11 +13,14 @@ _KINDS = {
     "a gradient boosting model": ("GradientBoosting", "XGB", "LGBM", "LightGBM", "CatBoost"),
     "a decision tree": ("DecisionTree", "ExtraTree"),
     "a logistic regression": ("Logistic", "Logit"),
-    "a linear model": ("Linear", "Ridge", "SGD", "Perceptron", "Probit", "GLM"),
-    "a support vector machine": ("SVC",),
+    "a linear model": (
+        *("Linear", "Ridge", "SGD", "Perceptron", "Probit", "GLM", "OLS", "WLS", "Lasso"),
+        *("ElasticNet", "Huber", "Poisson", "Gamma", "Tweedie", "QuantileRegressor"),
+    ),
+    "a support vector machine": ("SVC", "SVR"),
     "a nearest-neighbours model": ("Neighbors",),
     "a naive Bayes model": ("NB",),
-    "a neural network": ("MLPClassifier",),
+    "a neural network": ("MLP",),
     "an ensemble of models": ("Voting", "Stacking", "Bagging", "AdaBoost"),
 }
 _LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "statsmodels")
@@ -58,9 +61,9 @@ def size_of(adapter: Adapter) -> str | None:
         return count(booster.num_trees(), "tree")
     if is_a(last, "catboost", "CatBoost"):
         return count(last.tree_count_, "tree")
-    if is_a(last, "sklearn.ensemble", "HistGradientBoostingClassifier"):
+    if type(last).__name__.startswith("HistGradientBoosting"):
         return count(last.n_iter_, "boosting round")
-    if is_a(last, "sklearn.ensemble", "GradientBoostingClassifier"):
+    if type(last).__name__.startswith("GradientBoosting"):
         return count(last.n_estimators_, "boosting round")
     if hasattr(last, "estimators_"):
         are_trees = all(hasattr(each, "tree_") for each in last.estimators_)

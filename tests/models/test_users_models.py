@@ -178,7 +178,7 @@ TWO_LABELS = np.column_stack([LABELS, NUMBERS.n1 > 0])
         (lambda rows: np.column_stack([risk(rows), expit(rows.n1)]), "multi-label"),
     ],
 )
-def test_regressors_and_multi_label_models_are_refused(model, word):
+def test_a_model_that_needs_another_argument_says_so(model, word):
     with pytest.raises(mea.MeaError, match=word):
         agent(model, NUMBERS, class_names=None)
 

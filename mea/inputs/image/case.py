@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -92,7 +93,8 @@ class Picture(Case):
     @cached_property
     def target(self) -> Target:
         """Among a picture's many classes, a counterfactual may lead to any other."""
-        return ClassTarget.of(self.classifier, self.before, any_rival=True)
+        target = self.dataset.target_of(self.before)
+        return replace(target, any_rival=True) if isinstance(target, ClassTarget) else target
 
     @cached_property
     def claims(self) -> ClaimSpace:

@@ -71,7 +71,7 @@ class Images(Dataset):
         self.inpainter = choose_inpainter(inpainter)
         self._folder = folder or Path.cwd()
         self._thumbnail = lru_cache(maxsize=10_000)(self._shrink)
-        adapter = adapt(model)
+        adapter = self.output_choice.of(adapt(model))
         forms: list[Callable[[Batch], Any]] = [list, _in_grey, _as_array]
         if adapter.network:
             adapter.network.encode, forms = _encoding(preprocess), forms[:2]

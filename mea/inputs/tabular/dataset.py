@@ -71,7 +71,7 @@ class Table(Dataset):
         **shared: Any,
     ) -> None:
         super().__init__(frame, **shared)
-        adapter = adapt(model)
+        adapter = self.output_choice.of(adapt(model))
         self.schema, self._caller = schema_of(model), Caller()
         readable, self._strays = without_strays(self.frame, self.schema)
         self.features = self._select(readable, adapter, features)
@@ -82,8 +82,10 @@ class Table(Dataset):
         self.groups = group_columns(read, groups or {})
         names = list(dict.fromkeys([*self.features, *(group.name for group in self.groups)]))
         names += [name for name in self.frame if name not in names]
+        described = [*names, *self.classifier.names] if self.is_regression else names
+        described = list(dict.fromkeys([*described, *self.output_choice.names]))
         self.descriptions = {
-            str(find_column(name, names)): text for name, text in self.descriptions.items()
+            str(find_column(name, described)): text for name, text in self.descriptions.items()
         }
         frozen = [frozen] if isinstance(frozen, str) else frozen
         self.frozen = {str(find_column(name, names)) for name in frozen}
@@ -272,6 +274,7 @@ class Table(Dataset):
         else:
             concepts = [] if self.concepts is None else self.concepts.columns
             others = [self.target, self.id_column, *self.index_columns, *concepts]
+            others += self.output_choice.names
             chosen = frame.drop(columns=others, errors="ignore")
         if self.schema.width or (adapter.network and not features):
             chosen = numbers_only(chosen, self.schema.width)

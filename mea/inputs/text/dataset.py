@@ -50,7 +50,7 @@ class Texts(Dataset):
                 f"The model also takes {some(sorted(others))}. Leave text_columns out, and it is "
                 "explained column by column."
             )
-        adapter = adapt(model)
+        adapter = self.output_choice.of(adapt(model))
         self.tokenize: Callable[[Batch], Any] | None = None
         self.mask_token: str | None = None
         if tokenizer is not None:

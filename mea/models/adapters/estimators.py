@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from mea.errors import MeaError
-from mea.models.base import MULTI_LABEL, Adapter, Output, is_a
+from mea.models.adapters.boosters import is_multi_label, xgboost_targets
+from mea.models.base import Adapter, Output, is_a, numbered
 
 
 def adapt(model: Any) -> Adapter | None:
@@ -23,6 +24,8 @@ def adapt(model: Any) -> Adapter | None:
         _require_fitted(model, name)
         if is_regressor(model):
             return Adapter(name, model.predict, "value")
+    if getattr(model, "_estimator_type", None) == "regressor":
+        return Adapter(name, model.predict, "value")
     return _classifier(model, name)
 
 
@@ -37,7 +40,7 @@ def final_step(estimator: Any) -> Any:
 
 def _classifier(model: Any, name: str) -> Adapter:
     """Through its richest output, with the poorer ones to fall back on."""
-    last, classes = final_step(model), _classes(model)
+    last, (classes, outputs) = final_step(model), _classes(model)
     methods: dict[str, Output | None] = {
         "predict": "label" if classes else None,
         "decision_function": "score",
@@ -52,9 +55,11 @@ def _classifier(model: Any, name: str) -> Adapter:
     for method, output in methods.items():
         if hasattr(model, method):
             adapter = Adapter(name, getattr(model, method), output, classes, fallback=adapter)
+            adapter.outputs = outputs
             adapter.decide = getattr(model, "predict", None) if method != "predict" else None
     assert adapter is not None
     adapter.threshold, adapter.positive = threshold, positive
+    adapter.is_one_choice = bool(classes) and not outputs
     return adapter
 
 
@@ -71,13 +76,22 @@ def _anomaly_detector(model: Any, name: str) -> Adapter:
     return replace(scores, decide=model.predict, fallback=labels)
 
 
-def _classes(model: Any) -> list[Any] | None:
-    classes = getattr(model, "classes_", None)
+def _classes(model: Any) -> tuple[list[Any] | None, list[str] | None]:
+    """As `Adapter.classes` and `Adapter.outputs`."""
+    classes, last = getattr(model, "classes_", None), final_step(model)
     if classes is None:
-        return None
+        return None, None
     if np.ndim(classes[0]):
-        raise MeaError(MULTI_LABEL)
-    return np.asarray(classes).tolist()
+        return [np.asarray(each).tolist() for each in classes], [*map(str, range(len(classes)))]
+    binarizer = getattr(last, "label_binarizer_", getattr(last, "_label_binarizer", None))
+    count = len(classes) if "multilabel" in getattr(binarizer, "y_type_", "") else 1
+    if is_a(last, "xgboost", "XGBModel"):
+        count = xgboost_targets(last.get_booster())
+    if is_a(last, "catboost", "CatBoost") and is_multi_label(last):
+        count = len(classes)
+    if count > 1:
+        return [[0, 1]] * count, numbered(count)
+    return np.asarray(classes).tolist(), None
 
 
 def _require_fitted(model: Any, name: str) -> None:

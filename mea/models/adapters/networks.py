@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from mea.models.base import Adapter, Output, is_a
 from mea.models.hub import Pretrained, class_names, run_pipeline, unwrapped
@@ -18,8 +19,17 @@ def adapt(model: Any) -> Adapter | None:
     network, names = Network(module), class_names(module)
     output: Output | None = "logit" if names or isinstance(model, Pretrained) else None
     adapter = Adapter(type(module).__name__, network.predict, output, names=names, network=network)
-    if isinstance(model, Pretrained) and model.pipeline is not None and names:
-        _follow(model, adapter)
+    problem = getattr(getattr(module, "config", None), "problem_type", None)
+    if problem in ("regression", "multi_label_classification"):
+        adapter.outputs, adapter.names = names, None
+    adapter.is_one_choice = problem == "single_label_classification"
+    if isinstance(model, Pretrained) and model.pipeline is not None:
+        if names or problem == "regression":
+            _follow(model, adapter)
+        elif model.activation == "sigmoid":
+            adapter.value = lambda batch: expit(network.predict(batch))
+    if problem == "regression":
+        adapter.output = "value"
     return adapter
 
 
@@ -27,6 +37,7 @@ def _follow(model: Pretrained, adapter: Adapter) -> None:
     """Give the pipeline's own numbers, though the network is called directly, for its gradients."""
     network, labels = adapter.network, model.pipeline.model.config.id2label
     assert network is not None
+    adapter.is_one_choice = model.activation == "softmax"
     if model.activation != "softmax":
         adapter.output, network.ends_in_sigmoid = "score", model.activation == "sigmoid"
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mea.errors import MeaError
-from mea.models.base import REGRESSOR, Adapter, is_a
+from mea.models.base import Adapter, is_a
 from mea.models.schema import constant_position, is_statsmodels
 
 
@@ -25,17 +25,20 @@ def adapt(results: Any) -> Adapter | None:
             values = np.insert(values, constant, 1.0, axis=1)
         return np.asarray(results.predict(values))
 
-    return Adapter(f"statsmodels {type(model).__name__}", call, "probability", _classes(model))
+    name, classes = f"statsmodels {type(model).__name__}", _classes(model)
+    return Adapter(
+        name, call, "probability" if classes else "value", classes, is_one_choice=bool(classes)
+    )
 
 
-def _classes(model: Any) -> list[Any]:
+def _classes(model: Any) -> list[Any] | None:
     if is_a(model, "statsmodels.discrete.discrete_model", "MultinomialModel"):
         return [_level(name) for name in model._ynames_map.values()]
     if is_a(model, "statsmodels.miscmodels.ordinal_model", "OrderedModel"):
         return np.asarray(model.labels).tolist()
     is_binomial = is_a(getattr(model, "family", None), "statsmodels.genmod.families", "Binomial")
     if not is_binomial and not is_a(model, "statsmodels.discrete.discrete_model", "BinaryModel"):
-        raise MeaError(REGRESSOR)
+        return None
     names = model.endog_names
     if isinstance(names, list) and all(name.endswith("]") for name in names):
         # A formula makes a column of each level, and predicts the probability of the first.
