@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mea.agent import Agent
     from mea.agents.narrative import check_narrative
     from mea.audit import Audit, Flag
+    from mea.backbones.protocol import Backbone, BackboneFailed, Prompt
     from mea.chat.mounting import mount
     from mea.progress import Step
     from mea.saved import repeat_check, save_answer
@@ -20,6 +21,8 @@ __all__ = [
     "Agent",
     "Answer",
     "Audit",
+    "Backbone",
+    "BackboneFailed",
     "Check",
     "Choice",
     "Finding",
@@ -27,6 +30,7 @@ __all__ = [
     "Limits",
     "MeaError",
     "Part",
+    "Prompt",
     "Request",
     "Step",
     "check_narrative",
@@ -39,7 +43,10 @@ __all__ = [
 _LAZY = {
     "Agent": "mea.agent",
     "Audit": "mea.audit",
+    "Backbone": "mea.backbones.protocol",
+    "BackboneFailed": "mea.backbones.protocol",
     "Flag": "mea.audit",
+    "Prompt": "mea.backbones.protocol",
     "Step": "mea.progress",
     "check_narrative": "mea.agents.narrative",
     "mount": "mea.chat.mounting",

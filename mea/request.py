@@ -122,10 +122,15 @@ class Goal(BaseModel):
 class Request(BaseModel):
     """What to do, to which rows, and how. With no rows named or filtered, it is about them all."""
 
+    model_config = ConfigDict(use_attribute_docstrings=True)  # for the API's and MCP's schemas
+
     operations: list[str] = []
     row_ids: list[RowId] = []
+    """The rows that it is about, by their ids."""
     filters: list[Condition] = []
+    """Conditions that choose the rows that it is about."""
     changes: list[Change] = []
+    """A what-if: edits to make to those rows first."""
 
     new_case: bool = False
     """`changes` describe a case that is not in the data. For images: the last upload."""

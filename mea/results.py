@@ -1,12 +1,17 @@
 """What was found. Everything here round-trips through JSON."""
 
-from typing import Any, ClassVar, Literal, Self
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from mea.quantity import Quantity
 from mea.request import Choice, Filter, Metric, Request, RowId
 from mea.story import Story
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 Record = dict[str, Any]
 """One line of a table: text, numbers, truth values and None."""
@@ -264,8 +269,24 @@ class Result(Finding):
         return Finding.model_validate(dict(self) | stored)
 
 
+class Pictures:
+    """Draws an answer's pictures, which takes the data.
+
+    That is no part of the answer, so it is left out when one is compared, copied deeply or pickled.
+    """
+
+    def __init__(self, draw: Callable[[Finding], Iterable[bytes]] | None = None) -> None:
+        self.draw = draw
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pictures)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pictures, ()
+
+
 class Answer(BaseModel):
-    """The reply to one question."""
+    """The reply to one question. Printed, it is its `text`; a notebook adds its charts."""
 
     text: str
     """Markdown."""
@@ -281,3 +302,38 @@ class Answer(BaseModel):
     """When it asks back, the readings to pick from."""
     error: str | None = None
     """Set, in plain text, when the question could not be answered. `text` says the same."""
+    _pictures: Pictures = PrivateAttr(default_factory=Pictures)
+
+    # What draws an answer is built on this module, and is slow to import.
+    def charts(self) -> list["Figure"]:
+        """New Plotly figures, at most one for each finding. Some kinds of finding have none."""
+        from mea.operations.answering import charts
+
+        return charts(self)
+
+    def pictures(self) -> list[bytes]:
+        """For a model of images, what the answer is about, as PNG files.
+
+        An answer that was read from JSON or a pickle has none.
+        """
+        draw = self._pictures.draw
+        return [picture for each in self.findings for picture in draw(each)] if draw else []
+
+    def to_frame(self) -> "DataFrame":
+        """The figures, as a pandas frame: a line for each reason, change, class, row or group."""
+        from mea.display.frames import frame
+
+        return frame(self)
+
+    def _repr_html_(self) -> str:
+        from mea.display.notebook import html
+
+        return html(self)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        start = " ".join((self.error or self.text).replace("**", "").split())
+        kinds = "error" if self.error else ", ".join(self.request.operations)
+        return f"<Answer ({kinds}): {start[:99]}{'…' if start[99:] else ''}>"

@@ -58,6 +58,9 @@ def surface():
                 yield f"{owner.__name__}.{name}"
             elif not name.startswith("_"):
                 yield from arguments(f"{owner.__name__}.{name}", method)
+    for owner in mea.Answer, mea.Audit, mea.Backbone:
+        own = (name for name in vars(owner) if not name.startswith(("_", "model_")))
+        yield from (f"{owner.__name__}.{name}" for name in own)
     yield from (f"kind {name}" for name in OPERATIONS)
     yield from (f"batch column {name}" for name in columns_of("letter"))
     (commands,) = (a for a in parser()._actions if isinstance(a, argparse._SubParsersAction))
@@ -94,7 +97,9 @@ def test_the_readmes_python(capsys):
 def test_every_command_in_the_manual_has_real_options():
     pages = ["README.md", *(ROOT / "docs").glob("*.md")]
     text = "".join(block for page in pages for block in blocks(page, "sh")).replace("\\\n", "")
-    commands = re.findall(r"\bmea ((?:chat|ask|inspect|batch|bench|train|audit|download) .*)", text)
+    commands = re.findall(
+        r"\bmea ((?:chat|ask|inspect|batch|bench|train|audit|download|mcp) .*)", text
+    )
     for command in commands:
         parser().parse_args(shlex.split(command, comments=True))
     assert len(commands) > 20

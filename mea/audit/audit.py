@@ -1,10 +1,12 @@
 """An audit's result."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+
+import pandas as pd
 
 from mea.agents.pipeline import ExplanationPipeline
 from mea.audit.report import report
@@ -15,13 +17,14 @@ from mea.operations.audit import CHECKS, Checked, check_all, heading
 from mea.operations.flags import Flag, FlagKind
 from mea.private import write_private
 from mea.progress import Progress
+from mea.rendering.pages import page
 from mea.results import Answer
 from mea.words import count, listing
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Audit:
-    _checked: Checked = field(repr=False)
+    _checked: Checked
     record: dict[str, str]
     """What was audited and when, with the fingerprints of the model and the data."""
 
@@ -54,8 +57,23 @@ class Audit:
             raise MeaError(f"Cannot write {file}: {error.strerror}.") from None
         return file
 
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each flag."""
+        columns = ["kind", "severity", "features", "text", "evidence"]
+        return pd.DataFrame([dict(flag) for flag in self.flags], columns=columns)
+
+    @property
+    def _summary(self) -> str:
+        return f"{count(len(self.flags), 'flag')} from {count(len(self.answers), 'check')}"
+
+    def __repr__(self) -> str:
+        return f"<Audit: {self._summary}>"
+
+    def _repr_html_(self) -> str:
+        return page("audit/notebook.html", audit=self, summary=f"{self._summary}.", heading=heading)
+
     def __str__(self) -> str:
-        lines = [f"{count(len(self.flags), 'flag')} from {count(len(self.answers), 'check')}."]
+        lines = [f"{self._summary}."]
         lines += [f"- {flag.kind} ({flag.severity}): {flag.text}" for flag in self.flags]
         lines += [f"Not checked: {heading(name)}. {why}" for name, why in self.skipped.items()]
         return "\n".join(lines)

@@ -1,17 +1,12 @@
 """An audit as one HTML file, which fetches nothing and runs no script."""
 
 from collections.abc import Mapping
-from pathlib import Path
-
-from jinja2 import Template
-from markdown_it import MarkdownIt
 
 from mea.operations.answering import charts, word
 from mea.operations.audit import Checked, heading
 from mea.rendering.drawing import drawing
+from mea.rendering.pages import markdown, page
 from mea.results import Answer
-
-_MARKDOWN = MarkdownIt("js-default").disable(["link", "image", "autolink"])  # and no HTML
 
 
 def report(checked: Checked, record: Mapping[str, str]) -> str:
@@ -25,8 +20,8 @@ def report(checked: Checked, record: Mapping[str, str]) -> str:
             )
             for each in alone
         ]
-    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    return Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(
+    return page(
+        "audit/report.html",
         flags=checked.flags,
         sections=sections,
         skipped=checked.skipped,
@@ -39,4 +34,4 @@ def _html(answer: Answer) -> str:
     text = word(answer.findings, answer.request, None)
     if answer.request.metric:  # It is asked for its curve, and its table is in the report already.
         text = text.partition("\n\n")[0]
-    return _MARKDOWN.render(text)
+    return markdown(text)

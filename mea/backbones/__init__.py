@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from mea.backbones.custom import Custom
 from mea.backbones.protocol import Backbone
 from mea.errors import MeaError
 
@@ -14,7 +15,7 @@ def choose_backbone(
 ) -> Backbone | None:
     """The backbone that `llm=` names, or None for "none". Nothing is loaded or contacted yet."""
     if isinstance(llm, Backbone):
-        return llm
+        return llm if type(llm).__module__.startswith("mea.") else Custom(llm)
     name, folder = str(llm).strip(), Path(llm).expanduser()
     is_local = name == "local" or name.startswith("hf/") or _holds_a_model(folder)
     if base_url and (is_local or name == "none"):

@@ -32,6 +32,8 @@ class Prompt:
 
 
 class Backbone(ABC):
+    """A language model. Subclass it to give `Agent` one of your own; see docs/backbones.md."""
+
     name: str
     writes: bool = True
     """Whether it is good and quick enough at prose to be asked for any."""

@@ -5,13 +5,14 @@ import io
 import sys
 from collections.abc import Sequence
 
-from mea.cli import ask, audit, batch, bench, chat, download, inspect, train
+from mea.cli import ask, audit, batch, bench, chat, download, inspect, mcp, train
 from mea.cli.source import add_source_options
 from mea.errors import MeaError
 
 _COMMANDS = {
     "chat": (chat, "open a chat in the browser, and serve the API"),
     "ask": (ask, "answer one question"),
+    "mcp": (mcp, "serve the model to an MCP client, over stdio"),
     "inspect": (inspect, "show how the model and data were understood"),
     "audit": (audit, "check the whole model, and write a report"),
     "batch": (batch, "explain many rows into a file"),

@@ -1,6 +1,7 @@
 """From a request to its answer. The chat, the API and batch all come through here."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from mea.agents.pipeline import ExplanationPipeline
@@ -18,7 +19,7 @@ from mea.rendering import decisions, figures, pictures
 from mea.rendering.charts import Figure
 from mea.rendering.layout import fitted
 from mea.request import HIGH, LOW, Choice, Request
-from mea.results import Answer, Finding
+from mea.results import Answer, Finding, Pictures
 from mea.words import escape
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def answer(
         findings += OPERATIONS[name](job)
     reading = read_out(request, dataset) if was_typed else None
     offered = follow_ups(findings[-1], request, dataset)
-    return Answer(
+    reply = Answer(
         text=word(findings, request, reading),
         request=request,
         findings=findings,
@@ -81,6 +82,9 @@ def answer(
         suggestions=[choice.label for choice in offered],
         follow_ups=offered,
     )
+    if isinstance(dataset, Images):
+        reply._pictures = Pictures(partial(pictures.of, dataset=dataset, upload=upload))
+    return reply
 
 
 def refuse(request: Request, dataset: Dataset) -> None:
@@ -141,12 +145,8 @@ def illustrations(
 ) -> Iterator["bytes | Figure"]:
     """The charts of an answer and, where it is about pictures, the PNGs that show them."""
     for finding in answer.findings:
-        for each in finding.members or [finding]:
-            if each.size and isinstance(dataset, Images):
-                yield pictures.panels(each, dataset, upload)
-        listed = [line["row"] for line in finding.table if "row" in line]
-        if listed and isinstance(dataset, Images):
-            yield from pictures.gallery(listed, dataset)
+        if isinstance(dataset, Images):
+            yield from pictures.of(finding, dataset, upload)
         if figure := _chart(finding, answer.request):
             yield figure
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from mea.words import number
 _MOST_TICKS = 5
 
 Point = tuple[float, float]
+Dash = Literal["solid", "dotted", "dashed"]
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Curve:
     name: str
     colour: str
     points: list[Point]
-    is_dashed: bool = False
+    dash: Dash = "solid"
     is_joined: bool = True
     is_marked: bool = False
     intervals: list[tuple[float, float, float]] = field(default_factory=list)
@@ -98,7 +99,7 @@ def drawing(figure: Figure) -> Drawing:
             (x(a) if line.xref == "x" else 100 * a, y(b) if line.yref == "y" else 100 * b)
             for a, b in ends
         ]
-        curves.append(Curve("", NEUTRAL, points, is_dashed=True))
+        curves.append(Curve("", line.line.color or NEUTRAL, points, _dash(line)))
     return Drawing(title, across, up, curves=curves, x_ticks=x.ticks, y_ticks=y.ticks)
 
 
@@ -109,11 +110,17 @@ def _curve(trace: Any, colour: str, x: _Axis, y: _Axis) -> Curve:
         name=unwrapped(trace.name),
         colour=trace.line.color or colour,
         points=[(x(a), y(b)) for a, b, _ in known],
-        is_dashed=trace.line.dash not in (None, "solid"),
+        dash=_dash(trace),
         is_joined="lines" in (trace.mode or "lines"),
         is_marked="markers" in (trace.mode or ""),
         intervals=[(x(a), y(ends[0]), y(ends[1])) for a, _, ends in known if ends],
     )
+
+
+def _dash(drawn: Any) -> Dash:
+    if drawn.line.dash in (None, "solid"):
+        return "solid"
+    return "dotted" if drawn.line.dash == "dot" else "dashed"
 
 
 def _bars(figure: Figure) -> list[Bar]:

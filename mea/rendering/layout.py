@@ -49,12 +49,13 @@ def has_rows(figure: Figure) -> bool:
 
 
 def wrapped(text: str | None, width: int) -> str | None:
-    """Both texts are escaped for Plotly. `width` is in Latin characters."""
-    if not text:
-        return text
-    plain = unwrapped(text)
-    lines = textwrap.wrap(plain, max(1, width * len(plain) // max(1, _width(plain))))
-    return "<br>".join(html.escape(line, quote=False) for line in lines)
+    """As `folded`, for a text that is escaped for Plotly."""
+    return text and html.escape(folded(unwrapped(text), width), quote=False).replace("\n", "<br>")
+
+
+def folded(text: str, width: int) -> str:
+    """Plain text on several lines. `width` is in Latin characters, and a Chinese one takes two."""
+    return textwrap.fill(text, max(1, width * len(text) // max(1, _width(text))))
 
 
 def unwrapped(text: object) -> str:

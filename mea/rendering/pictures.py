@@ -22,6 +22,14 @@ _MOST_SHOWN = 30
 _BOX, _HEAT, _CAPTION = (255, 214, 0), (255, 60, 0), (51, 64, 74)
 
 
+def of(finding: Finding, dataset: Images, upload: Image.Image | None) -> Iterator[bytes]:
+    """PNG files: of each picture that was explained, and of the rows that are listed."""
+    for each in finding.members or [finding]:
+        if each.size:
+            yield panels(each, dataset, upload)
+    yield from gallery([line["row"] for line in finding.table if "row" in line], dataset)
+
+
 def panels(finding: Finding, dataset: Images, upload: Image.Image | None) -> bytes:
     """One PNG."""
     named = finding.row_id is not None

@@ -7,16 +7,13 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from jinja2 import Template
-from markdown_it import MarkdownIt
-
 from mea.agent import Agent
 from mea.io.pictures import open_photo
 from mea.operations.answering import illustrations
+from mea.rendering.pages import markdown, page
 from mea.saved.record import SavedAnswer
 
 _EMBEDDED = re.compile(rb'<script type="application/json" id="saved-answer">(.*?)</script>', re.S)
-_MARKDOWN = MarkdownIt("js-default").disable(["link", "image", "autolink"])  # and no HTML
 
 
 def report(saved: SavedAnswer, agent: Agent, file: Path) -> str:
@@ -30,10 +27,10 @@ def report(saved: SavedAnswer, agent: Agent, file: Path) -> str:
             config = {"staticPlot": True, "responsive": True}
             charts.append(drawn.to_html(config, full_html=False, include_plotlyjs=not charts))
     findings = [each for f in saved.answer.findings for each in f.members or [f]]
-    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    return Template(template, autoescape=True).render(
+    return page(
+        "saved/report.html",
         saved=saved,
-        text=_MARKDOWN.render(saved.answer.text),
+        text=markdown(saved.answer.text),
         pictures=pictures,
         charts=charts,
         checked=[finding for finding in findings if finding.check],

@@ -1,0 +1,1 @@
+"""Serving an agent to a client of the Model Context Protocol."""
