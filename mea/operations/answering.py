@@ -160,7 +160,7 @@ def follow_ups(finding: Finding, request: Request, dataset: Dataset) -> list[Cho
     subject, name = _subject(finding, request)
     about = "input" if subject.row_ids or subject.texts or subject.new_case else "group"
     for operation in OPERATIONS.values():
-        other = operation.method(subject, dataset.input_kind)
+        other = operation.method(subject, dataset.input_kind, dataset.is_regression)
         if not other or not other.offer or other.about != about or not operation.suits(dataset):
             continue
         is_taken = {*given_fields(subject)} <= other.fields_for(dataset.input_kind)
@@ -199,8 +199,8 @@ def _chart(finding: Finding, request: Request) -> "Figure | None":
 
 
 def _method(finding: Finding, request: Request) -> Method[Any]:
-    operation = OPERATIONS.get(finding.kind)
-    if method := operation and operation.method(request, finding.input_kind):
+    operation, is_regression = OPERATIONS.get(finding.kind), finding.unit == "value"
+    if method := operation and operation.method(request, finding.input_kind, is_regression):
         return method
     raise MeaError(f"This version of MEA has no {finding.kind!r} finding for such a question.")
 

@@ -21,10 +21,11 @@ def run(job: Job) -> list[Finding]:
     return findings
 
 
-def run_group(job: Job) -> predict.Predictions:
+def run_group(job: Job) -> Finding:
     if not job.request.changes:
         raise MeaError("Which change? Name a row, or a column and its new value.")
-    return predict.run_group(replace(job, operation="predict"))
+    run = predict.run_values if job.dataset.is_regression else predict.run_group
+    return run(replace(job, operation="predict"))
 
 
 OPERATION = Operation(
@@ -48,7 +49,12 @@ OPERATION = Operation(
             word=decisions.prediction,
             chart=charts.decision,
         ),
-        replace(predict.FOR_GROUPS, run=run_group, offer=None),
+        replace(
+            predict.FOR_GROUPS,
+            run=run_group,
+            offer=None,
+            for_values=replace(predict.FOR_VALUES, run=run_group, offer=None),
+        ),
     ],
     prominence=40,
 )

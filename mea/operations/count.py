@@ -48,7 +48,8 @@ class Count(Result):
 def run(job: Job) -> Count:
     dataset, request, share = job.dataset, job.request, job.request.share
     if request.changes and not share:
-        raise MeaError("I cannot count under a what-if unless you say which decision to count.")
+        what = "predictions" if dataset.is_regression else "decision"
+        raise MeaError(f"I cannot count under a what-if unless you say which {what} to count.")
     wider = job
     if not share and not job.compares:  # "What share of women smoke?" is not a share of all rows.
         filters, share = _last_apart(request.filters, dataset)
@@ -186,7 +187,6 @@ def chart(result: Count) -> "charts.Figure | None":
 OPERATION = Operation(
     name="count",
     meaning="the number of rows",
-    needs=["classes"],
     examples=[
         Example("How many rows have {condition}?"),
         Example("How many rows are there?"),

@@ -143,6 +143,8 @@ class Method(Generic[R]):
     """How to offer this after another answer about the same {subject}."""
     follow_ups: Callable[[R, Request], list[Choice]] = lambda result, request: []
     """What to offer after this, ahead of the other operations' offers."""
+    for_values: "Method[Any] | None" = None
+    """What stands in for it on a regressor, where that has another kind of answer."""
 
     def fields_for(self, kind: InputKind) -> set[str]:
         fields = {name for name in self.takes if kind in _ONLY_FOR.get(name, ANY_INPUT)}
@@ -165,6 +167,8 @@ class Operation:
     needs: Collection[Need] = ()
     read_as: Callable[[Request, str], str | None] = lambda request, parts: None
     """A closer `meaning`, given the columns, words or area that the request names."""
+    read_as_for_values: Callable[[Request, str], str | None] = lambda request, parts: None
+    """What comes before both on a regressor."""
     prominence: int = 0
     """Starters, help and offers list the highest first."""
     explains: bool = False
@@ -199,9 +203,12 @@ class Operation:
 
         return [example for example in self.examples if fits(example)]
 
-    def method(self, request: Request, kind: InputKind) -> Method[Any] | None:
+    def method(
+        self, request: Request, kind: InputKind, is_regression: bool = False
+    ) -> Method[Any] | None:
         """The one that answers this request about this kind of input, if any does."""
-        return self._method(bool(request.row_ids or request.texts or request.new_case), kind)
+        method = self._method(bool(request.row_ids or request.texts or request.new_case), kind)
+        return method.for_values or method if method and is_regression else method
 
     def __call__(self, job: Job) -> list[Finding]:
         """What was found, not yet in words."""
@@ -216,7 +223,7 @@ class Operation:
                 f"That does not apply to this model, which {does}: I cannot give {self.meaning}. "
                 "Ask 'what can I ask?' for questions that do."
             )
-        if method := self.method(request, dataset.input_kind):
+        if method := self.method(request, dataset.input_kind, dataset.is_regression):
             return method
         raise MeaError(
             f"For a model of {dataset.noun}s, I cannot give {self.meaning} here. Ask about them "

@@ -2,6 +2,7 @@
 
 from mea.explainers.groups.columns import column_names, has_order, label_of
 from mea.explainers.groups.selection import Rows
+from mea.inputs.dataset import Dataset
 from mea.operations.definition import ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.operations.model_info import how_it_decides
@@ -33,9 +34,15 @@ def run(job: Job) -> Overview:
     rows, named, every = job.group(), job.request.features, column_names(job.dataset)
     rows = rows.having(named)
     lines = [described(rows, name) for name in (named or every)[:_MOST_DESCRIBED]]
-    model = None if named else how_it_decides(job.dataset.classifier)
+    model = None if named else _the_model(job.dataset)
     about = None if named else job.dataset.about
     return job.result(Overview, [rows], lines=lines, columns=len(every), model=model, about=about)
+
+
+def _the_model(dataset: Dataset) -> str:
+    if dataset.is_regression:
+        return f"The model predicts the {dataset.quantity.axis}."
+    return how_it_decides(dataset.classifier)
 
 
 def described(rows: Rows, name: str) -> Described:
@@ -50,7 +57,7 @@ def described(rows: Rows, name: str) -> Described:
         if len(levels) > 5:
             holds += f"; and {len(levels) - 5:,} more"
     if name == dataset.target:
-        holds = f"the true label: {holds}"
+        holds = f"the true {'value' if dataset.is_regression else 'label'}: {holds}"
     meaning = dataset.descriptions.get(name) or None
     return Described(column=label_of(dataset, name), meaning=meaning, holds=holds)
 
@@ -84,7 +91,6 @@ OPERATION = Operation(
     name="describe",
     meaning="an overview of the data",
     read_as=lambda request, parts: parts and f"the meaning of {parts}",
-    needs=["classes"],
     examples=[
         Example("Describe the data"),
         Example("What does {column} mean?"),

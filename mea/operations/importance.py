@@ -1,12 +1,13 @@
 """Which columns, or which words, the model relies on over many rows."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from statistics import mode
 from typing import Any
 
 from mea.explainers.groups import influence, sweeps, unread
-from mea.explainers.groups.influence import SLIGHT, ColumnEffect
+from mea.explainers.groups.influence import ColumnEffect, slight
 from mea.explainers.groups.selection import Rows
 from mea.explainers.groups.sweeps import Probe
 from mea.explainers.groups.unread import Unread
@@ -16,11 +17,11 @@ from mea.inputs.tabular.cohort import Cohort
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.important_words import OF_SIDED_WORDS
 from mea.operations.job import Job
-from mea.rendering import charts, figures
+from mea.rendering import charts, figures, values
 from mea.rendering.figures import class_name
 from mea.rendering.groups import about, tabulate
 from mea.rendering.inputs import if_assumed
-from mea.request import Request
+from mea.request import HIGH, Request
 from mea.results import Result
 from mea.words import count, escape, listing, percent, sentences
 
@@ -45,14 +46,16 @@ class Columns(Result):
 
 
 def run(job: Job) -> Columns:
-    table, rows, request, watched = job.table, job.group(), job.request, job.class_towards()
+    table, rows, request = job.table, job.group(), job.request
+    watched = 0 if table.is_regression else job.class_towards()
     case: Row | None = None
     own: dict[str, Any] = {}
     if request.new_case or (request.row_ids and rows.size == 1):
         first = next(job.cases())
         assert isinstance(first, Row)
         case = first
-        own = {"predicted": case.target.name, "assumed": [p for p in case.parts if p.assumed]}
+        own = {"assumed": [part for part in case.parts if part.assumed]}
+        own |= {"value": case.before[0]} if table.is_regression else {"predicted": case.target.name}
     if request.new_case:
         rows = replace(rows, positions=table.shuffled[:1], changes=())
         own |= {"group": None, "supposed": None}
@@ -69,9 +72,10 @@ def run(job: Job) -> Columns:
         lines = lines[: request.top or _LISTED]
     # A random sample misses a rare value, so whatever looks unimportant gets a closer look.
     weak = [line for line in lines if named or line.effect <= ranking[0].effect / 10]
-    if case and named:
+    has_roles = bool(named) and not table.is_regression
+    if case and has_roles:
         own["here"] = roles(case, [table.part_named(line.column) for line in lines])
-    weak = [] if request.new_case or (case and named) else weak[:_MOST_PROBED]
+    weak = [] if request.new_case or (case and has_roles) else weak[:_MOST_PROBED]
     calls = min(_CALLS_A_PROBE, table.most_rows // max(len(weak), 1))
     probes = [sweeps.probe(table, rows, table.part_named(w.column), calls, watched) for w in weak]
     return job.result(
@@ -84,13 +88,15 @@ def run(job: Job) -> Columns:
         is_lowest=request.order == "lowest",
         probes=[probe for probe in probes if probe],
         unread=[rates(job, rows, name) for name in request.features if name not in read],
-        rival=None if watched is None else table.classifier.names[watched],
+        rival=None if watched is None or table.is_regression else table.classifier.names[watched],
         **own,
     )
 
 
 def watched_class(job: Job, rows: Rows) -> int:
     """The one that was named; or else the positive one of two, or the commonest of more."""
+    if job.dataset.is_regression:
+        return 0
     if (named := job.named_class()) is not None:
         return named
     classifier = job.dataset.classifier
@@ -108,17 +114,23 @@ def word_unread(result: Result, column: Unread) -> list[str]:
     name = escape(column.column)
     among = "all rows" if result.rows == 1 else about(result)
     low, high = (pick(column.rates, key=lambda rate: rate.share) for pick in (min, max))
-    lead = f"The model does not read **{name}**, so changing that alone changes no decision."
+    answer = "prediction" if result.quantity else "decision"
+    lead = f"The model does not read **{name}**, so changing that alone changes no {answer}."
     if len(column.rates) < 2:
         return [lead]
     if low is high:
         high = column.rates[-1]
-    rows = [[escape(r.band), f"{r.rows:,}", percent(r.share)] for r in column.rates]
+    show = partial(figures.output, result) if result.quantity else percent
+    gets = f"it classes **{show(high.share)}** as {class_name(column.decision)}"
+    heading = f"Classed as {class_name(column.decision)}"
+    if result.quantity:
+        gets, heading = f"it predicts **{show(high.share)}** on average", "Mean prediction"
+    rows = [[escape(r.band), f"{r.rows:,}", show(r.share)] for r in column.rates]
     return [
-        f"{lead} Its decisions can still differ by {name}, through other columns: among {among}, "
-        f"it classes **{percent(high.share)}** as {class_name(column.decision)} where {name} is "
-        f"{escape(high.band)}, and **{percent(low.share)}** where it is {escape(low.band)}.",
-        figures.table([name, "Rows", f"Classed as {class_name(column.decision)}"], rows),
+        f"{lead} Its {answer}s can still differ by {name}, through other columns: among {among}, "
+        f"{gets} where {name} is {escape(high.band)}, and **{show(low.share)}** where it is "
+        f"{escape(low.band)}.",
+        figures.table([name, "Rows", heading], rows),
     ]
 
 
@@ -140,7 +152,9 @@ def word(result: Columns, request: Request) -> list[str]:
     some = None
     if len(lines) < result.columns and not result.named:
         some = f"The table has {len(lines)} of the {result.columns:,} columns."
-    measure = figures.measure(result, result.rival) if result.rival else result.unit
+    measure = (
+        figures.measure(result, result.rival) if result.rival or result.quantity else result.unit
+    )
     effect = f"The effect is how far a row's {measure} moves, on average,"
     if result.unit == "label":
         effect = "The effect is how often a row's decision changes"
@@ -155,7 +169,7 @@ def word(result: Columns, request: Request) -> list[str]:
         f"Effect ({figures.effect_scale(result)[1]})": lambda line: figures.effect(
             result, line.effect
         ),
-        "Decisions changed": lambda line: percent(line.changed),
+        "Decisions changed": lambda line: figures.share(line.changed),
     }
     return [
         sentences(f"For {about(result)}, {lead}.", *rare, some),
@@ -174,19 +188,26 @@ def _strong_value(result: Columns, line: ColumnEffect) -> Probe | None:
     probe = _probe(result, line)
     if probe is None or not probe.moved:
         return None
-    is_strong = probe.is_rare and probe.moved > max(_STRONG * line.effect, 10 * SLIGHT)
+    is_strong = probe.is_rare and probe.moved > max(_STRONG * line.effect, 10 * slight(result))
     return probe if is_strong or not line.effect else None
 
 
 def _rare(result: Columns, line: ColumnEffect) -> str:
     probe = _strong_value(result, line)
     assert probe is not None
-    moved = f"{figures.effect(result, probe.moved)} {figures.effect_scale(result)[1]}"
+    moved = _moved(result, probe.moved)
+    if probe.changed is not None:
+        moved += f" and changes {percent(probe.changed)} of the decisions that it was tried on"
     return (
         f"But setting {_column(line)} to **{escape(probe.value)}**, as it is in "
-        f"{count(probe.holders, 'row')} of the data, moves the output by {moved} and changes "
-        f"{percent(probe.changed)} of the decisions that it was tried on."
+        f"{count(probe.holders, 'row')} of the data, moves the output by {moved}."
     )
+
+
+def _moved(result: Columns, effect: float) -> str:
+    if result.quantity:
+        return escape(values.amount(result, effect))
+    return f"{figures.effect(result, effect)} {figures.effect_scale(result)[1]}"
 
 
 def _place(result: Columns, line: ColumnEffect) -> str:
@@ -194,19 +215,25 @@ def _place(result: Columns, line: ColumnEffect) -> str:
     if not line.effect and probe and probe.moved:
         return f"{_column(line)} has almost no effect on average"
     if not line.effect and probe:
-        values = f"all {probe.values}" if probe.tried == probe.values else str(probe.tried)
-        tries = f"{values} of its values tried on {count(probe.rows, 'row')}"
+        tried = f"all {probe.values}" if probe.tried == probe.values else str(probe.tried)
+        tries = f"{tried} of its values tried on {count(probe.rows, 'row')}"
         return f"changing {_column(line)} made no difference, with {tries}"
     if not line.effect:
         return f"giving {_column(line)} the values of random other rows changed nothing"
+    does = f"moves the prediction by {_moved(result, line.effect)} on average"
+    if line.changed is not None:
+        does = f"changes {percent(line.changed)} of the decisions"
     text = (
         f"{_column(line)} ranks **{line.rank} of {result.columns}**, and giving it other rows' "
-        f"values changes {percent(line.changed)} of the decisions"
+        f"values {does}"
     )
-    if result.rows == 1 and abs(line.lean) >= SLIGHT:  # Over a group, the ways cancel out.
-        way = "towards" if line.lean > 0 else "against"
-        text += f". Its own value counts **{way}** {class_name(result.rival)}"
-    return text
+    if result.rows != 1 or abs(line.lean) < slight(result):  # Over a group, the ways cancel out.
+        return text
+    if result.quantity:
+        way, by = "raises" if line.lean > 0 else "lowers", _moved(result, abs(line.lean))
+        return f"{text}. Beside those, its own value **{way}** the prediction by {by}"
+    way = "towards" if line.lean > 0 else "against"
+    return f"{text}. Its own value counts **{way}** {class_name(result.rival)}"
 
 
 def _word_role(result: Columns, role: Role) -> str:
@@ -217,10 +244,10 @@ def _word_role(result: Columns, role: Role) -> str:
     )
     name, value = f"**{escape(part.label)}**", escape(str(part.value)) + if_assumed(part)
     line = next(line for line in result.lines if line.column == part.feature)
-    values = count(role.values_tried, "real value")
-    changes = f"Of the {values} tried in its place, {percent(role.flips)} change the decision."
+    tried = count(role.values_tried, "real value")
+    changes = f"Of the {tried} tried in its place, {percent(role.flips)} change the decision."
     if not role.flips:
-        changes = f"None of the {values} tried in its place changes the decision."
+        changes = f"None of the {tried} tried in its place changes the decision."
     rank = f"By how far it can move the model here, it ranks **{line.rank} of {result.columns}**."
     if role.reason:
         lead = f"{name} is a principal reason for {decided}: {escape(role.reason)}."
@@ -233,7 +260,7 @@ def _word_role(result: Columns, role: Role) -> str:
         lead = f"{name}, at {value}, counts little either way in {decided}."
         return sentences(lead, "The model does use it.", changes, rank)
     elsewhere = "The model does use it for other rows." if role.is_used_elsewhere else None
-    lead = f"Changing {name} made no difference to {decided}, with {values} tried in its place."
+    lead = f"Changing {name} made no difference to {decided}, with {tried} tried in its place."
     return sentences(lead, elsewhere)
 
 
@@ -267,7 +294,6 @@ OPERATION = Operation(
     name="importance",
     meaning="what the model relies on most",
     read_as=read_as,
-    needs=["classes"],
     examples=[
         Example("Which columns matter most?", only="table"),
         Example("Which words matter most?", only="text"),
@@ -277,6 +303,7 @@ OPERATION = Operation(
         Example("Does {column} matter more than {other_column}?"),
         Example("Did {column} matter for row {row}?"),
         Example("Which words push it towards {class}?", only="text"),
+        Example("Which words push the prediction up?", only="text", needs=["values"], towards=HIGH),
         Example("How much does the word '{word}' matter?"),
     ],
     methods=[

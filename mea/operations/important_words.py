@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from mea.errors import MeaError
 from mea.explainers.groups import influence
-from mea.explainers.groups.influence import SLIGHT, WordEffect
+from mea.explainers.groups.columns import SIDES
+from mea.explainers.groups.influence import WordEffect, ends, slight
 from mea.operations.definition import CLASS, ROWS, Method
 from mea.operations.job import Job
 from mea.rendering import charts, figures
-from mea.rendering.figures import class_name
 from mea.rendering.groups import about, tabulate
-from mea.request import Request
+from mea.rendering.values import side_name
+from mea.request import HIGH, Request
 from mea.results import Result
 from mea.words import count, escape, listing
 
@@ -25,25 +26,36 @@ class Words(Result):
 
 
 def run(job: Job) -> Words:
-    rows, request, watched = job.group(), job.request, job.class_towards()
+    rows, request, dataset = job.group(), job.request, job.dataset
+    if dataset.is_regression:
+        side = HIGH if request.words else job.named_side()
+        watched = SIDES.index(side) if side else None
+    else:
+        watched = job.class_towards()
     if words := request.words:
         lines = [influence.named_word(rows, word, watched) for word in words[: request.top]]
         return job.result(Words, [rows], lines=lines, named=len(lines))
     if request.side == "against" and watched is None:
-        raise MeaError("Against which class? Name one, or a single text.")
-    classes = job.classes([rows.decisions])[:_MOST_CLASSES] if watched is None else [watched]
+        which = "a high value, or a low one" if dataset.is_regression else "which class"
+        raise MeaError(f"Against {which}? Name one, or a single text.")
+    if watched is not None:
+        classes = [watched]
+    else:
+        classes = [0, 1] if dataset.is_regression else job.classes([rows.decisions])[:_MOST_CLASSES]
     most, sign = job.listed(_LISTED), -1 if request.side == "against" else 1
     lines = influence.telling_words(rows, classes, sign, most)
-    unit = job.dataset.classifier.rule.unit
-    return job.result(
+    unit = dataset.classifier.rule.unit
+    result = job.result(
         Words,
         [rows],
         ran=True,
-        lines=[line for line in lines if line.effect > SLIGHT][:most],
+        lines=[],
         effect_unit="log-odds" if unit == "probability" else unit,
         side="against" if sign < 0 else "for",
-        towards=None if watched is None else job.dataset.classifier.names[watched],
+        towards=None if watched is None else ends(dataset)[watched],
     )
+    result.lines = [line for line in lines if line.effect > slight(result)][:most]
+    return result
 
 
 def word(result: Words, request: Request) -> list[str]:
@@ -53,35 +65,39 @@ def word(result: Words, request: Request) -> list[str]:
             f"Among {about(result)}, deleting “**{escape(line.word)}**” "
             f"{'lowers' if line.effect >= 0 else 'raises'} the "
             f"{figures.measure(result, line.class_)} by "
-            f"**{figures.effect(result, abs(line.effect))}** {unit}, on average over "
+            f"**{figures.effect(result, abs(line.effect))}** {escape(unit)}, on average over "
             f"{count(line.rows, 'text')} in which it stands."
             for line in result.lines
         ]
     way = "away from" if result.side == "against" else "towards"
     if not result.lines:
-        named = f"**{class_name(result.towards)}**" if result.towards else "any class"
+        named = "a high or a low value" if result.quantity else "any class"
+        if result.towards:
+            named = f"**{side_name(result, result.towards)}**"
         return [f"In {about(result)}, no single word was found that pushes {way} {named}."]
     by_class: dict[str, list[str]] = {}
     for line in result.lines:
         by_class.setdefault(line.class_, []).append(f"“**{escape(line.word)}**”")
     first, *others = (
-        (class_name(name), listing(words[: _NAMED_WORDS if result.towards else 3]))
+        (side_name(result, name), listing(words[: _NAMED_WORDS if result.towards else 3]))
         for name, words in by_class.items()
     )
     lead = f"In {about(result)}, the model is pushed most {way} **{first[0]}** by {first[1]}"
     lead += "".join(f"; {way} **{name}** by {words}" for name, words in others[:2]) + "."
     columns = {
         "Word": lambda line: line.word,
-        "Class": lambda line: line.class_,
+        "Value" if result.quantity else "Class": lambda line: line.class_,
         "Texts tried": lambda line: line.rows,
         f"Effect ({unit})": lambda line: figures.effect(result, line.effect),
     }
+    what, moves = "a class", f"that class {'rises' if result.side == 'against' else 'falls'}"
+    if result.quantity:
+        what, moves = "high or low predictions", "the prediction moves"
     return [
         lead,
         tabulate(result.lines, columns),
-        "The words tried are those that go most with a class. The effect is how far that class "
-        f"{'rises' if result.side == 'against' else 'falls'} each time that the word is deleted "
-        "from a text that has it.",
+        f"The words tried are those that go most with {what}. The effect is how far {moves} each "
+        "time that the word is deleted from a text that has it.",
     ]
 
 

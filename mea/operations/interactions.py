@@ -1,7 +1,7 @@
 """Pairs of columns whose effects do not simply add up."""
 
 from mea.explainers.groups import influence
-from mea.explainers.groups.influence import PAIRED_COLUMNS, SLIGHT, PairEffect
+from mea.explainers.groups.influence import PAIRED_COLUMNS, PairEffect, slight
 from mea.inputs.tabular.cohort import Cohort
 from mea.operations.definition import ROWS, Example, Method, Operation
 from mea.operations.job import Job
@@ -42,7 +42,7 @@ def word(result: Interactions, request: Request) -> list[str]:
     first, pairs = result.lines[0], count(result.pairs or len(result.lines), "pair")
     pair = f"**{escape(first.column)}** and **{escape(first.with_)}**"
     lead = f"the strongest interaction found is between {pair}"
-    if first.effect < SLIGHT:
+    if first.effect < slight(result):
         lead = f"no interaction was found: in the {pairs} of columns tried, the effects just add up"
     columns = {
         "Column": lambda line: line.column,
@@ -71,7 +71,7 @@ OPERATION = Operation(
     name="interactions",
     meaning="how columns interact",
     read_as=lambda request, parts: parts and f"the interactions of {parts}",
-    needs=["classes", "outputs"],
+    needs=["outputs"],
     examples=[
         Example("Which features interact?"),
         Example("Does {column} interact with {other_column}?"),

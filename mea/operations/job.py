@@ -61,6 +61,10 @@ class Job:
         name = (against and self.request.against) or (assumed and self.request.assumed)
         return class_position(self.dataset, name) if name else None
 
+    def named_side(self) -> str | None:
+        """The same for a regressor: `HIGH` or `LOW`."""
+        return self.request.towards or self.request.against or self.request.assumed
+
     def class_towards(self) -> int | None:
         """The class that parts are said to push towards, or else one that is named."""
         towards = self.request.towards
@@ -148,8 +152,12 @@ class Job:
         """As `groups`, with only the rows that have a true label."""
         known = [each for rows in self.groups() if (each := rows.labelled()).size]
         if not known:
-            raise MeaError("None of those rows has a true label.")
+            raise MeaError(f"None of those rows has a true {self._truth}.")
         return known
+
+    @property
+    def _truth(self) -> str:
+        return "value" if self.dataset.is_regression else "label"
 
     def lines(self, groups: Sequence[Rows], measure: Callable[[Rows], Sequence[L]]) -> list[L]:
         """Each group's lines, with its name where groups are set side by side."""
@@ -204,8 +212,8 @@ class Job:
         """As `result`, for what `labelled` gave. It says how many rows that left out."""
         result = self.result(kind, groups, **own)
         if left := sum(rows.size for rows in self.groups()) - sum(rows.size for rows in groups):
-            result.notes.append(f"This leaves out {count(left, 'row')} with no true label.")
-            result.group = f"{result.group} (leaving out those with no label)"
+            result.notes.append(f"This leaves out {count(left, 'row')} with no true {self._truth}.")
+            result.group = f"{result.group} (leaving out those with no {self._truth})"
         return result
 
     def naming(self) -> dict[str, Any]:

@@ -1,17 +1,19 @@
 """What really happened."""
 
+from dataclasses import replace
+
 from mea.explainers.groups.listing import with_values
 from mea.explainers.groups.performance import gap_between
 from mea.explainers.groups.selection import Rows
 from mea.metrics import estimates
 from mea.metrics.estimates import Estimate, Gap
-from mea.operations import show
+from mea.operations import show, statistic
 from mea.operations.definition import CLASS, GROUPS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, uncertainty
 from mea.rendering.figures import class_name
 from mea.rendering.groups import by_group, tabulate
-from mea.request import Request
+from mea.request import OUTCOME, Request
 from mea.results import Line, Result
 from mea.words import percent
 
@@ -57,6 +59,12 @@ def run(job: Job) -> Labels:
     return job.labelled_result(Labels, groups, lines=lines, estimates=rates, gap=gap)
 
 
+def run_values(job: Job) -> statistic.Statistics:
+    job.labelled()
+    request = job.request.model_copy(update={"features": [OUTCOME]})
+    return statistic.run(replace(job, request=request))
+
+
 def word(result: Labels, request: Request) -> list[str]:
     def rate(line: Label) -> Estimate | None:
         return result.estimates[result.lines.index(line)] if result.estimates else None
@@ -92,9 +100,11 @@ def chart(result: Labels) -> "charts.Figure | None":
 OPERATION = Operation(
     name="labels",
     meaning="the true labels",
-    needs=["classes", "labels"],
+    read_as_for_values=lambda request, parts: "the true values",
+    needs=["labels"],
     examples=[
-        Example("What are the true labels?"),
+        Example("What are the true labels?", needs=["classes"]),
+        Example("What are the true values?", needs=["values"]),
         Example("What is the true label of row {row}?"),
         Example("What are the true labels for rows with {condition}?"),
         Example("What are the true labels by {by}?"),
@@ -110,6 +120,9 @@ OPERATION = Operation(
             run=run,
             word=word,
             chart=chart,
+            for_values=replace(
+                statistic.OF_COLUMNS, takes=GROUPS | {"significance"}, run=run_values
+            ),
         ),
     ],
     prominence=8,

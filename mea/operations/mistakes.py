@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from mea.explainers.groups.listing import with_decisions
 from mea.explainers.groups.performance import surest_mistakes
 from mea.explainers.groups.selection import subject_of
-from mea.operations import show
+from mea.operations import largest_errors, show
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering.figures import class_name
 from mea.rendering.groups import row_table, tried, wrong_on
-from mea.request import CORRECT, DECISION, OUTCOME, Choice, Filter, Request, leaves
+from mea.request import CORRECT, DECISION, OUTCOME, RESIDUAL, Choice, Filter, Request, leaves
 from mea.words import count, escape, listing, sentences
 
 _MOST_KINDS = 3
@@ -135,14 +135,22 @@ OPERATION = Operation(
     name="mistakes",
     meaning="examples of mistakes",
     read_as=read_as,
-    needs=["classes", "labels"],
+    read_as_for_values=largest_errors.read_as,
+    needs=["labels"],
     examples=[
-        Example("Show me some mistakes"),
+        Example("Show me some mistakes", needs=["classes"]),
+        Example("Show me the largest errors", needs=["values"]),
         Example("Show {number} mistakes for rows with {condition}"),
         Example("Which rows does the model get wrong?"),
         Example("How many mistakes does it make?"),
-        Example("Which rows were wrongly classed as {decision}?"),
+        Example("Which rows were wrongly classed as {decision}?", needs=["classes"]),
         Example("Did the model get row {row} right?"),
+        Example("How far off is row {row}?", needs=["values"]),
+        Example(
+            "Which are the {number} worst underestimates?",
+            needs=["values"],
+            filters=[Filter(on="feature", feature=RESIDUAL, op=">", value=0)],
+        ),
     ],
     methods=[
         Method(
@@ -153,6 +161,7 @@ OPERATION = Operation(
             word=word,
             offer="Show me some mistakes {subject}",
             follow_ups=follow_ups,
+            for_values=largest_errors.METHOD,
         )
     ],
     prominence=55,

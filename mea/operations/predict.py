@@ -2,14 +2,20 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from mea.explainers.groups.performance import gap_between
 from mea.explainers.groups.selection import Rows
+from mea.metrics import estimates
+from mea.metrics.estimates import Estimate, Gap
 from mea.operations.definition import CLASS, GROUPS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, decisions, figures
+from mea.rendering import charts, decisions, figures, uncertainty, values
 from mea.rendering.groups import by_group, tabulate
+from mea.rendering.uncertainty import interval
 from mea.request import Request
 from mea.results import Line, Result
-from mea.words import percent
+from mea.words import capital, percent, sentences
 
 
 class Prediction(Line):
@@ -24,6 +30,92 @@ class Prediction(Line):
 
 class Predictions(Result):
     lines: list[Prediction]
+
+
+class MeanPrediction(Line):
+    """Of a regressor."""
+
+    rows: int
+    output: float
+    lowest: float
+    median: float
+    highest: float
+    output_before: float | None = None
+
+
+class MeanPredictions(Result):
+    lines: list[MeanPrediction]
+    estimates: list[Estimate | None]
+    """For each line: of its mean or, under a what-if, of the change in that."""
+    gap: Gap | None = None
+
+
+def run_values(job: Job) -> MeanPredictions:
+    groups, spans = job.groups(), []
+
+    def measure(rows: Rows) -> list[MeanPrediction]:
+        after = rows.predicted
+        low, middle, high = np.percentile(after, [0, 50, 100])
+        line = MeanPrediction(
+            rows=len(after), output=after.mean(), lowest=low, median=middle, highest=high
+        )
+        before = replace(rows, changes=()).predicted
+        if rows.changes:
+            line.output_before = float(before.mean())
+        spans.append(estimates.mean(after - before if rows.changes else after))
+        return [line]
+
+    lines = job.lines(groups, measure)
+    gap = gap_between(groups, spans)
+    return job.result(MeanPredictions, groups, ran=True, lines=lines, estimates=spans, gap=gap)
+
+
+def word_values(result: MeanPredictions, request: Request) -> list[str]:
+    quantity, bare = values.quantity_of(result), values.bare(result)
+
+    def span(line: MeanPrediction) -> Estimate | None:
+        own = result.estimates[result.lines.index(line)]
+        return own if own and bare(own.low) != bare(own.high) else None
+
+    def told(line: MeanPrediction) -> str:
+        text = f"the mean {figures.measure(result)} is **{figures.output(result, line.output)}**"
+        if (before := line.output_before) is None:
+            return text + interval(span(line), bare)
+        moved = decisions.distance(result, line.output, before)
+        return (
+            f"{text} after the change, {moved} the {figures.output(result, before)} that it is now"
+        )
+
+    def written(value: float | None) -> str | None:
+        return None if value is None else quantity.figure(value)
+
+    lead = by_group(result, request, result.lines, told, lambda x: x.output, lambda x: x.rows)
+    what = "the change" if result.supposed else "the mean"
+    columns = {
+        "Rows": lambda line: line.rows,
+        f"Mean predicted {quantity.axis}": lambda line: written(line.output),
+        "That mean before": lambda line: written(line.output_before),
+        f"95% interval of {what}": lambda line: (
+            (each := span(line)) and uncertainty.span(each, bare)
+        ),
+        "Lowest": lambda line: written(line.lowest),
+        "Median": lambda line: written(line.median),
+        "Highest": lambda line: written(line.highest),
+    }
+    chance = uncertainty.chance(result.gap, what, bare) if result.gap else None
+    return [sentences(lead, chance), tabulate(result.lines, columns)]
+
+
+def chart_values(result: MeanPredictions) -> "charts.Figure | None":
+    quantity, bars = values.quantity_of(result), []
+    for line in result.lines:
+        if line.output_before is not None:
+            bars.append((charts.named(line.group, "Now"), line.output_before))
+        bars.append((charts.named(line.group, result.supposed and "After"), line.output))
+    spans = () if result.supposed else result.estimates
+    return charts.compared(
+        "Mean prediction", capital(quantity.axis), bars, quantity.figure, estimates=spans
+    )
 
 
 def run_group(job: Job) -> Predictions:
@@ -85,6 +177,15 @@ def chart_group(result: Predictions) -> "charts.Figure | None":
     return charts.shares("Decisions", bars, series=[line.class_ for line in result.lines])
 
 
+FOR_VALUES = Method(
+    about="group",
+    takes=GROUPS | CLASS | {"changes"},
+    result=MeanPredictions,
+    run=run_values,
+    word=word_values,
+    chart=chart_values,
+    offer="What does the model predict {subject}?",
+)
 FOR_GROUPS = Method(
     about="group",
     takes=GROUPS | CLASS | {"changes", "top"},
@@ -93,6 +194,7 @@ FOR_GROUPS = Method(
     word=word_group,
     chart=chart_group,
     offer="What does the model predict {subject}?",
+    for_values=FOR_VALUES,
 )
 
 OPERATION = Operation(

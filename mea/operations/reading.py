@@ -104,7 +104,8 @@ def _operation(name: str, request: Request, dataset: Dataset) -> str:
     operation, pieces = OPERATIONS[name], _pieces(request)
     columns = [label_of(dataset, feature) for feature in request.features]
     named = listing(columns + pieces) + _into(request)
-    meaning = operation.read_as(request, named) or operation.meaning
+    own = dataset.is_regression and operation.read_as_for_values(request, named)
+    meaning = own or operation.read_as(request, named) or operation.meaning
     if pieces and pieces[0] not in meaning:
         meaning += f", after {'removing' if request.replacement is None else 'changing'} {named}"
     return meaning

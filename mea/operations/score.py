@@ -11,22 +11,35 @@ from mea.errors import MeaError, some
 from mea.explainers.groups import cut_offs
 from mea.explainers.groups.performance import (
     MOST_CLASSES,
+    fitting,
     gap_between,
-    predictions,
+    measure,
+    observed,
+    paired,
     subject_class,
     summed_up_by,
 )
 from mea.explainers.groups.selection import Rows
 from mea.metrics import estimates
-from mea.metrics.classification import OF_NO_CLASS, Predictions, measure, paired
+from mea.metrics.classification import OF_NO_CLASS, Predictions
 from mea.metrics.estimates import Estimate, Gap
 from mea.metrics.intervals import LEVEL
+from mea.metrics.regression import Values
+from mea.operations import residuals
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, figures, uncertainty
+from mea.rendering import charts, figures, uncertainty, values
 from mea.rendering.figures import class_name
-from mea.rendering.groups import by_group, tabulate, tried, wrong_on
-from mea.rendering.uncertainty import DECIMALS, interval, metric_name, shown, with_span
+from mea.rendering.groups import about, by_group, tabulate, tried, wrong_on
+from mea.rendering.uncertainty import (
+    DECIMALS,
+    IN_UNITS,
+    interval,
+    metric_name,
+    shown,
+    stated,
+    with_span,
+)
 from mea.request import Request
 from mea.results import Line, Result
 from mea.words import capital, cell, count, escape, exact, percent, sentences
@@ -34,11 +47,14 @@ from mea.words import capital, cell, count, escape, exact, percent, sentences
 _FEW = 30  # rows, below which a rate says little
 _CURVE_POINTS = 200
 _ALWAYS = ("accuracy", "precision", "recall", "f1", "auc")
+_OF_VALUES = ("mae", "rmse", "r2", "residuals")
 _ALSO = {
+    "value": ("mse", "mape"),
     "probability": ("balanced_accuracy", "gini", "ks", "brier", "log_loss"),
     "score": ("balanced_accuracy", "gini", "ks"),
     "label": ("balanced_accuracy",),
 }
+_UNDEFINED = {"mape": "a true value of 0", "r2": "true values that are all the same"}
 # For each curve, its name and its axes.
 _CURVES = {
     "roc_curve": ("ROC curve", "False positive rate", "Recall"),
@@ -47,16 +63,16 @@ _CURVES = {
 
 
 class Scores(Line):
-    """It also has the metric that was asked for, under that metric's name."""
+    """The usual metrics of such a model, and the one that was asked for, each under its name."""
 
     model_config = ConfigDict(extra="allow")
 
     rows: int
-    accuracy: float
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    auc: float | None
+    accuracy: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    auc: float | None = None
 
 
 class Cell(Line):
@@ -81,7 +97,7 @@ class Score(Result):
 
     in_figures = ("partial",)
 
-    lines: list[Scores | Cell]
+    lines: list[Cell | Scores]
     partial: bool = False
     """There are too many classes for every cell to be given."""
     curves: dict[str, tuple[list[float], list[float]]] = Field(default_factory=dict)
@@ -91,13 +107,26 @@ class Score(Result):
     baseline: Baseline | None = None
     cut_off: tuple[str, float] | None = None
     """One that was tried in place of the agent's, with the class that is decided from it up."""
+    spread: residuals.Residuals | None = None
+    """For a regressor and one group."""
 
     def estimate(self, line: Scores, key: str) -> Estimate | None:
         return self.estimates[self.scores.index(line)][key] if self.estimates else None
 
     @property
     def key(self) -> str:
-        return summed_up_by(self.metric)
+        return summed_up_by(self.metric, bool(self.quantity))
+
+    @property
+    def usual(self) -> tuple[str, ...]:
+        return _OF_VALUES if self.quantity else _ALWAYS
+
+    def shown(self, key: str) -> uncertainty.Show:
+        return shown(key, self.quantity)
+
+    def heading(self, key: str) -> str:
+        name = capital(metric_name(key))
+        return values.heading(self, name) if key in IN_UNITS else name
 
     @property
     def scores(self) -> list[Scores]:
@@ -109,30 +138,31 @@ class Score(Result):
 
 
 def run(job: Job) -> Score:
-    groups, classifier, metric = job.labelled(), job.dataset.classifier, job.request.metric
+    dataset, classifier = job.dataset, job.dataset.classifier
+    metric, groups = fitting(dataset, job.request.metric), job.labelled()
     names, rule, cut_off = classifier.names, classifier.rule, job.request.cut_off
-    positive = subject_class(job.dataset, job.named_class())
-    found = [predictions(rows) for rows in groups]
-    if cut_off is not None:
-        moved = cut_offs.rule_at(classifier, cut_off, rule.positive)
-        found = [replace(each, decisions=moved.decide(each.outputs)) for each in found]
-    key = summed_up_by(metric)
-    keys = dict.fromkeys([*_ALWAYS, key, *([] if metric or job.compares else _ALSO[rule.unit])])
+    positive = subject_class(dataset, job.named_class())
+    found = [_observed(rows, cut_off) for rows in groups]
+    key = summed_up_by(metric, dataset.is_regression)
+    keys = [*(_OF_VALUES if dataset.is_regression else _ALWAYS), key]
+    keys += [] if metric or job.compares else _ALSO[rule.unit]
     measured = [{name: measure(each, name, positive) for name in keys} for each in found]
     lines: list[Scores | Cell] = []
     for rows, each, own in zip(groups, found, measured, strict=True):
-        lines += _lines(job, rows, each, own)
+        lines += _lines(job, rows, each, own, key)
+    alone = None if job.compares else found[0]
     curves = {}
     if metric in _CURVES:
         if positive is None:
             raise MeaError(f"A curve is of one class. Name one of {some(names)}.")
         for rows, each, own in zip(groups, found, measured, strict=True):
-            if own["auc"]:
+            if own["auc"] and isinstance(each, Predictions):
                 curves[rows.name] = _curve(each, str(metric), positive)
     return job.labelled_result(
         Score,
         groups,
         ran=True,
+        notes=residuals.selection_notes(job),
         lines=lines,
         metric=metric,
         partial=metric == "confusion" and len(names) > MOST_CLASSES,
@@ -140,19 +170,34 @@ def run(job: Job) -> Score:
         rival=None if positive is None else names[positive],
         estimates=measured,
         gap=gap_between(groups, [own[key] for own in measured]),
-        baseline=None if job.compares else _baseline(found[0], names),
+        baseline=_baseline(alone, names) if isinstance(alone, Predictions) else None,
+        spread=residuals.Residuals.of(alone, key) if isinstance(alone, Values) else None,
         cut_off=None if cut_off is None else (names[rule.positive], cut_off),
     )
 
 
+def _observed(rows: Rows, cut_off: float | None) -> Predictions | Values:
+    found, classifier = observed(rows), rows.dataset.classifier
+    if cut_off is None:
+        return found
+    if isinstance(found, Values):
+        raise MeaError("This model predicts a number, so it has no cut-off to move.")
+    moved = cut_offs.rule_at(classifier, cut_off, classifier.rule.positive)
+    return replace(found, decisions=moved.decide(found.outputs))
+
+
 def _lines(
-    job: Job, rows: Rows, found: Predictions, measured: dict[str, Estimate | None]
+    job: Job,
+    rows: Rows,
+    found: Predictions | Values,
+    measured: dict[str, Estimate | None],
+    key: str,
 ) -> list[Scores] | list[Cell]:
-    if job.request.metric == "confusion":
+    if job.request.metric == "confusion" and isinstance(found, Predictions):
         return job.lines([rows], lambda _: _cells(job, found))
-    keys = [*_ALWAYS, summed_up_by(job.request.metric)]
-    values = {key: each.value if (each := measured[key]) else None for key in keys}
-    return job.lines([rows], lambda _: [Scores.model_validate({"rows": len(rows.sample)} | values)])
+    keys = [*(_OF_VALUES if isinstance(found, Values) else _ALWAYS), key]
+    own = {name: each.value if (each := measured[name]) else None for name in keys}
+    return job.lines([rows], lambda _: [Scores.model_validate({"rows": len(rows.sample)} | own)])
 
 
 def _baseline(found: Predictions, names: list[str]) -> Baseline:
@@ -191,9 +236,13 @@ def word(result: Score, request: Request) -> list[str]:
         name, cut_off = result.cut_off
         lead = f"This is with {class_name(name)} decided from a cut-off of **{exact(cut_off)}** up."
         paragraphs[0] = sentences(lead, paragraphs[0])
-    if not request.significance:
+    if result.quantity and request.metric in OF_NO_CLASS:
+        asked = metric_name(str(request.metric))
+        lead = f"The model predicts a number, so {asked} as such does not apply."
+        paragraphs[0] = sentences(lead, paragraphs[0])
+    if not request.significance or (result.quantity and result.rows == 1):
         return paragraphs
-    what, show = f"the {metric_name(result.key)}", shown(result.key)
+    what, show = f"the {metric_name(result.key)}", result.shown(result.key)
     if request.by or request.versus:
         sure = uncertainty.chance(result.gap, what, show)
     else:
@@ -205,9 +254,12 @@ def _word_scores(result: Score, request: Request) -> list[str]:
     key, lines = result.key, result.scores
     if result.rows == 1 and key in OF_NO_CLASS:
         return [wrong_on(result, int(not lines[0].accuracy))]
+    if result.rows == 1 and result.spread:
+        predicted, residual = result.spread.points[0]
+        return [values.off_by(result, about(result), predicted, predicted + residual)]
     of = f"for {class_name(result.rival)}" if result.rival else "averaged over the classes"
-    name = metric_name(key)
-    if key not in (*OF_NO_CLASS, "balanced_accuracy", "log_loss"):
+    name, show = metric_name(key), result.shown(key)
+    if not result.quantity and key not in (*OF_NO_CLASS, "balanced_accuracy", "log_loss"):
         name += f" {of}"
     elif key not in OF_NO_CLASS and (request.assumed or request.against):
         name += f" {of} against the rest"
@@ -216,9 +268,9 @@ def _word_scores(result: Score, request: Request) -> list[str]:
         if (value := getattr(line, key)) is None:
             is_bare = key in DECIMALS and key != "f1" and result.unit == "label"
             why = "a model that gives only decisions" if is_bare else "want of a class to count"
-            return f"the {name} is undefined for {why}"
-        text = f"the {name} is **{shown(key)(value)}**"
-        text += interval(result.estimate(line, key), shown(key))
+            return f"the {name} is undefined for {_UNDEFINED.get(key, why)}"
+        text = f"the {name} is **{stated(key, value, result.quantity)}**"
+        text += interval(result.estimate(line, key), show)
         if key == "accuracy" and line.group is None and value < 1:
             text += f", so {percent(1 - value)} of the decisions are wrong"
         return text
@@ -231,26 +283,45 @@ def _word_scores(result: Score, request: Request) -> list[str]:
         lead = sentences(lead, *_of_the_class(result, lines[0]))
     if key in OF_NO_CLASS and result.baseline:
         lead = sentences(lead, _word_baseline(result.baseline))
+    if result.spread:
+        lead = sentences(lead, *_of_the_values(result, result.spread))
     if result.gap and not request.significance:
-        lead = sentences(lead, uncertainty.chance(result.gap, f"the {name}", shown(key)))
+        lead = sentences(lead, uncertainty.chance(result.gap, f"the {name}", show))
     smallest = min(map(size, lines))
     few = f"With only {count(smallest, 'row')} to count, such figures are very uncertain."
     return [
         lead,
         _table(result),
         sentences(
-            f"Precision, recall, F1 and AUC are {of}.",
+            values.RESIDUAL_IS if result.quantity else f"Precision, recall, F1 and AUC are {of}.",
             few if smallest < _FEW else None,
             "These figures flatter the model if it was trained on these rows.",
         ),
     ]
 
 
+def _of_the_values(result: Score, spread: residuals.Residuals) -> list[str | None]:
+    own = result.estimates[0]
+    if result.key == "residuals":
+        return [residuals.word_lean(own["residuals"]), residuals.word_spread(result, spread)]
+    told = [residuals.word_baseline(result, spread, result.key)]
+    if not result.metric and (rmse := own["rmse"]) and (r2 := own["r2"]):
+        told.append(
+            f"The model's RMSE is {stated('rmse', rmse.value, result.quantity)}, and its R² is "
+            f"{stated('r2', r2.value)}."
+        )
+    return told
+
+
 def _table(result: Score) -> str:
-    lines = result.scores
-    if result.baseline:
+    lines, shown = result.scores, result.shown
+    if result.baseline or result.spread:
         rows = [
-            [capital(metric_name(key)), shown(key)(each.value), uncertainty.span(each, shown(key))]
+            [
+                escape(result.heading(key)),
+                shown(key)(each.value),
+                uncertainty.span(each, shown(key)),
+            ]
             for key, each in result.estimates[0].items()
             if each
         ]
@@ -264,8 +335,7 @@ def _table(result: Score) -> str:
 
         return get
 
-    keys = dict.fromkeys([result.key, *_ALWAYS])
-    columns = {capital(metric_name(key)): column(key) for key in keys}
+    columns = {result.heading(key): column(key) for key in [result.key, *result.usual]}
     return tabulate(lines, {"Rows": lambda line: line.rows, **columns})
 
 
@@ -339,11 +409,13 @@ def chart(result: Score) -> "charts.Figure | None":
         return charts.diagonal(figure, "Chance") if result.metric == "roc_curve" else figure
     if result.baseline:
         return _overview(result, result.baseline) if result.rows != 1 else None
+    if result.spread:
+        return values.residuals_chart(result, result.spread.points) if result.rows != 1 else None
     key, name = result.key, capital(metric_name(result.key))
     bars = [(str(line.group), getattr(line, key)) for line in result.scores]
-    axis, factor = (name, 1) if key in DECIMALS else ("Percent", 100)
+    axis, factor = (result.heading(key), 1) if key in DECIMALS | IN_UNITS else ("Percent", 100)
     spans = [own[key] for own in result.estimates]
-    return charts.compared(f"{name} by group", axis, bars, shown(key), factor, spans)
+    return charts.compared(f"{name} by group", axis, bars, result.shown(key), factor, spans)
 
 
 def _overview(result: Score, baseline: Baseline) -> "charts.Figure | None":
@@ -365,24 +437,41 @@ def read_as(request: Request, parts: str) -> str:
     return f"{what} for the class {named}" if named else what
 
 
+def read_as_for_values(request: Request, parts: str) -> str | None:
+    if request.metric in OF_NO_CLASS:
+        return "how near the truth its predictions are"
+    return "the residuals" if request.metric == "residuals" else None
+
+
 OPERATION = Operation(
     name="score",
     meaning="how well the model does",
     read_as=read_as,
-    needs=["classes", "labels"],
+    read_as_for_values=read_as_for_values,
+    needs=["labels"],
     examples=[
         Example("How accurate is the model?", metric="accuracy"),
         Example("How well does the model do for rows with {condition}?"),
         Example("What is the recall for {class}?", metric="recall"),
-        Example("Precision by {by}", metric="precision"),
-        Example("What is the false positive rate by {by}?", metric="false_positive_rate"),
-        Example("Show the confusion matrix", metric="confusion"),
+        Example("Precision by {by}", needs=["classes"], metric="precision"),
+        Example(
+            "What is the false positive rate by {by}?",
+            needs=["classes"],
+            metric="false_positive_rate",
+        ),
+        Example("Show the confusion matrix", needs=["classes"], metric="confusion"),
         Example("How good is the model?"),
-        Example("What is the Gini coefficient?", metric="gini"),
+        Example("What is the Gini coefficient?", needs=["classes"], metric="gini"),
         Example("Show the ROC curve for {class}", metric="roc_curve"),
         Example(
             "Is the gap in accuracy by {by} significant?", metric="accuracy", significance=True
         ),
+        Example("What is the RMSE?", needs=["values"], metric="rmse"),
+        Example("Mean absolute error by {by}", needs=["values"], metric="mae"),
+        Example("What is the R² for rows with {condition}?", needs=["values"], metric="r2"),
+        Example("What is the mean percentage error?", needs=["values"], metric="mape"),
+        Example("What is the mean squared error?", needs=["values"], metric="mse"),
+        Example("Plot the residuals", needs=["values"], metric="residuals"),
     ],
     methods=[
         Method(

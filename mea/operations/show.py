@@ -106,16 +106,14 @@ def about_the_first(
 
 def follow_ups(result: Shown, request: Request) -> list[Choice]:
     lines = result.lines if result.row_id is None else []
-    return about_the_first(
-        lines, request, "most_responsible", "Why did row {row} get its decision?"
-    )
+    label = f"Why did row {{row}} get its {'prediction' if result.quantity else 'decision'}?"
+    return about_the_first(lines, request, "most_responsible", label)
 
 
 OPERATION = Operation(
     name="show",
     meaning="the data",
     read_as=lambda request, parts: parts and f"the value of {parts}",
-    needs=["classes"],
     examples=[
         Example("Show row {row}"),
         Example("What is the {column} of row {row}?"),

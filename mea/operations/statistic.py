@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from mea.errors import MeaError
-from mea.explainers.groups.columns import has_order, is_date, label_of
+from mea.explainers.groups.columns import has_order, holds_errors, holds_values, is_date, label_of
 from mea.explainers.groups.performance import gap_between, overlap
 from mea.explainers.groups.selection import Rows
 from mea.inputs.tabular.case import plain_value
@@ -20,7 +20,9 @@ from mea.operations.definition import GROUPS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, uncertainty
 from mea.rendering.groups import by_group, tabulate
-from mea.request import Request
+from mea.rendering.uncertainty import Show
+from mea.rendering.values import bare
+from mea.request import SCORE, Request
 from mea.results import Line, Result
 from mea.words import capital, cell, count, escape, percent
 
@@ -76,6 +78,8 @@ class Statistics(Result):
     """For each line, how many values its figures are of."""
     gaps: tuple[Gap | None, ...] = ()
     """For each column."""
+    in_units: tuple[str, ...] = ()
+    """The columns that are in the units of a regressor's target."""
 
 
 def run(job: Job) -> Statistics:
@@ -100,8 +104,17 @@ def run(job: Job) -> Statistics:
         else:
             gaps.append(_association(groups, name))
     notes = _left_out(job, groups, lines)
+    dataset = job.dataset
+    in_units = [n for n in names if holds_values(dataset, n) or holds_errors(dataset, n)]
     return job.result(
-        Statistics, groups, notes=notes, lines=lines, estimates=spans, sizes=sizes, gaps=gaps
+        Statistics,
+        groups,
+        notes=notes,
+        lines=lines,
+        estimates=spans,
+        sizes=sizes,
+        gaps=gaps,
+        in_units=[label_of(dataset, name) for name in in_units],
     )
 
 
@@ -185,18 +198,27 @@ def word(result: Statistics, request: Request) -> list[str]:
     def size(line: Spread | Level) -> int:
         return result.sizes[result.lines.index(line)] if result.sizes else HANDFUL
 
+    def shown(line: Spread | Level) -> Callable[[Any], str]:
+        if isinstance(line, Level):
+            return percent
+        return bare(result) if line.column in result.in_units else cell
+
     def span(line: Spread | Level) -> str | None:
-        return uncertainty.span(each, _shown(line)) if (each := estimate(line)) else None
+        return uncertainty.span(each, shown(line)) if (each := estimate(line)) else None
 
     def told(line: Spread | Level) -> str:
         name = f"**{escape(line.column)}**"
         if isinstance(line, Level):
             return f"{name} is most often **{escape(line.value)}** ({percent(line.share)})"
-        text = f"{name} has a {_NAMES[asked]} of **{cell(getattr(line, asked))}**"
-        text += uncertainty.interval(estimate(line), cell)
+        figure, show = cell(getattr(line, asked)), shown(line)
+        if result.quantity and line.column in result.in_units:
+            value = getattr(line, asked)
+            figure = escape(uncertainty.precise(result.quantity, value).show(value))
+        text = f"{name} has a {_NAMES[asked]} of **{figure}**"
+        text += uncertainty.interval(estimate(line), show)
         if request.statistic or line.group:
             return text
-        median, low, high = map(cell, (line.median, line.lowest, line.highest))
+        median, low, high = map(show, (line.median, line.lowest, line.highest))
         return f"{text} and a median of {median}, and runs from {low} to {high}"
 
     counted = {"Rows": size} if result.sizes else {}
@@ -204,7 +226,10 @@ def word(result: Statistics, request: Request) -> list[str]:
     for at, name in enumerate(dict.fromkeys(line.column for line in result.lines)):
         lines = [line for line in result.lines if line.column == name]
         if request.significance:
-            paragraphs.append(_sureness(lines[0], estimate(lines[0]), result.gaps[at], asked))
+            first = lines[0]
+            paragraphs.append(
+                _sureness(first, estimate(first), result.gaps[at], asked, shown(first))
+            )
         spreads = [line for line in lines if isinstance(line, Spread)]
         levels = [line for line in lines if isinstance(line, Level)]
         paragraphs += [
@@ -215,11 +240,9 @@ def word(result: Statistics, request: Request) -> list[str]:
     return [*paragraphs, uncertainty.ASSUMPTION] if request.significance else paragraphs
 
 
-def _shown(line: Spread | Level) -> uncertainty.Show:
-    return percent if isinstance(line, Level) else cell
-
-
-def _sureness(first: Spread | Level, estimate: Estimate | None, gap: Gap | None, asked: str) -> str:
+def _sureness(
+    first: Spread | Level, estimate: Estimate | None, gap: Gap | None, asked: str, show: Show
+) -> str:
     name = escape(first.column)
     if isinstance(first, Level):
         what = name if first.group else f"the share of {escape(first.value)}"
@@ -228,8 +251,8 @@ def _sureness(first: Spread | Level, estimate: Estimate | None, gap: Gap | None,
         if asked not in _ESTIMATED or isinstance(first.mean, str):
             return f"I have no interval or test for {what}. It is exact for these rows."
     if first.group:
-        return uncertainty.chance(gap, what, _shown(first))
-    return uncertainty.how_sure(estimate, what, _shown(first))
+        return uncertainty.chance(gap, what, show)
+    return uncertainty.how_sure(estimate, what, show)
 
 
 def _of_spreads(lines: list[Spread], asked: str, span: Column) -> dict[str, Column]:
@@ -274,11 +297,19 @@ def read_as(request: Request, parts: str) -> str:
     return f"{what} of {parts or 'a column'}"
 
 
+OF_COLUMNS = Method(
+    about="group",
+    takes=GROUPS | {"features", "statistic", "top", "changes", "significance"},
+    result=Statistics,
+    run=run,
+    word=word,
+    chart=chart,
+)
+
 OPERATION = Operation(
     name="statistic",
     meaning="a summary of a column",
     read_as=read_as,
-    needs=["classes"],
     examples=[
         Example("What is the average {column}?", statistic="mean"),
         Example("What is the distribution of {column}?"),
@@ -286,16 +317,10 @@ OPERATION = Operation(
         Example("Average {column} by {by}", statistic="mean"),
         Example("What is the total {column}?", statistic="total"),
         Example("Does {column} differ by {by} more than by chance?", significance=True),
+        Example(
+            "What is the median prediction?", needs=["values"], features=[SCORE], statistic="median"
+        ),
     ],
-    methods=[
-        Method(
-            about="group",
-            takes=GROUPS | {"features", "statistic", "top", "changes", "significance"},
-            result=Statistics,
-            run=run,
-            word=word,
-            chart=chart,
-        )
-    ],
+    methods=[OF_COLUMNS],
     prominence=12,
 )

@@ -9,7 +9,7 @@ from mea.errors import MeaError
 from mea.explainers.groups import cut_offs
 from mea.explainers.groups.cut_offs import WITH_A_BEST, Costs
 from mea.explainers.groups.listing import RowLine, with_decisions
-from mea.explainers.groups.performance import summed_up_by, together
+from mea.explainers.groups.performance import fitting, summed_up_by, together
 from mea.explainers.groups.selection import Rows
 from mea.metrics import estimates
 from mea.metrics.classification import OF_DECISIONS, Predictions, measure, paired
@@ -76,6 +76,7 @@ class Threshold(Result):
 def run(job: Job) -> Threshold:
     request, classifier = job.request, job.dataset.classifier
     named, costs = job.named_class(), request.costs
+    fitting(job.dataset, request.metric)  # which refuses a regressor's
     positive = classifier.rule.positive if named is None else named
     present, aim = cut_offs.present(classifier, positive), _aim(request)
     needs_truth = bool(costs or request.metric)

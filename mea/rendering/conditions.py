@@ -2,10 +2,27 @@
 
 from collections.abc import Sequence
 
-from mea.explainers.groups.columns import class_position, computed, label_of
-from mea.explainers.groups.selection import subject_of
+from mea.explainers.groups.columns import (
+    class_position,
+    computed,
+    holds_classes,
+    holds_errors,
+    holds_values,
+    label_of,
+)
+from mea.explainers.groups.selection import is_of_a_side, subject_of
 from mea.inputs.dataset import Dataset
-from mea.request import CORRECT, DECISION, OUTCOME, Bracket, Change, Condition, Filter
+from mea.request import (
+    CORRECT,
+    DECISION,
+    HIGH,
+    OUTCOME,
+    RESIDUAL,
+    Bracket,
+    Change,
+    Condition,
+    Filter,
+)
 from mea.words import cell, listing
 
 ALL_ROWS = "in the data"
@@ -43,6 +60,8 @@ def one_class(filters: Sequence[Condition], dataset: Dataset, column: str) -> st
     """The class's name, if all that the filters ask is that the decision or outcome be that."""
     first = filters[0] if len(filters) == 1 else None
     if not isinstance(first, Filter) or first.op != "==" or first.value is None:
+        return None
+    if dataset.is_regression:
         return None
     return _class(dataset, column, first.value) if subject_of(dataset, first) == column else None
 
@@ -87,12 +106,33 @@ def _condition(each: Condition, dataset: Dataset, is_alone: bool) -> str:
         return f"{label} is {'not recorded' if each.op == '==' else 'recorded'}"
     if each.op in ("has", "lacks"):
         return f"{label} {each.op} “{each.value}”"
-    if computed(dataset, name) in (DECISION, OUTCOME):
+    if dataset.is_regression and (text := _of_a_value(each, dataset, name)):
+        return text
+    if holds_classes(dataset, name):
         return f"{label} is {_OPS[each.op]}{_class(dataset, name, each.value)}"
     if each.op in ("==", "!="):
         return _has_value(dataset, name, each.value, negated=each.op == "!=")
     ops = _DATE_OPS if isinstance(each.value, str) else _OPS
     return f"{label} is {ops[each.op]}{_exactly(each.value)}"
+
+
+def _of_a_value(each: Filter, dataset: Dataset, name: str) -> str | None:
+    """A condition on what a regressor predicts or on its error, in the target's units."""
+    label, quantity = label_of(dataset, name), dataset.quantity
+    if is_of_a_side(dataset, each):
+        side = "at least" if (each.value == HIGH) == (each.op == "==") else "under"
+        return f"{label} is {side} the typical prediction of {quantity.show(quantity.typical)}"
+    is_in_units = holds_values(dataset, name) or holds_errors(dataset, name)
+    if isinstance(each.value, str) or each.value is None or not is_in_units:
+        return None
+    if (
+        name == RESIDUAL
+        and each.op in ("<", ">")
+        and (not each.value or (each.value > 0) == (each.op == ">"))
+    ):
+        by = f" by over {quantity.exact(abs(each.value))}" if each.value else ""
+        return f"the prediction is too {'high' if each.op == '<' else 'low'}{by}"
+    return f"{label} is {_OPS[each.op]}{quantity.exact(each.value)}"
 
 
 def _class(dataset: Dataset, column: str, value: object) -> str:

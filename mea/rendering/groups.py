@@ -5,7 +5,9 @@ from typing import Any, TypeVar
 
 from mea.explainers.groups.listing import RowLine
 from mea.metrics.estimates import HANDFUL
+from mea.quantity import Quantity
 from mea.rendering import figures
+from mea.rendering.uncertainty import precise
 from mea.request import Request
 from mea.results import Finding, Line
 from mea.words import capital, cell, class_label, count, escape, percent, sentences
@@ -47,16 +49,34 @@ def row_table(finding: Finding, lines: Sequence[RowLine], of: str | None = None)
         return lambda line: line.cells[name]
 
     names = lines[0].cells if lines else {}
+    columns = {
+        "Row": lambda line: str(line.row),
+        **{f"{name} ": own(name) for name in names},  # The space keeps them apart from ours.
+    }
+    if finding.quantity:
+        return tabulate(lines, columns | _of_values(finding.quantity, lines))
     return tabulate(
         lines,
         {
-            "Row": lambda line: str(line.row),
-            **{f"{name} ": own(name) for name in names},  # The space keeps them apart from ours.
+            **columns,
             "True label": lambda line: line.truth,
             "Predicted": lambda line: line.predicted,
             capital(f"{finding.unit} of {class_label(of)}" if of else str(finding.unit)): output,
         },
     )
+
+
+def _of_values(quantity: Quantity, lines: Sequence[RowLine]) -> dict[str, Callable[[RowLine], Any]]:
+    fine = precise(quantity, max((abs(line.residual or 0) for line in lines), default=0))
+
+    def written(value: float | None, sign: str = "") -> str | None:
+        return None if value is None else fine.figure(value, sign)
+
+    return {
+        f"Predicted {quantity.axis}": lambda line: written(line.output),
+        "True value": lambda line: written(line.true_value),
+        "True less predicted": lambda line: written(line.residual, "+"),
+    }
 
 
 def by_group(

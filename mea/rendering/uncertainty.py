@@ -1,10 +1,12 @@
 """Metrics, intervals and tests in words."""
 
 from collections.abc import Callable
+from functools import partial
 
 from mea.metrics.estimates import HANDFUL, Estimate, Gap
 from mea.metrics.intervals import LEVEL
-from mea.words import count, percent, sentences
+from mea.quantity import Quantity
+from mea.words import count, escape, percent, sentences
 
 Show = Callable[[float], str]
 
@@ -16,14 +18,19 @@ DECIMALS = {
     "brier": "Brier score",
     "log_loss": "log loss",
     "average_precision": "average precision",
+    "r2": "R²",
+    "mse": "MSE",
 }
-"""The names of the metrics that are not shown as a percentage."""
+"""The names of the metrics that are shown as a plain number."""
+IN_UNITS = {"mae": "mean absolute error", "rmse": "RMSE", "residuals": "mean residual"}
+"""Those of a regressor that are in its target's units."""
+_ROUNDING = 1e-6  # of the predictions' spread
 
 ASSUMPTION = "Intervals and tests take the rows for a random sample of the cases that matter."
 
 
 def metric_name(metric: str) -> str:
-    return DECIMALS.get(metric, metric.replace("_", " "))
+    return (DECIMALS | IN_UNITS | {"mape": "MAPE"}).get(metric, metric.replace("_", " "))
 
 
 def decimal(value: float) -> str:
@@ -35,8 +42,39 @@ def points(share: float) -> str:
     return f"{round(100 * share, 1) + 0.0:.1f}".replace("-", "−")
 
 
-def shown(metric: str) -> Show:
+def precise(quantity: Quantity, value: float) -> Quantity:
+    """The same, written finely enough for two digits of `value`. A good model's errors are tiny."""
+    if abs(value) < _ROUNDING * quantity.spread:
+        return quantity
+    return quantity.model_copy(update={"spread": min(quantity.spread, 10 * abs(value))})
+
+
+def size(quantity: Quantity, value: float) -> str:
+    """An error or a difference, without its units."""
+    return precise(quantity, value).figure(value)
+
+
+def any_percent(share: float) -> str:
+    """For a share that may be negative, or more than the whole."""
+    return f"{round(share, 3) + 0.0:,.1%}".replace("-", "−")
+
+
+def shown(metric: str, quantity: Quantity | None = None) -> Show:
+    """Without units, so that it is both plain text and Markdown."""
+    if quantity and metric in IN_UNITS:
+        return partial(size, quantity)
+    if quantity and metric == "mse":
+        return partial(size, quantity.model_copy(update={"spread": quantity.spread**2}))
+    if metric == "mape":
+        return any_percent
     return decimal if metric in DECIMALS else percent
+
+
+def stated(metric: str, value: float, quantity: Quantity | None = None) -> str:
+    """As `shown`, with any units, in Markdown."""
+    if quantity and metric in IN_UNITS:
+        return escape(precise(quantity, value).amount(value))
+    return shown(metric, quantity)(value)
 
 
 def span(estimate: Estimate, show: Show = percent) -> str:
@@ -61,7 +99,7 @@ def difference(estimate: Estimate, show: Show = percent) -> str:
     """Its size and interval, whichever way round it was taken."""
     sign = -1 if estimate.value < 0 else 1
     low, high = sorted([sign * estimate.low, sign * estimate.high])
-    show, unit = (points, " percentage points") if show is percent else (show, "")
+    show, unit = (points, " percentage points") if show in (percent, any_percent) else (show, "")
     return f"{show(abs(estimate.value))}{unit} (95% interval {show(low)} to {show(high)})"
 
 

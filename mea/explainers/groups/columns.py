@@ -10,15 +10,32 @@ from mea.inputs.tabular.background import is_quantity
 from mea.inputs.text.dataset import Texts
 from mea.models.decision import Floats
 from mea.models.schema import find_column
-from mea.request import CONFIDENCE, CORRECT, DECISION, LENGTH, OUTCOME, SCORE
+from mea.request import (
+    CONFIDENCE,
+    CORRECT,
+    DECISION,
+    ERROR,
+    HIGH,
+    LENGTH,
+    LOW,
+    OUTCOME,
+    RESIDUAL,
+    SCORE,
+)
 
-_FROM_MODEL = (SCORE, CONFIDENCE, DECISION, CORRECT)
+MOVE = 0.25
+"""In standard deviations of a regressor's predictions: what stands for a changed decision."""
+SIDES = (HIGH, LOW)
+
+_FROM_MODEL = (SCORE, CONFIDENCE, DECISION, CORRECT, RESIDUAL, ERROR)
 _LABELS = {
     CONFIDENCE: "the model's confidence in its decision",
     DECISION: "the prediction",
     OUTCOME: "the true label",
     CORRECT: "whether the decision is right",
     LENGTH: "the number of words",
+    RESIDUAL: "the residual",
+    ERROR: "the size of the error",
 }
 
 
@@ -32,7 +49,8 @@ def column_names(dataset: Dataset) -> list[str]:
 
 def computed(dataset: Dataset, name: str) -> str | None:
     """Which computed column `name` is, if it is one."""
-    kind = SCORE if name.startswith(f"{SCORE}:") else name
+    is_prediction = name == DECISION and dataset.is_regression
+    kind = SCORE if is_prediction or name.startswith(f"{SCORE}:") else name
     return kind if kind in (SCORE, *_LABELS) and name not in dataset.frame else None
 
 
@@ -41,12 +59,24 @@ def is_from_model(dataset: Dataset, name: str) -> bool:
 
 
 def holds_classes(dataset: Dataset, name: str) -> bool:
-    return computed(dataset, name) in (DECISION, OUTCOME)
+    return computed(dataset, name) in (DECISION, OUTCOME) and not dataset.is_regression
+
+
+def holds_values(dataset: Dataset, name: str) -> bool:
+    """Whether it is a regressor's prediction or the true value."""
+    is_such = computed(dataset, name) in (SCORE, OUTCOME) or name == dataset.target
+    return dataset.is_regression and is_such
+
+
+def holds_errors(dataset: Dataset, name: str) -> bool:
+    return computed(dataset, name) in (RESIDUAL, ERROR)
 
 
 def label_of(dataset: Dataset, name: str) -> str:
     """What an answer calls a column."""
     kind, classifier = computed(dataset, name), dataset.classifier
+    if dataset.is_regression and kind in (SCORE, OUTCOME):
+        return f"the {'predicted' if kind == SCORE else 'true'} {dataset.quantity.label}"
     if kind == SCORE:
         measure = "score for" if classifier.rule.unit == "score" else "probability of"
         return f"the {measure} {classifier.names[_scored(dataset, name)]}"
@@ -80,6 +110,13 @@ def column_of(dataset: Dataset, name: str, frame: pd.DataFrame | None = None) ->
 def from_model(dataset: Dataset, name: str, outputs: Floats, positions: Positions) -> pd.Series:
     """A column that is computed from the model's `outputs` for these rows."""
     kind, classifier = computed(dataset, name), dataset.classifier
+    if dataset.is_regression:
+        predicted = pd.Series(outputs[:, 0], positions, name=label_of(dataset, name))
+        return _from_regressor(dataset, kind, predicted)
+    if kind in (RESIDUAL, ERROR):
+        raise MeaError(
+            "This model decides among classes, so it has no residuals. Ask about its mistakes."
+        )
     decisions = classifier.rule.decide(outputs)
     if kind == DECISION:
         values = np.array(classifier.names, dtype=object)[decisions]
@@ -95,10 +132,31 @@ def from_model(dataset: Dataset, name: str, outputs: Floats, positions: Position
     return pd.Series(values, positions, name=label_of(dataset, name))
 
 
+def _from_regressor(dataset: Dataset, kind: str | None, predicted: pd.Series) -> pd.Series:
+    if kind == CONFIDENCE:
+        raise MeaError("This model predicts a number, and does not say how sure it is of it.")
+    if kind == CORRECT:
+        raise MeaError(
+            "This model predicts a number, which is seldom exactly right or plainly wrong. Ask "
+            "for its largest errors, or for the rows where its error is over some amount."
+        )
+    if kind == SCORE:
+        return predicted
+    residuals = dataset.true_values[predicted.index] - predicted
+    return residuals if kind == RESIDUAL else residuals.abs()
+
+
+def differs(dataset: Dataset, before: Floats, after: Floats) -> np.ndarray:
+    """Where two sets of outputs make different decisions, or predictions that are `MOVE` apart."""
+    if dataset.is_regression:
+        return np.abs(after - before)[..., 0] > MOVE * dataset.quantity.spread
+    return dataset.classifier.rule.decide(after) != dataset.classifier.rule.decide(before)
+
+
 def has_order(dataset: Dataset, name: str) -> bool:
     """Whether a mean of the column means anything. Codes and yes-or-no columns have none."""
     if kind := computed(dataset, name):
-        return kind in (SCORE, CONFIDENCE, LENGTH)
+        return kind in (SCORE, CONFIDENCE, LENGTH, RESIDUAL, ERROR) or holds_values(dataset, name)
     values = column_of(dataset, name)
     is_coded = dataset.is_coded(name)
     is_amount = is_quantity(values) and not is_coded and not values.dropna().isin((0, 1)).all()
@@ -130,6 +188,8 @@ def _scored(dataset: Dataset, name: str) -> int:
 
 
 def _outcomes(dataset: Dataset, frame: pd.DataFrame) -> pd.Series:
+    if dataset.is_regression:
+        return pd.Series(dataset.true_values[frame.index], frame.index)
     names = np.array([*dataset.outcome_names, None], dtype=object)
     return pd.Series(names[dataset.truth[frame.index]], frame.index)
 

@@ -9,14 +9,16 @@ import pandas as pd
 from scipy.special import softmax
 
 from mea.errors import MeaError
+from mea.explainers.groups.columns import SIDES
 from mea.explainers.groups.selection import Rows, whole_words
 from mea.inputs.case import best_first
+from mea.inputs.dataset import Dataset
 from mea.inputs.tabular.cohort import Cohort
 from mea.inputs.tabular.dataset import Table
 from mea.inputs.text.dataset import Texts
 from mea.inputs.text.spans import bare
-from mea.models.decision import Floats, log_odds
-from mea.results import Line, Part
+from mea.models.decision import Floats, Rule, log_odds
+from mea.results import Finding, Line, Part
 from mea.words import count, unbroken
 
 PAIRED_COLUMNS = 6
@@ -34,8 +36,8 @@ class ColumnEffect(Line):
     effect: float
     error: float
     lean: float
-    changed: float
-    """The share of decisions that change."""
+    changed: float | None
+    """The share of decisions that change. A regressor makes none."""
 
 
 class PairEffect(Line):
@@ -47,9 +49,27 @@ class PairEffect(Line):
 class WordEffect(Line):
     word: str
     class_: str
+    """For a regressor, `HIGH` or `LOW`."""
     rows: int
     """How many texts it was deleted from."""
     effect: float
+
+
+def slight(finding: Finding) -> float:
+    """`SLIGHT`, in the finding's unit."""
+    return SLIGHT * (finding.quantity.spread if finding.quantity else 1)
+
+
+def watched_by_row(rule: Rule, outputs: Floats, watched: int | None = None) -> np.ndarray:
+    """Which output to follow in each row: `watched`, its own decision's, or a regressor's one."""
+    if watched is None and rule.unit != "value":
+        return rule.decide(outputs)
+    return np.full(len(outputs), watched or 0)
+
+
+def ends(dataset: Dataset) -> Sequence[str]:
+    """What a word can push towards: a class or, for a regressor, a high or a low value."""
+    return SIDES if dataset.is_regression else dataset.classifier.names
 
 
 def importance(cohort: Cohort, watched: int | None) -> list[ColumnEffect]:
@@ -59,10 +79,10 @@ def importance(cohort: Cohort, watched: int | None) -> list[ColumnEffect]:
     where the rows' own values count towards that class.
     """
     before, after = cohort.with_real_values(cohort.singles)
-    decided = cohort.classifier.rule.decide(before)
-    falls = _own(before - after, decided if watched is None else np.full_like(decided, watched))
+    rule = cohort.classifier.rule
+    falls = _own(before - after, watched_by_row(rule, before, watched))
     moved = np.abs(falls)
-    changed = (cohort.classifier.rule.decide(after) != decided).mean(1)
+    changed = None if rule.unit == "value" else (rule.decide(after) != rule.decide(before)).mean(1)
     means, errors = moved.mean(1), moved.std(1) / np.sqrt(moved.shape[1])
     return [
         ColumnEffect(
@@ -71,7 +91,7 @@ def importance(cohort: Cohort, watched: int | None) -> list[ColumnEffect]:
             effect=means[at],
             error=errors[at],
             lean=falls[at].mean(),
-            changed=changed[at],
+            changed=None if changed is None else changed[at],
         )
         for at in best_first(means)
     ]
@@ -89,7 +109,7 @@ def interactions(cohort: Cohort, named: Sequence[int]) -> list[PairEffect]:
             "merely add up cannot be told from an interaction."
         )
     base, alone = cohort.with_real_values(cohort.singles)
-    decided = cohort.classifier.rule.decide(base)
+    decided = watched_by_row(cohort.classifier.rule, base)
     leading = best_first(np.abs(_own(alone - base, decided)).mean(1))[:PAIRED_COLUMNS]
     pairs = list(combinations(named if len(named) > 1 else leading, 2))
     if len(named) == 1:
@@ -125,7 +145,7 @@ def telling_words(rows: Rows, classes: Sequence[int], sign: int, most: int) -> l
     pulls = _pulls(rows, {word: holders[word][:texts_each] for word in words})
     best: dict[str, WordEffect] = {}
     for word, at in tried:
-        effect, name = sign * pulls[word][:, at].mean(), dataset.classifier.names[at]
+        effect, name = sign * pulls[word][:, at].mean(), ends(dataset)[at]
         if word not in best or effect > best[word].effect:
             best[word] = WordEffect(word=word, class_=name, rows=len(pulls[word]), effect=effect)
     return sorted(best.values(), key=lambda line: -line.effect)
@@ -183,7 +203,14 @@ def _pulls(rows: Rows, holders: dict[str, list[int]]) -> dict[str, Floats]:
 
 def _additive(rows: Rows, outputs: Floats) -> Floats:
     is_probability = rows.dataset.classifier.rule.unit == "probability"
-    return log_odds(outputs.clip(_CERTAIN, 1 - _CERTAIN)) if is_probability else outputs
+    if is_probability:
+        return log_odds(outputs.clip(_CERTAIN, 1 - _CERTAIN))
+    return _by_end(rows.dataset, outputs)
+
+
+def _by_end(dataset: Dataset, outputs: Floats) -> Floats:
+    """With one column for each of `ends`."""
+    return outputs * [1, -1] if dataset.is_regression else outputs
 
 
 def named_word(rows: Rows, word: str, watched: int | None) -> WordEffect:
@@ -199,9 +226,9 @@ def deleting(word: str, rows: Rows, holding: list[int], watched: int | None) -> 
     dataset, positions, delete = rows.dataset, rows.sample[holding], whole_words(word).sub
     cut = [tuple(delete("", text) for text in texts) for texts in dataset.inputs(positions)]
     falls = (dataset.outputs(positions, rows.budget) - dataset.run(cut, rows.budget)).mean(0)
+    falls = _by_end(dataset, falls)
     at = int(falls.argmax()) if watched is None else watched
-    name = dataset.classifier.names[at]
-    return WordEffect(word=word, class_=name, rows=len(holding), effect=falls[at])
+    return WordEffect(word=word, class_=ends(dataset)[at], rows=len(holding), effect=falls[at])
 
 
 def corrected(wrong: Rows, parts: Sequence[Part]) -> int | None:

@@ -25,6 +25,9 @@ class RowLine(Line):
     truth: str | None = None
     predicted: str | None = None
     output: float | None = None
+    """For a regressor, the prediction."""
+    true_value: float | None = None
+    residual: float | None = None
 
     @property
     def cells(self) -> dict[str, str]:
@@ -46,15 +49,28 @@ def with_values(rows: Rows, names: Sequence[str]) -> list[RowLine]:
 
 def with_decisions(rows: Rows, places: np.ndarray, watched: int | None = None) -> list[RowLine]:
     """These rows of the sample, each with its output for `watched` or else for its decision."""
-    dataset, decisions, lines = rows.dataset, rows.decisions, []
+    dataset, lines = rows.dataset, []
     texts = dataset.input_columns if isinstance(dataset, Texts) else []
     for at in places:
         position = rows.sample[at]
         line: dict[str, object] = {"row": dataset.ids.values[position]}
         line |= {f"{n} ": cell(unbroken(str(dataset.frame[n].iat[position]))) for n in texts}
-        if dataset.has_truth:
-            line["truth"] = [*dataset.outcome_names, None][dataset.truth[position]]
-        line["predicted"] = dataset.classifier.names[decisions[at]]
-        line["output"] = rows.outputs[at, decisions[at] if watched is None else watched]
+        line |= _value(rows, at) if dataset.is_regression else _decision(rows, at, watched)
         lines.append(RowLine.model_validate(line))
     return lines
+
+
+def _decision(rows: Rows, at: int, watched: int | None) -> dict[str, object]:
+    dataset, outputs, line = rows.dataset, rows.outputs[at], dict[str, object]()
+    decided = int(dataset.classifier.rule.decide(outputs))
+    if dataset.has_truth:
+        line["truth"] = [*dataset.outcome_names, None][dataset.truth[rows.sample[at]]]
+    line["predicted"] = dataset.classifier.names[decided]
+    return line | {"output": outputs[decided if watched is None else watched]}
+
+
+def _value(rows: Rows, at: int) -> dict[str, object]:
+    dataset, predicted = rows.dataset, rows.predicted[at]
+    if not dataset.has_truth or np.isnan(true := dataset.true_values[rows.sample[at]]):
+        return {"output": predicted}
+    return {"output": predicted, "true_value": true, "residual": true - predicted}

@@ -14,10 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, rel_entr
 
-from mea.explainers.groups.columns import column_names, has_order, is_date
+from mea.explainers.groups.columns import column_names, has_order, is_date, label_of
 from mea.explainers.groups.selection import Rows
 from mea.inputs.tabular.case import plain_value
 from mea.inputs.text.spans import bare
+from mea.metrics.calibration import quantile_bins
 from mea.metrics.intervals import LEVEL
 from mea.metrics.rate import Rate
 from mea.request import Filter
@@ -31,6 +32,7 @@ _FEWEST = 8  # rows that a rule must cover
 _FOR_PAIRS = 0.2  # the share of the test's level that is spent on rules of two conditions
 _WORTH_A_SECOND = 1.3  # how much more evidence such a rule must have
 _POWER = 0.8
+_ROWS_A_BIN = 50
 
 Covered = NDArray[np.bool_]
 
@@ -149,6 +151,12 @@ def expected_mistakes(rows: Rows) -> np.ndarray:
     return expected
 
 
+def expected_by_prediction(predicted: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """For each of a regressor's rows, the mean of `marks` among those with a like prediction."""
+    bins = quantile_bins(predicted, int(np.clip(len(marks) // _ROWS_A_BIN, 1, 10)))
+    return (np.bincount(bins, marks) / np.bincount(bins))[bins]
+
+
 def _weights(conditions: Sequence[Condition]) -> np.ndarray:
     """They sum to 1. Columns share alike, and within one the even splits get the most."""
     shares = pd.Series([condition.covers.mean() for condition in conditions])
@@ -196,7 +204,7 @@ def conditions_on(rows: Rows, names: Sequence[str], cuts: int = 9) -> list[Condi
         if name in dataset.text_columns:
             conditions += _words(name, values)
         elif values.nunique() > 2 and has_order(dataset, name):
-            conditions += _cuts(name, values, cuts)
+            conditions += _cuts(name, values, cuts, label_of(dataset, name))
         else:
             conditions += _levels(name, values)
     return [each for each in conditions if 0 < each.covers.sum() < len(each.covers)]
@@ -224,10 +232,10 @@ def _levels(name: str, values: pd.Series) -> Iterator[Condition]:
         yield Condition(name, *texts, codes == code, _where(name, "==", value))
 
 
-def _cuts(name: str, values: pd.Series, cuts: int) -> Iterator[Condition]:
+def _cuts(name: str, values: pd.Series, cuts: int, label: str) -> Iterator[Condition]:
     """Each cut is rounded as it is shown, so that the rule is the one tested."""
     missing = values.isna().to_numpy()
-    texts = f"{name} is {MISSING}", f"{name} is recorded"
+    texts = f"{label} is {MISSING}", f"{label} is recorded"
     yield Condition(name, *texts, missing, _where(name, "==", None))
     known = values.dropna() if is_date(values) else values.dropna().astype(float)
     quantiles = known.quantile(np.arange(1, cuts + 1) / (cuts + 1), interpolation="lower")
@@ -235,7 +243,7 @@ def _cuts(name: str, values: pd.Series, cuts: int) -> Iterator[Condition]:
     or_missing = f" or {MISSING}" if missing.any() else ""
     for shown in dict.fromkeys(map(cell if is_date(values) else number, quantiles)):
         cut = shown if is_date(values) else float(shown.replace(",", ""))
-        low, high = (f"{name} is {side} {shown}" for side in sides)
+        low, high = (f"{label} is {side} {shown}" for side in sides)
         is_low = (values <= cut).fillna(False).to_numpy(bool)
         yield Condition(name, low, high + or_missing, is_low, _where(name, "<=", cut))
         yield Condition(name, high, low + or_missing, ~is_low & ~missing, _where(name, ">", cut))
@@ -243,7 +251,8 @@ def _cuts(name: str, values: pd.Series, cuts: int) -> Iterator[Condition]:
 
 def _words(name: str, texts: pd.Series) -> Iterator[Condition]:
     split = [text.split() for text in texts.fillna("").astype(str)]
-    for each in _cuts(f"the number of words in {name}", pd.Series(map(len, split)), 9):
+    length = f"the number of words in {name}"
+    for each in _cuts(length, pd.Series(map(len, split)), 9, length):
         yield Condition(each.column, each.text, each.opposite, each.covers)
     bags = [dict.fromkeys(map(bare, dict.fromkeys(words))) for words in split]
     for word in pd.Series([w for bag in bags for w in bag]).value_counts().index[:_MOST_WORDS]:

@@ -1,17 +1,22 @@
-"""What the model decides for a group, and how often it is right."""
+"""What the model makes of a group, and how near the truth that is."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
+from mea.errors import MeaError
 from mea.explainers.groups.selection import Rows
 from mea.inputs.dataset import Dataset
-from mea.metrics import estimates
-from mea.metrics.classification import Predictions
+from mea.metrics import classification, estimates, regression
+from mea.metrics.classification import OF_NO_CLASS, Predictions
 from mea.metrics.estimates import Estimate, Gap
+from mea.metrics.regression import Values
+from mea.request import Metric, ValueMetric
 
 MOST_CLASSES = 10
+_ROUNDING = 1e-6
 _SUMMARIES = {
     "confusion": "accuracy",
     "roc_curve": "auc",
@@ -27,9 +32,28 @@ def leading(classes: np.ndarray, total: int, first: int | None, most: int | None
     return listed[: most or MOST_CLASSES]
 
 
-def summed_up_by(metric: str | None) -> str:
+def summed_up_by(metric: str | None, is_regression: bool = False) -> str:
     """The one figure that leads an answer about a metric, a curve or a matrix."""
-    return _SUMMARIES.get(metric, metric) if metric else "accuracy"
+    if not metric:
+        return "mae" if is_regression else "accuracy"
+    return _SUMMARIES.get(metric, metric)
+
+
+def fitting(dataset: Dataset, metric: Metric | None) -> Metric | None:
+    """The metric, if it is one for such a model. A regressor's "accuracy" is none in particular."""
+    if metric is None or (metric in get_args(ValueMetric)) == dataset.is_regression:
+        return metric
+    if not dataset.is_regression:
+        raise MeaError(
+            "That is a measure of a regressor, and this model decides among classes. Ask for its "
+            "accuracy, precision, recall, F1 or AUC, or how well it does."
+        )
+    if metric not in OF_NO_CLASS:
+        raise MeaError(
+            "That is a measure of a classifier, and this model predicts a number. Ask for its MAE, "
+            "RMSE, MSE, MAPE, R² or residuals, or how well it does."
+        )
+    return None
 
 
 def subject_class(dataset: Dataset, named: int | None) -> int | None:
@@ -41,6 +65,29 @@ def subject_class(dataset: Dataset, named: int | None) -> int | None:
 def predictions(rows: Rows) -> Predictions:
     """For the sample of rows that all have a label."""
     return Predictions(rows.truth, rows.decisions, rows.outputs, rows.dataset.classifier.rule.unit)
+
+
+def observed(rows: Rows) -> Predictions | Values:
+    """The same for either kind of model."""
+    if rows.dataset.is_regression:
+        return Values(rows.true_values, rows.predicted)
+    return predictions(rows)
+
+
+def measure(found: Predictions | Values, metric: str, positive: int | None) -> Estimate | None:
+    if isinstance(found, Values):
+        return regression.measure(found, metric)
+    return classification.measure(found, metric, positive)
+
+
+def paired(
+    first: Predictions | Values, second: Predictions | Values, metric: str, positive: int | None
+) -> Gap | None:
+    """The first's metric less the second's, on the same rows."""
+    if isinstance(first, Values) and isinstance(second, Values):
+        return regression.paired(first, second, metric)
+    assert isinstance(first, Predictions) and isinstance(second, Predictions)
+    return classification.paired(first, second, metric, positive)
 
 
 def together(groups: Sequence[Rows]) -> Rows:
@@ -62,7 +109,11 @@ def gap_between(groups: Sequence[Rows], figures: Sequence[Estimate | None]) -> G
 
 
 def surest_mistakes(rows: Rows) -> np.ndarray:
-    """Where in the sample the mistakes are, the surest first."""
+    """Where in the sample the mistakes are: the surest first or, for a regressor, the largest."""
+    if rows.dataset.is_regression:
+        errors = np.abs(rows.residuals)
+        wrong = np.flatnonzero(errors > _ROUNDING * rows.dataset.quantity.spread)
+        return wrong[np.argsort(-errors[wrong], kind="stable")]
     wrong = np.flatnonzero(rows.truth != rows.decisions)
     return wrong[np.argsort(rows.outputs[wrong, rows.truth[wrong]], kind="stable")]
 

@@ -22,8 +22,19 @@ from mea.inputs.tabular.dataset import Table
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.schema import find_column
-from mea.request import DECISION, OUTCOME, Bracket, Change, Condition, Filter, RowId, leaves
-from mea.words import MISSING, cell, exact
+from mea.request import (
+    DECISION,
+    HIGH,
+    LOW,
+    OUTCOME,
+    Bracket,
+    Change,
+    Condition,
+    Filter,
+    RowId,
+    leaves,
+)
+from mea.words import MISSING, capital, cell, exact
 
 _OPS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _MOST_SPLITS, _MOST_BANDS = 12, 50
@@ -82,6 +93,20 @@ class Rows:
         """For `sample`."""
         return self.dataset.truth[self.sample]
 
+    @property
+    def predicted(self) -> Floats:
+        """A regressor's predictions for `sample`."""
+        return self.outputs[:, 0]
+
+    @property
+    def true_values(self) -> Floats:
+        """For `sample`."""
+        return self.dataset.true_values[self.sample]
+
+    @property
+    def residuals(self) -> Floats:
+        return self.true_values - self.predicted
+
     def having(self, names: Sequence[str]) -> "Rows":
         """The rows whose values of these columns can be had: `sample`, if that takes the model."""
         takes_model = any(columns.is_from_model(self.dataset, name) for name in names)
@@ -99,6 +124,8 @@ class Rows:
         return column_of(self.dataset, name).iloc[self.positions]
 
     def labelled(self) -> "Rows":
+        if self.dataset.is_regression:
+            return self._only(~np.isnan(self.dataset.true_values[self.positions]))
         return self._only(self.dataset.truth[self.positions] >= 0)
 
     def where(self, conditions: Sequence[Condition]) -> "Rows":
@@ -147,6 +174,9 @@ class Rows:
         dataset, name = self.dataset, subject_of(self.dataset, condition)
         if guess is not None and columns.is_from_model(dataset, name):
             return np.full(len(self.positions), guess)
+        if is_of_a_side(dataset, condition):
+            op = ">=" if (condition.value == HIGH) == (condition.op == "==") else "<"
+            condition = condition.model_copy(update={"op": op, "value": dataset.quantity.typical})
         if not columns.holds_classes(dataset, name) or condition.value is None:
             return _compared(self.column(name), condition)
         if condition.op not in _OPS:
@@ -184,7 +214,12 @@ def refuse_unknown_values(
     """A count of 0 for a category that does not exist would read as a fact about the data."""
     for each in leaves(conditions):
         name, value = subject_of(dataset, each), each.value
-        if each.op not in ("==", "!=") or value is None or columns.computed(dataset, name):
+        if each.op not in ("==", "!=") or value is None or is_of_a_side(dataset, each):
+            continue
+        if columns.computed(dataset, name):
+            if isinstance(value, str) and columns.has_order(dataset, name):
+                label = capital(columns.label_of(dataset, name))
+                raise MeaError(f"{label} is a number, so it cannot be compared with {value!r}.")
             continue
         column = column_of(dataset, name)
         is_amount = is_quantity(column) and not dataset.is_coded(name)
@@ -210,6 +245,12 @@ def subject_of(dataset: Dataset, condition: Condition) -> str:
         return DECISION
     is_label = condition.on == "label" or (dataset.target and condition.feature == dataset.target)
     return OUTCOME if is_label else str(condition.feature)
+
+
+def is_of_a_side(dataset: Dataset, condition: Filter) -> bool:
+    """Whether it asks for high or low values: those on one side of the typical prediction."""
+    is_named = condition.value in (HIGH, LOW) and condition.op in ("==", "!=")
+    return is_named and columns.holds_values(dataset, subject_of(dataset, condition))
 
 
 def whole_words(phrase: str) -> re.Pattern[str]:

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from mea.explainers.groups.columns import differs
+from mea.explainers.groups.influence import watched_by_row
 from mea.explainers.groups.selection import Rows
 from mea.inputs.tabular.case import plain_value
 from mea.inputs.tabular.dataset import Table
@@ -58,7 +60,7 @@ class Probe(BaseModel):
     is_rare: bool
     moved: float
     """The mean change in the output, over the rows that held another value."""
-    changed: float
+    changed: float | None
     """The share of those whose decision changed."""
 
 
@@ -167,14 +169,14 @@ def probe(table: Table, group: Rows, part: int, calls: int, watched: int | None)
     rows = _unusual_and_usual(table, group, part, np.clip(calls // len(chosen), 1, _PROBED_ROWS))
     tried = values.iloc[chosen]
     before, after = table.run(rows, group.budget), _with_each(table, rows, tried, group.budget)
-    decided = rule.decide(before)
-    classes = decided if watched is None else np.full_like(decided, watched)
+    classes = watched_by_row(rule, before, watched)
     codes = columns.encode(pd.concat([tried, rows[list(tried)]]))
     others = np.maximum((codes[: len(tried), None] != codes[len(tried) :]).sum(1), 1)
     moved = np.abs(after - before)[:, np.arange(len(rows)), classes].sum(1) / others
     is_rare = rarity[chosen] < _RARE * len(table.known)
     telling = is_rare & (moved >= moved.max() / 2)
     best = int((moved * telling if telling.any() else moved).argmax())
+    changed = None if table.is_regression else differs(table, before, after[best]).sum()
     return Probe(
         column=columns.name,
         values=len(values),
@@ -184,7 +186,7 @@ def probe(table: Table, group: Rows, part: int, calls: int, watched: int | None)
         holders=counts[chosen[best]],
         is_rare=bool(is_rare[best]),
         moved=moved[best],
-        changed=(rule.decide(after[best]) != decided).sum() / others[best],
+        changed=None if changed is None else changed / others[best],
     )
 
 
