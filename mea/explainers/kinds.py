@@ -45,6 +45,10 @@ class Kind(ABC):
         # Unclipped, so that a part is not free to backfire under one of the masks.
         return np.mean([self.change(case, run) for run in case.run(masks, baselines)], axis=0)
 
+    def ceiling(self, case: Case) -> float:
+        """The `merit` that no claim can pass, where that is known."""
+        return np.inf
+
     def preference(self, case: Case, weights: Floats) -> Floats:
         """How strongly a tool's weights put each part forward. Minus infinity bars a part."""
         return weights
@@ -74,6 +78,9 @@ class MostResponsible(Kind):
     def pull(self, case: Case, run: Floats) -> Floats:
         return case.target.pull(run.mean(1))
 
+    def ceiling(self, case: Case) -> float:
+        return float(case.target.bounded(case.before))
+
     def score(self, case: Case, run: Floats) -> Floats:
         return faithfulness.drop(self.change(case, run))
 
@@ -101,6 +108,9 @@ class Distinctive(MostResponsible):
         scores = np.mean([self.score(case, run) for run in case.run(masks, baselines)], axis=0)
         return scores + 1e-3 * super().merit(case, masks, baselines)
 
+    def ceiling(self, case: Case) -> float:
+        return 1
+
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
         return case.target.is_overtaken(run.mean(1))
 
@@ -123,6 +133,9 @@ class Misleading(Kind):
     def score(self, case: Case, run: Floats) -> Floats:
         before = float(self.watched(case).bounded(case.before))
         return faithfulness.recovery(before, self.change(case, run))
+
+    def ceiling(self, case: Case) -> float:
+        return 1 - float(self.watched(case).bounded(case.before))
 
     def watched(self, case: Case) -> Target:
         return case.target.reversed()
@@ -189,6 +202,9 @@ class Swap(MostResponsible):
     def merit(self, case: Case, masks: Masks, baselines: Sequence[Baseline]) -> Floats:
         gap = abs(self._gap(case))
         return gap - np.abs(gap - super().merit(case, masks, baselines))
+
+    def ceiling(self, case: Case) -> float:
+        return abs(self._gap(case))
 
     def preference(self, case: Case, weights: Floats) -> Floats:
         return np.where(case.changes.any(0), np.sign(self._gap(case)) * weights, -np.inf)

@@ -1,6 +1,8 @@
 """What the studies have in common."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import pandas as pd
 from tqdm.auto import tqdm
@@ -9,7 +11,19 @@ from mea.environment.measuring import table, with_error
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
 from mea.inputs.case import Case, Parts
+from mea.limits import Limits
 from mea.results import Check, Record
+
+T = TypeVar("T")
+
+UNHURRIED = Limits(model_seconds=3600)
+"""A busy machine would make the model look slow, and the search would be cut to fit."""
+
+
+def cpu_timed(call: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
+    """Its result, and this process's CPU seconds, which other work on the machine hardly moves."""
+    start = time.process_time()
+    return call(*arguments, **options), time.process_time() - start
 
 
 def checked(case: Case, parts: Parts) -> Check:
@@ -24,6 +38,15 @@ def figures(name: str, result: Check | None, seconds: float) -> Record:
         f"{name} paper": result.paper_score,
         f"{name} seconds": seconds,
     }
+
+
+def ratio(records: Sequence[Record], figure: str, ours: str, peer: str) -> str:
+    """The ratio of two means over the same items, with its standard error by the delta method."""
+    frame = pd.DataFrame(records)
+    above, below = frame[f"{ours} {figure}"], frame[f"{peer} {figure}"]
+    times = above.mean() / below.mean()
+    error = (above - times * below).sem() / below.mean()
+    return f"Mean {figure}, {ours} over {peer}: {with_error(times, error)}."
 
 
 def summary(records: Iterable[Record]) -> str:

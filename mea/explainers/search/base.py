@@ -12,6 +12,7 @@ from mea.models.decision import Floats
 from mea.results import Claim
 
 NOTHING = 0.005  # parts that add less than this share of the effect are left out
+_ENOUGH = 0.98  # of the most that a claim could do
 
 
 class Search(ABC):
@@ -55,6 +56,10 @@ class Search(ABC):
     def ties(self, parts: Parts) -> list[list[str]]:
         """Labels of parts whose effects are too close to rank."""
         return []
+
+    def _is_enough(self, merit: float) -> bool:
+        """Whether so little is left to gain that it is not worth more calls of the model."""
+        return merit >= _ENOUGH * self.kind.ceiling(self.case)
 
     def _merit(self, claims: Sequence[Parts], baselines: Sequence[Baseline]) -> Floats:
         return self.kind.merit(self.case, self.case.masks(claims), baselines)

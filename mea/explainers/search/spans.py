@@ -18,11 +18,12 @@ from mea.models.decision import Floats
 _FOR_SPLITTING = 0.7  # of the effort
 _FOR_CHOOSING = 12  # calls kept for the finalists and for pruning
 _ROUNDS = 6
-_FEW = 5  # words, each of which is worth a try at leaving out
 
 
 class SpanSearch(Search):
     case: Text
+    few = 5
+    """In a claim of so many words, each is worth a try at leaving out."""
 
     def __init__(self, case: Case, kind: Kind) -> None:
         super().__init__(case, kind)
@@ -119,7 +120,7 @@ class SpanSearch(Search):
             sizes, True, key=lambda n: self._merit([parts[:n]], baselines)[0] >= enough
         )
         parts = parts[: sizes[passes]]
-        if len(parts) > _FEW:
+        if len(parts) > self.few:
             return parts
         for part in parts[-2::-1]:
             fewer = tuple(each for each in parts if each != part)

@@ -36,11 +36,11 @@ class Grid:
     height: int
     """In pixels."""
 
-    @property
+    @cached_property
     def columns(self) -> int:
         return min(_SIDE, self.width)
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return min(_SIDE, self.height)
 
