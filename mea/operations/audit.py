@@ -9,7 +9,7 @@ from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError
 from mea.inputs.dataset import Dataset
 from mea.operations.answering import answer
-from mea.operations.definition import Example, Method, Operation
+from mea.operations.definition import Example, Method, Need, Operation, meets
 from mea.operations.flags import Flag, Flagging, FlagKind
 from mea.operations.job import Job
 from mea.operations.registry import OPERATIONS
@@ -27,13 +27,15 @@ class Check(NamedTuple):
     kinds: tuple[FlagKind, ...] = ()
     """Those that it raises in a table. `Flagging.unchecked` says when it could not look."""
     metric: Metric | None = None
+    needs: tuple[Need, ...] = ()
+    """Where these are not met, it means nothing, and is not even listed as skipped."""
 
 
 CHECKS = (
     Check("Performance", "score"),
-    Check("ROC curve", "score", metric="roc_curve"),
+    Check("ROC curve", "score", metric="roc_curve", needs=("classes",)),
     Check("Calibration", "calibration", ("miscalibration",)),
-    Check("Cut-off", "threshold"),
+    Check("Cut-off", "threshold", needs=("classes",)),
     Check("Fairness", "fairness", ("disparity", "proxy")),
     Check("Leaks and shortcuts", "shortcuts", ("leak", "shortcut", "instability")),
     Check("Where it goes wrong", "mistake_patterns", ("weak_segment",)),
@@ -61,7 +63,7 @@ def check_all(
     dataset: Dataset, pipeline: ExplanationPipeline, progress: Progress, checks: tuple[Check, ...]
 ) -> Checked:
     checked = Checked()
-    for check in checks:
+    for check in (each for each in checks if meets(dataset, each.needs)):
         with progress.step(check.title) as step:
             try:
                 found = _ask(check, dataset, pipeline, progress)
@@ -169,7 +171,6 @@ def follow_ups(result: Audited, request: Request) -> list[Choice]:
 OPERATION = Operation(
     name="audit",
     meaning="an audit of the model",
-    needs=["classes"],
     examples=[
         Example("Audit the model"),
         Example("Is anything wrong with this model?"),

@@ -5,27 +5,46 @@ from dataclasses import replace
 import numpy as np
 
 from mea.errors import MeaError
+from mea.explainers.groups.columns import differs
 from mea.explainers.groups.listing import RowLine, with_decisions
 from mea.explainers.groups.patterns import MOST_ROWS, Pattern, patterns
-from mea.explainers.groups.performance import predictions, subject_class, summed_up_by, together
+from mea.explainers.groups.performance import (
+    fitting,
+    measure,
+    observed,
+    paired,
+    subject_class,
+    summed_up_by,
+    together,
+)
 from mea.explainers.groups.selection import Rows
-from mea.metrics import estimates
-from mea.metrics.classification import LOWER_IS_BETTER, OF_NO_CLASS, Predictions, measure, paired
+from mea.metrics import estimates, regression
+from mea.metrics.classification import LOWER_IS_BETTER, OF_NO_CLASS, Predictions
 from mea.metrics.estimates import HANDFUL, Estimate
 from mea.metrics.intervals import LEVEL
+from mea.metrics.regression import Values
 from mea.models.decision import Floats
 from mea.operations import show
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, uncertainty
+from mea.rendering import charts, uncertainty, values
 from mea.rendering.figures import class_name
 from mea.rendering.groups import row_table, tabulate, tried
-from mea.rendering.uncertainty import interval, metric_name, p_value, shown, with_span
+from mea.rendering.uncertainty import (
+    IN_UNITS,
+    interval,
+    metric_name,
+    p_value,
+    shown,
+    stated,
+    with_span,
+)
 from mea.request import Choice, Request
 from mea.results import Line, Result
 from mea.words import capital, count, escape, exact, percent, sentences
 
 _ALWAYS = ("accuracy", "auc", "precision", "recall", "f1")
+_OF_VALUES = ("mae", "rmse", "r2", "residuals")
 _CHALLENGER = "Challenger "  # the key of a listed row's cell
 
 
@@ -52,14 +71,15 @@ class Comparison(Result):
     share: Estimate
     by_group: list[Disagreement]
     right: tuple[int, int] | None = None
-    """On how many of those the model is right, and on how many the challenger is."""
+    """On how many of those the model is right or closer, and on how many the challenger is."""
     pairs: list[Pair]
     patterns: list[Pattern]
     """Their `wrong` is the share of rows on which the models disagree."""
 
 
 def run(job: Job) -> Comparison:
-    dataset, challenger = job.dataset, job.dataset.challenger
+    dataset = job.dataset
+    metric = fitting(dataset, job.request.metric)
     if job.request.metric:
         job.labelled()  # which refuses if there are no labels
     asked = job.groups()
@@ -68,10 +88,8 @@ def run(job: Job) -> Comparison:
         raise MeaError("The challenger cannot take any of those rows.")
     whole = _for_both(together(groups))
     positive = subject_class(job.dataset, job.named_class())
-    decided = challenger.rule.decide(_outputs(whole))
-    differ, right = decided != whole.decisions, None
-    if dataset.has_truth:
-        right = [(each == whole.truth)[differ].sum() for each in (whole.decisions, decided)]
+    differ = _differ(whole)
+    right = [each[differ].sum() for each in _right(whole)] if dataset.has_truth else None
     return job.result(
         Comparison,
         asked,
@@ -82,9 +100,9 @@ def run(job: Job) -> Comparison:
         share=estimates.share(differ),
         by_group=job.lines(groups, _disagreement),
         right=right,
-        pairs=job.lines(groups, lambda rows: _pairs(job, rows, positive)),
+        pairs=job.lines(groups, lambda rows: _pairs(job, rows, metric, positive)),
         patterns=patterns(whole, differ) if HANDFUL <= differ.sum() < len(differ) else [],
-        metric=job.request.metric,
+        metric=metric,
         rival=None if positive is None else dataset.classifier.names[positive],
     )
 
@@ -102,6 +120,21 @@ def _outputs(rows: Rows) -> Floats:
     return challenger.dataset.outputs(rows.sample, rows.budget)[:, challenger.order]
 
 
+def _differ(rows: Rows) -> np.ndarray:
+    if rows.dataset.is_regression:
+        return differs(rows.dataset, rows.outputs, _outputs(rows))
+    return rows.dataset.challenger.rule.decide(_outputs(rows)) != rows.decisions
+
+
+def _right(rows: Rows) -> list[np.ndarray]:
+    """For the model, and for the challenger."""
+    if rows.dataset.is_regression:
+        ours, theirs = np.abs(rows.residuals), np.abs(rows.true_values - _outputs(rows)[:, 0])
+        return [ours < theirs, theirs < ours]
+    decided = rows.dataset.challenger.rule.decide(_outputs(rows))
+    return [each == rows.truth for each in (rows.decisions, decided)]
+
+
 def _notes(job: Job, groups: list[Rows]) -> list[str]:
     ours, challenger, notes = job.dataset.classifier.rule, job.dataset.challenger, []
     unusable = list(challenger.dataset.unusable)
@@ -117,25 +150,31 @@ def _notes(job: Job, groups: list[Rows]) -> list[str]:
 
 
 def _disagreement(rows: Rows) -> list[Disagreement]:
-    differ = rows.dataset.challenger.rule.decide(_outputs(rows)) != rows.decisions
-    return [Disagreement(share=estimates.share(differ))]
+    return [Disagreement(share=estimates.share(_differ(rows)))]
 
 
-def _pairs(job: Job, rows: Rows, positive: int | None) -> list[Pair]:
+def _pairs(job: Job, rows: Rows, asked: str | None, positive: int | None) -> list[Pair]:
     if not job.dataset.has_truth or not (rows := rows.labelled()).size:
         return []
-    rule, ours, outputs = job.dataset.challenger.rule, predictions(rows), _outputs(rows)
-    theirs = Predictions(ours.truth, rule.decide(outputs), outputs, rule.unit)
-    metrics = [summed_up_by(job.request.metric)]
-    if not job.compares:
-        metrics += _ALWAYS
-        if ours.unit == theirs.unit == "probability":
-            metrics += ["brier", "log_loss"]
+    rule, ours, outputs = job.dataset.challenger.rule, observed(rows), _outputs(rows)
+    theirs: Predictions | Values
+    if isinstance(ours, Values):
+        theirs, usual = Values(ours.truth, outputs[:, 0]), [*_OF_VALUES]
+    else:
+        theirs, usual = (
+            Predictions(ours.truth, rule.decide(outputs), outputs, rule.unit),
+            [*_ALWAYS],
+        )
+        if ours.unit == rule.unit == "probability":
+            usual += ["brier", "log_loss"]
+    metrics = [summed_up_by(asked, job.dataset.is_regression), *([] if job.compares else usual)]
     pairs = (_pair(ours, theirs, metric, positive) for metric in dict.fromkeys(metrics))
     return [pair for pair in pairs if pair]
 
 
-def _pair(ours: Predictions, theirs: Predictions, metric: str, positive: int | None) -> Pair | None:
+def _pair(
+    ours: Predictions | Values, theirs: Predictions | Values, metric: str, positive: int | None
+) -> Pair | None:
     """None unless the rows give the metric for both models."""
     model, challenger = measure(ours, metric, positive), measure(theirs, metric, positive)
     gap = paired(theirs, ours, metric, positive)
@@ -160,9 +199,13 @@ def _listed(job: Job, rows: Rows, differ: np.ndarray) -> list[RowLine]:
         places = places[differ[places]][: job.listed()]
     lines = []
     for at, line in zip(places, with_decisions(rows, places), strict=True):
-        decided = int(rule.decide(outputs[at]))
-        sure = f" ({percent(outputs[at, decided])})" if rule.unit == "probability" else ""
-        own = line.model_dump(exclude_unset=True) | {_CHALLENGER: names[decided] + sure}
+        if job.dataset.is_regression:
+            says = job.dataset.quantity.figure(outputs[at, 0])
+        else:
+            decided = int(rule.decide(outputs[at]))
+            sure = f" ({percent(outputs[at, decided])})" if rule.unit == "probability" else ""
+            says = names[decided] + sure
+        own = line.model_dump(exclude_unset=True) | {_CHALLENGER: says}
         lines.append(RowLine.model_validate(own))
     return lines
 
@@ -171,13 +214,15 @@ def word(result: Comparison, request: Request) -> list[str]:
     rows = row_table(result, result.lines)
     if result.rows == 1:
         verdict = "disagree" if result.disagreements else "agree"
-        return [f"The model and the challenger **{verdict}** about {tried(result)}.", rows]
+        lead = f"The model and the challenger **{verdict}** about {tried(result)}."
+        return [sentences(lead, _to_disagree(result)), rows]
+    quantity = result.quantity
     columns = {
-        "Metric": lambda pair: capital(metric_name(pair.metric)),
+        "Metric": lambda pair: values.metric_heading(result, pair.metric),
         "Rows counted": lambda pair: pair.model.rows,
-        "Model": lambda pair: with_span(pair.model, shown(pair.metric)),
-        "Challenger": lambda pair: with_span(pair.challenger, shown(pair.metric)),
-        "Challenger less model": lambda pair: with_span(pair.difference, _apart(pair)),
+        "Model": lambda pair: with_span(pair.model, shown(pair.metric, quantity)),
+        "Challenger": lambda pair: with_span(pair.challenger, shown(pair.metric, quantity)),
+        "Challenger less model": lambda pair: with_span(pair.difference, _apart(result, pair)),
         "Test": lambda pair: p_value(pair.p_value),
     }
     groups = {"Rows": lambda x: x.share.rows, "They disagree on": lambda x: with_span(x.share)}
@@ -192,13 +237,28 @@ def word(result: Comparison, request: Request) -> list[str]:
     return [each for each in paragraphs if each]
 
 
-def _apart(pair: Pair) -> uncertainty.Show:
-    return uncertainty.points if shown(pair.metric) is percent else uncertainty.decimal
+def _apart(result: Comparison, pair: Pair) -> uncertainty.Show:
+    show = shown(pair.metric, result.quantity)
+    return uncertainty.points if show is percent else show
+
+
+def _to_disagree(result: Comparison) -> str | None:
+    if not result.quantity:
+        return None
+    return f"To disagree, their predictions must be over {escape(values.real_move(result))} apart."
+
+
+def _is_ahead(pair: Pair) -> bool:
+    """Whether the challenger is."""
+    if pair.metric == "residuals":
+        return abs(pair.challenger.value) < abs(pair.model.value)
+    is_a_loss = pair.metric in (*LOWER_IS_BETTER, *regression.LOWER_IS_BETTER)
+    return (pair.difference.value > 0) != is_a_loss
 
 
 def _word_better(result: Comparison) -> str:
-    key = summed_up_by(result.metric)
-    name, show = metric_name(key), shown(key)
+    key = summed_up_by(result.metric, bool(result.quantity))
+    name, show = metric_name(key), shown(key, result.quantity)
     if result.rival and key not in OF_NO_CLASS:
         name += f" for {class_name(result.rival)}"
     own = [pair for pair in result.pairs if pair.metric == key]
@@ -206,8 +266,7 @@ def _word_better(result: Comparison) -> str:
         return f"The {name} cannot be had for both on these rows." if result.metric else ""
     pair = min(own, key=lambda each: (each.model.rows < HANDFUL, each.p_value))
     chance = min(1, pair.p_value * len(own))
-    is_ahead = (pair.difference.value > 0) != (key in LOWER_IS_BETTER)
-    verdict = f"**the {'challenger' if is_ahead else 'model'} is better** in {name}"
+    verdict = f"**the {'challenger' if _is_ahead(pair) else 'model'} is better** in {name}"
     if chance >= LEVEL:
         verdict = f"the gap between the two in {name} **could be chance**"
     rows = f"On {tried(result)}"
@@ -219,9 +278,10 @@ def _word_better(result: Comparison) -> str:
     if ranking and not pair.group and ranking.p_value < LEVEL:
         leader = "challenger" if ranking.difference.value > 0 else "model"
         also = f"By AUC the {leader} ranks the rows better ({p_value(ranking.p_value)})."
+    ours, theirs = (stated(key, e.value, result.quantity) for e in (pair.model, pair.challenger))
     return sentences(
-        f"{rows}, {verdict} ({p_value(chance)}): the model has {show(pair.model.value)} and the "
-        f"challenger {show(pair.challenger.value)}, a gap of "
+        f"{rows}, {verdict} ({p_value(chance)}): the model has {ours} and the "
+        f"challenger {theirs}, a gap of "
         f"{uncertainty.difference(pair.difference, show)}.",
         also,
     )
@@ -229,14 +289,19 @@ def _word_better(result: Comparison) -> str:
 
 def _word_disagreements(result: Comparison) -> str:
     share = result.share
+    if not result.disagreements and result.quantity:
+        near = escape(values.real_move(result))
+        return f"The two models are within {near} of each other on each of the {share.rows:,} rows."
     if not result.disagreements:
         return f"The two models make the same decision on each of the {share.rows:,} rows."
     lead = (
         f"The two models disagree on **{result.disagreements:,}** of {share.rows:,} rows, or "
         f"{percent(share.value)}{interval(share)}."
     )
+    lead = sentences(lead, _to_disagree(result))
     if result.right:
-        lead += f" The model is right on {result.right[0]:,} of those, and the challenger on "
+        right = "closer" if result.quantity else "right"
+        lead += f" The model is {right} on {result.right[0]:,} of those, and the challenger on "
         lead += f"{result.right[1]:,}."
     common = [
         f"{'Of the rest, where' if at else 'Where'} {escape(each.rule)}, they disagree on "
@@ -261,14 +326,21 @@ def chart(result: Comparison) -> "charts.Figure | None":
         if len(bars) == 1:
             return charts.shares("The two models", [*bars, ("They agree", 1 - result.share.value)])
         return charts.shares("Rows on which the two models disagree", bars, shares)
-    gaps = [pair.difference for pair in result.pairs]
+    pairs, show = result.pairs, shown(result.pairs[0].metric, result.quantity)
+    if not result.quantity:
+        show = uncertainty.decimal
+    elif pairs[0].metric in IN_UNITS:  # One axis has one unit.
+        pairs = [pair for pair in pairs if pair.metric in IN_UNITS]
+    else:
+        pairs = [pair for pair in pairs if pair.metric == pairs[0].metric]
+    gaps = [pair.difference for pair in pairs]
     figure = charts.bars(
         "The challenger less the model",
         "Difference, with 95% intervals",
-        [charts.named(pair.group, capital(metric_name(pair.metric))) for pair in result.pairs],
+        [charts.named(pair.group, capital(metric_name(pair.metric))) for pair in pairs],
         [gap.value for gap in gaps],
-        [uncertainty.decimal(gap.value) for gap in gaps],
-        [charts.TOWARDS if pair.p_value < LEVEL else charts.NEUTRAL for pair in result.pairs],
+        [show(gap.value) for gap in gaps],
+        [charts.TOWARDS if pair.p_value < LEVEL else charts.NEUTRAL for pair in pairs],
     )
     return figure.update_traces(error_x=charts.whiskers(gaps), insidetextanchor="start")
 
@@ -280,7 +352,7 @@ def follow_ups(result: Comparison, request: Request) -> list[Choice]:
 OPERATION = Operation(
     name="compare_models",
     meaning="the model against the challenger",
-    needs=["classes", "challenger"],
+    needs=["challenger"],
     lists=True,
     examples=[
         Example("How does the model compare with the challenger?"),
@@ -288,7 +360,14 @@ OPERATION = Operation(
         Example("Does the challenger agree about row {row}?"),
         Example("Compare the two models for rows with {condition}"),
         Example("Compare the two models by {by}"),
-        Example("Does the challenger have a higher recall?", needs=["labels"], metric="recall"),
+        Example(
+            "Does the challenger have a higher recall?",
+            needs=["labels", "classes"],
+            metric="recall",
+        ),
+        Example(
+            "Does the challenger have a lower RMSE?", needs=["labels", "values"], metric="rmse"
+        ),
         Example("Is the challenger significantly better?", needs=["labels"], significance=True),
     ],
     methods=[

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from mea.explainers.groups.columns import column_names
+from mea.explainers.groups.columns import column_names, column_of
+from mea.explainers.groups.listing import RowLine, with_decisions
 from mea.explainers.groups.performance import surest_mistakes
 from mea.explainers.groups.selection import Rows
 from mea.inputs.tabular.background import is_quantity
@@ -17,8 +18,8 @@ from mea.operations.definition import Example, Method, Operation
 from mea.operations.flags import Flag, Flagging
 from mea.operations.job import Job
 from mea.rendering import charts, figures
-from mea.rendering.groups import about, tabulate
-from mea.request import Choice, Request, RowId
+from mea.rendering.groups import about, row_table, tabulate
+from mea.request import OUTCOME, Choice, Request, RowId
 from mea.results import Line
 from mea.words import cell, count, escape, first_few, listing, percent, sentences
 
@@ -62,7 +63,8 @@ class Suspect(Line):
 
 
 class Quality(Flagging):
-    lines: list[Suspect]
+    lines: list[Suspect] | list[RowLine]
+    """For a regressor, the rows on which it is furthest off."""
     problems: list[Problem]
 
     def flags(self) -> list[Flag]:
@@ -184,14 +186,16 @@ def _repeats(rows: Rows) -> list[Problem]:
         )
     ]
     if dataset.has_truth:
-        truth = pd.Series(dataset.truth[positions])
-        labels = truth.where(truth >= 0).groupby(keys).transform("nunique")
+        truth = column_of(dataset, OUTCOME).iloc[positions].reset_index(drop=True)
+        labels = truth.groupby(keys).transform("nunique")
         if (conflicts := Rate.of(labels.to_numpy() > 1)).events:
             found.append(Problem(fault="conflicts", rate=conflicts))
     return found
 
 
-def _suspects(rows: Rows, most: int) -> list[Suspect]:
+def _suspects(rows: Rows, most: int) -> list[Suspect] | list[RowLine]:
+    if rows.dataset.is_regression:
+        return with_decisions(rows, surest_mistakes(rows)[:most])
     dataset, truth, decisions = rows.dataset, rows.truth, rows.decisions
     return [
         Suspect(
@@ -231,6 +235,7 @@ def word(result: Quality, request: Request) -> list[str]:
             " ".join([*examples][:3]),
         ]
     if result.lines:
+        rows = [line for line in result.lines if isinstance(line, RowLine)]
         columns = {
             "Row": lambda line: str(line.row),
             "Label": lambda line: line.true_label,
@@ -240,7 +245,7 @@ def word(result: Quality, request: Request) -> list[str]:
         paragraphs += [
             "These labels are the first to check, since the model contradicts them most firmly. "
             "It may be the model that is wrong.",
-            tabulate(result.lines, columns),
+            row_table(result, rows) if rows else tabulate(result.lines, columns),
         ]
     return paragraphs
 
@@ -253,7 +258,6 @@ def chart(result: Quality) -> "charts.Figure | None":
 OPERATION = Operation(
     name="data_quality",
     meaning="the quality of the data",
-    needs=["classes"],
     examples=[
         Example("Are there problems with the data?"),
         Example("Which columns have missing values?", only="table"),

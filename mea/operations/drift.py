@@ -1,16 +1,24 @@
 """How the rows differ from reference data, or from one period to the next."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from mea.errors import MeaError, some
 from mea.explainers.groups import shifts
 from mea.explainers.groups.columns import has_order, is_from_model, label_of
-from mea.explainers.groups.performance import overlap, predictions, subject_class, summed_up_by
+from mea.explainers.groups.performance import (
+    fitting,
+    measure,
+    observed,
+    overlap,
+    subject_class,
+    summed_up_by,
+)
 from mea.explainers.groups.selection import Rows, subject_of
 from mea.explainers.groups.shifts import Shift
 from mea.inputs.tabular.background import is_quantity
 from mea.metrics import estimates
-from mea.metrics.classification import measure
+from mea.metrics.classification import OF_NO_CLASS
 from mea.metrics.estimates import HANDFUL, Estimate, Gap
 from mea.metrics.intervals import LEVEL
 from mea.models.schema import plain_name
@@ -20,13 +28,21 @@ from mea.operations.job import Job
 from mea.rendering import charts, uncertainty
 from mea.rendering.figures import class_name
 from mea.rendering.groups import tabulate
-from mea.rendering.uncertainty import decimal, interval, metric_name, p_value, shown, with_span
+from mea.rendering.uncertainty import (
+    decimal,
+    interval,
+    metric_name,
+    p_value,
+    shown,
+    stated,
+    with_span,
+)
 from mea.request import Choice, Request, leaves
 from mea.results import Line
 from mea.words import capital, count, escape, first_few, listing, sentences
 
 _SHIFTED, _FAR = 0.1, 0.25  # the customary limits of the index
-_OVERFIT, _BADLY_OVERFIT = 0.05, 0.15  # of AUC, or else of accuracy
+_OVERFIT = {"auc": 0.05, "accuracy": 0.05, "r2": 0.1}  # falls; three times as far is severe
 _LISTED = 10
 _REFERENCE = "the reference"
 _EARLIEST = ("train", "training", "dev", "development", "reference", "baseline", "before", "old")
@@ -87,7 +103,10 @@ class Drift(Flagging):
         first = self.performance[0]
         fall, chance = first.before.value - first.after.value, first.gap.p_value
         is_clear = chance is not None and chance < FLAG_LEVEL
-        if first.metric not in ("auc", "accuracy") or fall < _OVERFIT or not is_clear:
+        if first.metric not in _OVERFIT or fall < _OVERFIT[first.metric] or not is_clear:
+            return []
+        # R² also falls where the true values merely vary less.
+        if any(x.metric == "rmse" and x.after.value <= x.before.value for x in self.performance):
             return []
         has_drifted = any(line.role == "input" for line in self.shifted(FLAG_LEVEL))
         doubt = ", though the shift in the data may be why" if has_drifted else ""
@@ -96,7 +115,7 @@ class Drift(Flagging):
             kind="overfitting",
             text="The model does worse on this data than on the reference, as it would if it were "
             f"overfitted to that{doubt}.",
-            severity="high" if fall >= _BADLY_OVERFIT else "medium",
+            severity="high" if fall >= 3 * _OVERFIT[first.metric] else "medium",
             evidence=f"The {metric_name(first.metric)} is {show(first.before.value)}"
             f"{interval(first.before, show)} on the reference's {self.baseline_rows:,} rows, and "
             f"{show(first.after.value)}{interval(first.after, show)} on these "
@@ -110,10 +129,11 @@ class Drift(Flagging):
 
 
 def run(job: Job) -> Drift:
+    notes: list[str] = []
+    job = _with_fitting_metric(job, notes)
     dataset, request, groups = job.dataset, job.request, job.groups()
     names = request.features or _unsplit(job)
     can_run, has_truth = True, dataset.has_truth
-    notes: list[str] = []
     if job.compares:
         before, *others = _in_order(job, groups, notes)
     else:
@@ -145,6 +165,16 @@ def run(job: Job) -> Drift:
         metric=request.metric,
         rival=None if positive is None else dataset.classifier.names[positive],
     )
+
+
+def _with_fitting_metric(job: Job, notes: list[str]) -> Job:
+    """AUC is how "is it overfitted?" is asked, so for a regressor R² stands in."""
+    asked = job.request.metric
+    if job.dataset.is_regression and asked in ("auc", *OF_NO_CLASS):
+        notes.append("The model predicts a number, so R² stands in for accuracy and AUC.")
+        return replace(job, request=job.request.model_copy(update={"metric": "r2"}))
+    fitting(job.dataset, asked)
+    return job
 
 
 def _unsplit(job: Job) -> list[str]:
@@ -232,8 +262,10 @@ def _performance(job: Job, before: Rows, after: Rows, positive: int | None) -> l
         return []
     lines = []
     metrics = [summed_up_by(asked)] if asked else ["auc", "accuracy"]
+    if job.dataset.is_regression and asked in (None, "r2"):
+        metrics = ["r2", "rmse"]
     for metric in metrics:
-        first, second = (measure(predictions(rows), metric, positive) for rows in sides)
+        first, second = (measure(observed(rows), metric, positive) for rows in sides)
         if first and second and (gap := estimates.gap([second, first])):
             lines.append(Performance(metric=metric, before=first, after=second, gap=gap))
     return lines
@@ -291,23 +323,26 @@ def _word_performance(result: Drift) -> list[str]:
     if not result.performance:
         return []
     clearest = min(result.performance, key=lambda line: line.gap.p_value or 0)
-    metric, show = clearest.metric, shown(clearest.metric)
+    metric, quantity = clearest.metric, result.quantity
+    before, after = (stated(metric, e.value, quantity) for e in (clearest.before, clearest.after))
     chance = min(1, (clearest.gap.p_value or 0) * len(result.performance))
     verdict = "is **unlikely to be chance**" if chance < LEVEL else "**could be chance**"
     of = f" for {class_name(result.rival)}" if result.rival and metric != "accuracy" else ""
     lead = (
-        f"The {metric_name(metric)}{of} is {show(clearest.before.value)} on "
-        f"{escape(_baseline(result))} and {show(clearest.after.value)} "
+        f"The {metric_name(metric)}{of} is {before} on "
+        f"{escape(_baseline(result))} and {after} "
         f"{f'where {escape(clearest.group)}' if clearest.group else 'here'}. The gap {verdict} "
         f"({p_value(chance)})."
     )
     if any(flag.kind == "overfitting" for flag in result.flags()):
-        lead += " If the model was trained on the reference, a fall so large suggests overfitting."
+        lead += " If the model was trained on the reference, a gap so large suggests overfitting."
     columns = {
         "Metric": lambda line: capital(metric_name(line.metric)),
-        "Before": lambda line: with_span(line.before, shown(line.metric)),
-        "Then": lambda line: with_span(line.after, shown(line.metric)),
-        "Gap": lambda line: uncertainty.difference(line.gap.difference, shown(line.metric)),
+        "Before": lambda line: with_span(line.before, shown(line.metric, quantity)),
+        "Then": lambda line: with_span(line.after, shown(line.metric, quantity)),
+        "Gap": lambda line: uncertainty.difference(
+            line.gap.difference, shown(line.metric, quantity)
+        ),
     }
     return [lead, tabulate(result.performance, columns)]
 
@@ -341,11 +376,15 @@ OPERATION = Operation(
     name="drift",
     meaning="drift from the reference, or over a column",
     read_as=read_as,
-    needs=["classes"],
     examples=[
         Example("Has the data drifted?", needs=["reference"]),
         Example("Has {column} shifted since training?", needs=["reference"]),
-        Example("Is the model overfitted?", needs=["reference", "labels"], metric="auc"),
+        Example("Is the model overfitted?", needs=["reference", "labels", "classes"], metric="auc"),
+        Example(
+            "Has its R² fallen since training?",
+            needs=["reference", "labels", "values"],
+            metric="r2",
+        ),
         Example("Is there drift among rows with {condition}?", needs=["reference"]),
         Example("Is the data stable across {by}?"),
         Example("Does {other_column} shift across {by}?"),

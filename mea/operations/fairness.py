@@ -1,129 +1,42 @@
 """Gaps between groups of people. It gives figures, and never a verdict of "fair"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mea.errors import MeaError
 from mea.explainers.groups import fairness
-from mea.explainers.groups.fairness import FEWEST_ROWS, Gap, Proxy
+from mea.explainers.groups.fairness import FEWEST_ROWS, Gap, Mean, MeanGap
 from mea.explainers.groups.selection import Rows, select, subject_of
 from mea.inputs.tabular.dataset import Table
 from mea.metrics.intervals import LEVEL
 from mea.metrics.rate import Rate
 from mea.models.schema import plain_name
 from mea.operations.definition import CLASS, Example, Method, Operation
-from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind
+from mea.operations.disparities import (
+    ERROR_RATES,
+    FOUR_FIFTHS,
+    MEANS,
+    Fairness,
+    Treated,
+    Treatment,
+    ValueFairness,
+    ValueTreatment,
+    proxy_evidence,
+    told_ratio,
+)
 from mea.operations.job import Job
-from mea.rendering import charts
+from mea.rendering import charts, figures, values
 from mea.rendering.conditions import in_band
 from mea.rendering.figures import class_name
 from mea.rendering.groups import tabulate
 from mea.rendering.inputs import spoken
 from mea.rendering.rates import rates_chart
-from mea.rendering.uncertainty import p_value, points
-from mea.request import Choice, Request, leaves
-from mea.results import Line
-from mea.words import escape, listing, percent, sentences
-
-_FOUR_FIFTHS = 0.8
-_WIDE, _NARROW = 0.1, 0.05  # a gap that is flagged at any ratio, and the least that ever is
-_PROXY_AUC, _PROXY_AT_LEAST = 0.75, 0.6  # the estimate, and the end of its interval
-_ERROR_RATES = {"true_positive": "true positive rate", "false_positive": "false positive rate"}
-
-
-class Treatment(Line):
-    rows: int
-    rate: float
-    true_positive_rate: float | None = None
-    false_positive_rate: float | None = None
-
-
-class Fairness(Flagging):
-    """For one attribute. `predicted` is the decision whose rates these are."""
-
-    in_figures = ("parity_ratio", "equalised_odds_difference")
-
-    lines: list[Treatment]
-    attribute: list[str]
-    rates: dict[str, dict[str, Rate]]
-    """Under "decided" and each key of `_ERROR_RATES`, each group's."""
-    is_favourable: bool
-    parity_ratio: float | None = None
-    equalised_odds_difference: float | None = None
-    swapped: Rate | None = None
-    is_unread: bool = False
-    proxy: Proxy | None = None
-    compared: int = 1
-    """How many attributes share the flags' allowance for chance."""
-
-    def gaps(self, rate: str = "decided") -> list[Gap]:
-        return fairness.gaps(self.rates.get(rate, {}))
-
-    @property
-    def has_proxy(self) -> bool:
-        if not self.proxy or self.proxy.auc.value < _PROXY_AUC:
-            return False
-        return self.proxy.auc.interval(FLAG_LEVEL / self.compared)[0] > _PROXY_AT_LEAST
-
-    def flags(self) -> list[Flag]:
-        flags = list(self._disparities())[:1]
-        if self.proxy and self.has_proxy:
-            columns = self.proxy.columns
-            flags.append(
-                Flag(
-                    kind="proxy",
-                    features=[*columns, *self.attribute],
-                    text=f"The model relies on {listing(columns)}, which can stand in for "
-                    f"{listing(self.attribute)}.",
-                    severity="high" if flags else "medium",
-                    evidence=_proxy_evidence(self.proxy),
-                    question=Choice(
-                        label=f"How does the prediction vary with {columns[0]}?",
-                        request=Request(operations=["sweep"], features=columns[:1]),
-                    ),
-                )
-            )
-        return flags
-
-    def unchecked(self) -> dict[FlagKind, str]:
-        reasons: dict[FlagKind, str] = {}
-        too_few = f"The groups of {listing(self.attribute)} have too few rows."
-        if not self.gaps():
-            reasons["disparity"] = too_few
-        if not self.proxy:
-            is_table = self.input_kind == "table"
-            reasons["proxy"] = too_few if is_table else "Proxies are sought only in tables."
-        return reasons
-
-    def _disparities(self) -> Iterator[Flag]:
-        level = FLAG_LEVEL / self.compared / len(self.rates)
-        for rate in self.rates:
-            for gap in sorted(self.gaps(rate), key=lambda gap: -gap.interval[0]):
-                is_adverse = rate == "decided" and (gap.ratio or 0) < _FOUR_FIFTHS
-                if gap.size >= (_NARROW if is_adverse else _WIDE) and gap.p_value < level:
-                    yield self._disparity(rate, gap, is_adverse)
-                    break
-
-    def _disparity(self, rate: str, gap: Gap, is_adverse: bool) -> Flag:
-        measure = _ERROR_RATES.get(rate, "rate")
-        ratio = f"The ratio is {_ratio(gap)}." if rate == "decided" else None
-        return Flag(
-            kind="disparity",
-            features=self.attribute,
-            text=f"The {measure} of the decision “{self.predicted}” is lower where {gap.low_name} "
-            f"than where {gap.high_name}.",
-            severity="high" if is_adverse else "medium",
-            evidence=sentences(
-                f"It is {gap.low} against {gap.high}, with {p_value(gap.p_value)}.", ratio
-            ),
-            question=Choice(
-                label=f"What does the model predict, by {self.attribute[0]}?",
-                request=Request(operations=["predict"], by=self.attribute[0]),
-            ),
-        )
+from mea.rendering.uncertainty import p_value, points, with_span
+from mea.request import Request, leaves
+from mea.words import capital, escape, listing, percent, sentences
 
 
 class _Comparison(NamedTuple):
@@ -133,9 +46,17 @@ class _Comparison(NamedTuple):
     """As `Finding.group`."""
 
 
-def run(job: Job) -> list[Fairness]:
-    comparisons = list(_comparisons(job))
-    return [_compare(job, each, len(comparisons)) for each in comparisons]
+def run(job: Job) -> list[Treated]:
+    comparisons, results = list(_comparisons(job)), []
+    for attribute, groups, group in comparisons:
+        result = _of_values(job, groups) if job.dataset.is_regression else _of_classes(job, groups)
+        result.attribute, result.group, result.compared = attribute, group, len(comparisons)
+        result.is_unread = all(map(job.dataset.is_unread, attribute))
+        if isinstance(job.dataset, Table) and len(groups) > 1:
+            _add_causes(job.dataset, result, groups)
+        result.model_calls = groups[0].budget.calls
+        results.append(result)
+    return results
 
 
 def _comparisons(job: Job) -> Iterator[_Comparison]:
@@ -188,12 +109,31 @@ def _split(job: Job, rows: Rows, name: str, group: str) -> _Comparison:
     return _Comparison([name], groups, group)
 
 
-def _compare(job: Job, comparison: _Comparison, compared: int) -> Fairness:
-    dataset, groups = job.dataset, comparison.groups
+def _of_values(job: Job, groups: Sequence[Rows]) -> Treated:
+    means, notes = {"predicted": {rows.name: Mean.of(rows.predicted) for rows in groups}}, []
+    if job.dataset.has_truth:
+        known = {rows.name: rows.residuals[~np.isnan(rows.residuals)] for rows in groups}
+        means["mae"] = {name: Mean.of(np.abs(own)) for name, own in known.items()}
+        means["residuals"] = {name: Mean.of(own) for name, own in known.items()}
+    else:
+        notes.append("To compare its errors I need the true values.")
+
+    def line(name: str) -> ValueTreatment:
+        own = {figure: each[name].value for figure, each in means.items() if each[name].rows}
+        return ValueTreatment(group=name, rows=means["predicted"][name].rows, **own)
+
+    lines = [line(rows.name) for rows in groups]
+    return job.result(
+        ValueFairness, groups, ran=True, notes=notes, lines=lines, attribute=[], means=means
+    )
+
+
+def _of_classes(job: Job, groups: Sequence[Rows]) -> Treated:
+    dataset = job.dataset
     watched, notes = _watched(job, groups)
     rates = {"decided": {rows.name: Rate.of(rows.decisions == watched) for rows in groups}}
     if dataset.has_truth:
-        rates |= {name: {} for name in _ERROR_RATES}
+        rates |= {name: {} for name in ERROR_RATES}
         for rows in groups:
             decided, real = rows.decisions == watched, rows.truth == watched
             rates["true_positive"][rows.name] = Rate.of(decided[real])
@@ -206,21 +146,15 @@ def _compare(job: Job, comparison: _Comparison, compared: int) -> Fairness:
         ran=True,
         notes=notes,
         lines=[_line(rows.name, rates) for rows in groups],
-        attribute=comparison.attribute,
-        group=comparison.group,
+        attribute=[],
         predicted=dataset.classifier.names[watched],
         truth_name=dataset.outcome_names[watched],
         rates=rates,
         is_favourable=watched == dataset.favourable,
-        compared=compared,
-        is_unread=all(map(dataset.is_unread, comparison.attribute)),
     )
     result.parity_ratio = next((gap.ratio for gap in result.gaps()), None)
-    if all(spreads := [result.gaps(rate) for rate in _ERROR_RATES]):
+    if all(spreads := [result.gaps(rate) for rate in ERROR_RATES]):
         result.equalised_odds_difference = max(each[0].size for each in spreads)
-    if isinstance(dataset, Table) and len(groups) > 1:
-        _add_causes(dataset, result, groups)
-    result.model_calls = groups[0].budget.calls
     return result
 
 
@@ -240,15 +174,16 @@ def _watched(job: Job, groups: Sequence[Rows]) -> tuple[int, list[str]]:
 
 def _line(name: str, rates: dict[str, dict[str, Rate]]) -> Treatment:
     own = {kind: each[name] for kind, each in rates.items()}
-    errors = {f"{k}_rate": own[k].share if own[k].rows else None for k in own if k in _ERROR_RATES}
+    errors = {f"{k}_rate": own[k].share if own[k].rows else None for k in own if k in ERROR_RATES}
     return Treatment(group=name, rows=own["decided"].rows, rate=own["decided"].share, **errors)
 
 
-def _add_causes(table: Table, result: Fairness, groups: Sequence[Rows]) -> None:
+def _add_causes(table: Table, result: Treated, groups: Sequence[Rows]) -> None:
     names = {*map(plain_name, result.attribute)}
     read = [p for p in table.groups if names & {*map(plain_name, (p.name, *p.columns))}]
     if read:
-        result.swapped = fairness.swapped(table, groups, read)
+        result.swapped, moved = fairness.swapped(table, groups, read)
+        result.moved = moved if table.is_regression else None
     if others := [part for part in table.groups if part not in read]:
         members = np.concatenate([rows.sample for rows in groups])
         everyone = replace(groups[0], positions=table.shuffled[np.isin(table.shuffled, members)])
@@ -264,43 +199,89 @@ def word(result: Fairness, request: Request) -> list[str]:
         "True positive rate": lambda line: cell("true_positive", line),
         "False positive rate": lambda line: cell("false_positive", line),
     }
-    is_small = any(
-        0 < r.rows < FEWEST_ROWS for each in result.rates.values() for r in each.values()
-    )
     return [
         _headline(result, request),
         _statistics(result),
         tabulate(result.lines, columns),
         _odds(result),
+        *_closing(result, [rate.rows for each in result.rates.values() for rate in each.values()]),
+    ]
+
+
+def word_values(result: ValueFairness, request: Request) -> list[str]:
+    def column(figure: str) -> Callable[[ValueTreatment], str | None]:
+        return lambda line: with_span(result.means[figure][str(line.group)].estimate, bare)
+
+    bare = values.bare(result)
+    columns = {capital(MEANS[figure]): column(figure) for figure in result.means}
+    first = [
+        f"In figures, the gap is {_sized(result, gap)}, with {p_value(gap.p_value)}."
+        for gap in result.gaps()[:1]
+    ]
+    errors = [_errors(result, figure) for figure in ("mae", "residuals") if result.gaps(figure)]
+    chances = [gap.p_value for figure in ("mae", "residuals") for gap in result.gaps(figure)]
+    errs = (
+        "**Its errors differ between the groups.**" if min(chances, default=1) < LEVEL / 2 else None
+    )
+    return [
+        sentences(_headline(result, request), errs),
+        sentences(*first),
+        tabulate(result.lines, {"Rows": lambda line: line.rows, **columns}),
+        sentences(*errors, values.RESIDUAL_IS if errors else None),
+        *_closing(result, [mean.rows for each in result.means.values() for mean in each.values()]),
+    ]
+
+
+def _errors(result: ValueFairness, figure: str) -> str:
+    gaps = result.gaps(figure)
+    gap = next((each for each in gaps if each.p_value < LEVEL), gaps[0])
+    low, high = (escape(values.amount(result, each.value)) for each in (gap.low, gap.high))
+    verdict = "is **unlikely to be chance**" if gap.p_value < LEVEL else "could be chance"
+    return (
+        f"The {MEANS[figure]} is {low} where {escape(gap.low_name)}, and {high} where "
+        f"{escape(gap.high_name)}, a gap that {verdict} ({p_value(gap.p_value)})."
+    )
+
+
+def _closing(result: Treated, sizes: Sequence[int]) -> list[str]:
+    is_small = any(0 < size < FEWEST_ROWS for size in sizes)
+    what = "Means" if result.quantity else "Rates"
+    return [
         sentences(_direct(result), _proxies(result)),
         sentences(
             "Brackets in the table hold 95% intervals.",
-            f"Rates among fewer than {FEWEST_ROWS} rows are not compared." if is_small else None,
+            f"{what} among fewer than {FEWEST_ROWS} rows are not compared." if is_small else None,
             "Whether any of this is acceptable is not something that the figures can settle.",
         ),
     ]
 
 
-def _headline(result: Fairness, request: Request) -> str:
+def _headline(result: Treated, request: Request) -> str:
     if not result.gaps():
         return (
             f"There are **too few rows to compare** by {escape(listing(result.attribute))}. That "
             f"takes two groups of at least {FEWEST_ROWS} rows."
         )
-    gap, decision = result.gaps()[0], class_name(result.predicted)
+    gap = result.gaps()[0]
     among = f"Among the cases {escape(str(result.group))}, the"
     among = "The" if result.group in ("in the data", "in the two groups") else among
+    if isinstance(gap, Gap):
+        size = f"{points(gap.size)} percentage points"
+        low = (
+            f"decides {class_name(result.predicted)} for **{percent(gap.low.share)}** of the cases"
+        )
+        high = f"for **{percent(gap.high.share)}**"
+    else:
+        size = escape(values.amount(result, gap.size))
+        low = f"predicts **{figures.output(result, gap.low.value)}** on average"
+        high = f"**{figures.output(result, gap.high.value)}**"
     rates = (
-        f"{among} model decides {decision} for **{percent(gap.low.share)}** of the cases where "
-        f"{spoken(gap.low_name)}, and for **{percent(gap.high.share)}** where "
+        f"{among} model {low} where {spoken(gap.low_name)}, and {high} where "
         f"{spoken(gap.high_name)}."
     )
     extremes = "Those are the lowest and the highest." if gap.pairs > 1 else None
     is_clear = gap.p_value < LEVEL
-    chance = (
-        f"The gap of {points(gap.size)} percentage points "
-        f"{'is unlikely to' if is_clear else 'could'} be chance."
-    )
+    chance = f"The gap of {size} {'is unlikely to' if is_clear else 'could'} be chance."
     if clear := _other_clear_gap(result):
         chance += (
             f" That between the cases where {spoken(clear.low_name)} and where "
@@ -308,12 +289,14 @@ def _headline(result: Fairness, request: Request) -> str:
         )
     if request.significance:
         return sentences(chance, rates, extremes)
-    attribute = listing([spoken(name) for name in result.attribute])
-    found = "The decisions differ" if is_clear or clear else "I found no clear gap in the decisions"
+    attribute, answers = listing([spoken(name) for name in result.attribute]), _answers(result)
+    found = (
+        f"The {answers} differ" if is_clear or clear else f"I found no clear gap in the {answers}"
+    )
     return sentences(f"**{found} by {attribute}.**", rates, extremes, chance)
 
 
-def _other_clear_gap(result: Fairness) -> Gap | None:
+def _other_clear_gap(result: Treated) -> Gap | MeanGap | None:
     """Where the widest gap could be chance, one that is unlikely to be."""
     if result.gaps()[0].p_value < LEVEL:
         return None
@@ -324,12 +307,12 @@ def _statistics(result: Fairness) -> str:
     if not result.gaps():
         return ""
     gap = result.gaps()[0]
-    told = [f"In figures, the gap is {_points(gap)}, with {p_value(gap.p_value)}."]
+    told = [f"In figures, the gap is {_sized(result, gap)}, with {p_value(gap.p_value)}."]
     if clear := _other_clear_gap(result):
-        told.append(f"The other is {_points(clear)}.")
+        told.append(f"The other is {_sized(result, clear)}.")
     if gap.ratio is not None:
-        told.append(f"The demographic parity ratio is {_ratio(gap)}.")
-        if result.is_favourable and gap.ratio < _FOUR_FIFTHS and gap.p_value < LEVEL:
+        told.append(f"The demographic parity ratio is {told_ratio(gap)}.")
+        if result.is_favourable and gap.ratio < FOUR_FIFTHS and gap.p_value < LEVEL:
             told.append("US employment practice takes under 0.8 as evidence of adverse impact.")
     return sentences(*told)
 
@@ -339,57 +322,58 @@ def _odds(result: Fairness) -> str:
         return ""
     if result.equalised_odds_difference is None:
         return "Too few rows have each true label to compare the error rates."
-    rate = max(_ERROR_RATES, key=lambda name: result.gaps(name)[0].size)
+    rate = max(ERROR_RATES, key=lambda name: result.gaps(name)[0].size)
     gap = result.gaps(rate)[0]
     return (
-        f"The equalised odds difference is {_points(gap)}: the {_ERROR_RATES[rate]} is "
+        f"The equalised odds difference is {_sized(result, gap)}: the {ERROR_RATES[rate]} is "
         f"{percent(gap.low.share)} where {escape(gap.low_name)}, and {percent(gap.high.share)} "
         f"where {escape(gap.high_name)} ({p_value(gap.p_value)}). A positive is a row whose true "
         f"label is {class_name(result.truth_name)}."
     )
 
 
-def _direct(result: Fairness) -> str:
+def _direct(result: Treated) -> str:
     attribute = escape(listing(result.attribute))
     if result.is_unread:
-        return f"The model does not read {attribute}, but its decisions can differ along it."
+        return (
+            f"The model does not read {attribute}, but its {_answers(result)} can differ along it."
+        )
     if result.swapped is None:
         return ""
-    return (
-        f"Changing {attribute} alone, to the typical value of any other group, changes the "
-        f"decision for {result.swapped}."
-    )
+    other, does = "any other group", f"changes the decision for {result.swapped}"
+    if result.moved is not None:
+        other = "the other group" + (" that moves it most" if len(result.table) > 2 else "")
+        by = escape(values.amount(result, result.moved))
+        does = f"moves the prediction by {by}, on average over {result.swapped.rows:,} rows"
+    return f"Changing {attribute} alone, to the typical value of {other}, {does}."
 
 
-def _proxies(result: Fairness) -> str:
+def _answers(result: Treated) -> str:
+    return "predictions" if result.quantity else "decisions"
+
+
+def _proxies(result: Treated) -> str:
     proxy = result.proxy
     if proxy is None:
-        return "Proxies could not be sought." if len(result.lines) > 1 else ""
+        return "Proxies could not be sought." if len(result.table) > 1 else ""
     if not proxy.columns:
-        return "I found no other column that both reveals the group and moves its decisions."
+        return (
+            f"I found no other column that both reveals the group and moves its {_answers(result)}."
+        )
     lead = (
         "It relies on a **proxy**:"
         if result.has_proxy
         else "I found no clear proxy. The nearest is"
     )
-    return f"{lead} {escape(listing(proxy.columns))}. {escape(_proxy_evidence(proxy))}"
+    return f"{lead} {escape(listing(proxy.columns))}. {escape(proxy_evidence(result, proxy))}"
 
 
-def _proxy_evidence(proxy: Proxy) -> str:
-    return (
-        f"On held-out rows, that tells whether {proxy.group} with an AUC of {proxy.auc}, where "
-        f"0.5 is guessing. Shuffling it changes the decision for {proxy.relied}."
-    )
-
-
-def _points(gap: Gap) -> str:
+def _sized(result: Treated, gap: Gap | MeanGap) -> str:
+    if result.quantity:
+        low, high = map(values.bare(result), gap.interval)
+        return f"{escape(values.amount(result, gap.size))} (95% interval {low} to {high})"
     low, high = map(points, gap.interval)
     return f"{points(gap.size)} percentage points (95% interval {low} to {high})"
-
-
-def _ratio(gap: Gap) -> str:
-    low, high = gap.ratio_interval
-    return f"{gap.ratio:.2f} (95% interval {low:.2f} to {high:.2f})"
 
 
 def chart(result: Fairness) -> "charts.Figure | None":
@@ -398,10 +382,28 @@ def chart(result: Fairness) -> "charts.Figure | None":
     )
 
 
+def chart_values(result: ValueFairness) -> "charts.Figure | None":
+    quantity, means = values.quantity_of(result), result.means["predicted"]
+    bars = [(name, mean.value) for name, mean in means.items()]
+    spans = [mean.estimate for mean in means.values()]
+    return charts.compared(
+        "Mean prediction", capital(quantity.axis), bars, quantity.figure, estimates=spans
+    )
+
+
+_OF_CLASSES: Method[Any] = Method(
+    about="group",
+    takes=CLASS | {"filters", "versus", "by", "bands", "features", "significance"},
+    result=Fairness,
+    run=run,
+    word=word,
+    chart=chart,
+)
+_OF_VALUES = replace(_OF_CLASSES, result=ValueFairness, word=word_values, chart=chart_values)
+
 OPERATION = Operation(
     name="fairness",
     meaning="gaps in how groups are treated",
-    needs=["classes"],
     examples=[
         Example("Is the model fair?", needs=["protected"]),
         Example("Is the model biased by {by}?"),
@@ -411,15 +413,6 @@ OPERATION = Operation(
         Example("Is there a proxy for {column}?"),
         Example("Is the disparity by {by} significant?", significance=True),
     ],
-    methods=[
-        Method(
-            about="group",
-            takes=CLASS | {"filters", "versus", "by", "bands", "features", "significance"},
-            result=Fairness,
-            run=run,
-            word=word,
-            chart=chart,
-        )
-    ],
+    methods=[replace(_OF_CLASSES, for_values=_OF_VALUES)],
     prominence=20,
 )

@@ -125,8 +125,7 @@ class Score(Result):
         return shown(key, self.quantity)
 
     def heading(self, key: str) -> str:
-        name = capital(metric_name(key))
-        return values.heading(self, name) if key in IN_UNITS else name
+        return values.metric_heading(self, key)
 
     @property
     def scores(self) -> list[Scores]:

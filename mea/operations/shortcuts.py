@@ -1,9 +1,11 @@
 """Signs that the model is right for the wrong reasons."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from mea.explainers.groups import cues, leaks
 from mea.explainers.groups.association import FEWEST, RELIES
+from mea.explainers.groups.columns import SIDES
 from mea.explainers.groups.cues import Edited
 from mea.explainers.groups.leaks import Identifier, Teller
 from mea.metrics.intervals import paired_p_value, rates_p_value
@@ -15,6 +17,7 @@ from mea.rendering import charts
 from mea.rendering.groups import tabulate, tried
 from mea.rendering.rates import rates_chart
 from mea.rendering.uncertainty import p_value
+from mea.rendering.values import moves, real_move
 from mea.request import Choice, Filter, Request
 from mea.results import Line
 from mea.words import capital, count, escape, listing, sentences
@@ -24,11 +27,19 @@ _MOVES = 0.1  # the share of decisions that an edit must change
 # "bad" leads by 0.23 in IMDb's reviews, and no honest word there stands far above the rest.
 _MARKS_A_CLASS, _STANDS_OUT = 0.25, 1.5
 _SEARCHED_WORDS = 1000  # about how many a word that marks a class was picked from
+_OVERALL = Choice(
+    label="What does the model predict overall?", request=Request(operations=["predict"])
+)
+_LEAST_SURE = Choice(
+    label="Which decisions is it least sure of?",
+    request=Request(operations=["ranking"], order="lowest"),
+)
 
 
 class ColumnLine(Line):
     column: str
-    auc: float
+    auc: float | None = None
+    r2: float | None = None
     changed: float
 
 
@@ -52,21 +63,29 @@ class ColumnShortcuts(Flagging):
     """How many were tried."""
 
     @property
+    def figure(self) -> str:
+        return "R²" if self.quantity else "AUC"
+
+    @property
+    def truth_is(self) -> str:
+        return "value" if self.quantity else "label"
+
+    @property
     def leaks(self) -> list[Teller]:
         level = FLAG_LEVEL / self.columns
         suspects = (each for each in self.tellers if each.is_too_good)
-        return [each for each in suspects if each.auc.interval(level)[0] > _AT_LEAST_AUC]
+        return [each for each in suspects if each.at_least(level) > _AT_LEAST_AUC]
 
     def flags(self) -> list[Flag]:
         flags = [
             Flag(
                 kind="leak",
                 features=[each.column],
-                text=f"{each.column} alone all but gives the true label away. Check that it is "
-                "known at the time of the decision.",
+                text=f"{each.column} alone all but gives the true {self.truth_is} away. Check that "
+                f"it is known at the time of the {_answer(self)}.",
                 severity="high" if each.relied.share >= RELIES else "low",
-                evidence=f"Its AUC on held-out rows is {each.auc}. Shuffling it changes the "
-                f"decision for {each.relied}.",
+                evidence=f"Its {self.figure} on held-out rows is {each}. Shuffling it "
+                f"{moves(self)} for {each.relied}.",
                 question=_importance(each.column),
             )
             for each in self.leaks
@@ -77,7 +96,7 @@ class ColumnShortcuts(Flagging):
                 features=[each.column],
                 text=f"{each.column} looks like an id, yet the model relies on it.",
                 severity="medium",
-                evidence=f"Shuffling it changes the decision for {each.relied}.",
+                evidence=f"Shuffling it {moves(self)} for {each.relied}.",
                 question=_importance(each.column),
             )
             for each in self.identifiers
@@ -86,6 +105,8 @@ class ColumnShortcuts(Flagging):
 
     def unchecked(self) -> dict[FlagKind, str]:
         needs = f"Finding a leak takes true labels, with {FEWEST} rows in each of two classes."
+        if self.quantity:
+            needs = f"Finding a leak takes {leaks.FEWEST_VALUES} rows with true values that differ."
         return {} if self.tellers else {"leak": needs}
 
 
@@ -105,13 +126,10 @@ class InputShortcuts(Flagging):
         return flags + [
             Flag(
                 kind="instability",
-                text=f"Decisions change with {each.name}.",
+                text=f"{capital(_answer(self))}s change with {each.name}.",
                 severity="medium",
-                evidence=f"It changes the decision for {each.changed}.",
-                question=Choice(
-                    label="Which decisions is it least sure of?",
-                    request=Request(operations=["ranking"], order="lowest"),
-                ),
+                evidence=f"It {moves(self)} for {each.changed}.",
+                question=_OVERALL if self.quantity else _LEAST_SURE,
             )
             for each in _moving(self.harmless)
         ]
@@ -121,24 +139,26 @@ class InputShortcuts(Flagging):
         leads = sorted((each.marker.lead for each in self.cues if each.marker), reverse=True)
         usual = leads[2] if len(leads) > 2 and not self.is_named else 0
         for each in (each for each in self.cues if each.changed.share >= _MOVES):
-            deleting = f"Deleting it changes the decision for {each.changed}."
+            deleting = f"Deleting it {moves(self)} for {each.changed}."
             fixed, broken, marker = each.fixed or 0, each.broken or 0, each.marker
             p = paired_p_value(fixed, broken) * len(self.cues)
             if fixed > broken and p < FLAG_LEVEL:
-                text = f"The word “{each.name}” drives decisions, and misleads the model."
-                more = f"That puts {fixed:,} right and {broken:,} wrong ({p_value(p)})."
+                text = f"The word “{each.name}” drives {_answer(self)}s, and misleads the model."
+                right, wrong = _ways(self)
+                more = f"That puts {fixed:,} {right} and {broken:,} {wrong} ({p_value(p)})."
             elif marker and marker.lead >= max(_MARKS_A_CLASS, _STANDS_OUT * usual):
                 sides = marker.within, marker.elsewhere
                 p = rates_p_value([s.events for s in sides], [s.rows for s in sides])
                 if p * _SEARCHED_WORDS >= FLAG_LEVEL:
                     continue
+                marked, those = f"the class “{marker.outcome}”", "that class"
+                if self.quantity:
+                    marked, those = f"a {marker.outcome} {self.quantity.label}", "such texts"
                 text = (
-                    f"The word “{each.name}” marks out the class “{marker.outcome}”, and the model "
-                    "relies on it. Check that it should."
+                    f"The word “{each.name}” marks out {marked}, and the model relies on it. Check "
+                    "that it should."
                 )
-                more = (
-                    f"It is in {marker.within} of that class, and {marker.elsewhere} of the rest."
-                )
+                more = f"It is in {marker.within} of {those}, and {marker.elsewhere} of the rest."
             else:
                 continue
             has = [Filter(on="feature", feature=self.column, op="has", value=each.name)]
@@ -161,12 +181,24 @@ class InputShortcuts(Flagging):
                 features=[each.name],
                 text=f"The model relies on {each.name} of the pictures. Look for a mark there.",
                 severity="high",
-                evidence=f"Covering it changes the decision for {each.changed}.",
-                question=Choice(
-                    label="What does the model predict overall?",
-                    request=Request(operations=["predict"]),
-                ),
+                evidence=f"Covering it {moves(self)} for {each.changed}.",
+                question=_OVERALL,
             )
+
+
+def _answer(result: Flagging) -> str:
+    return "prediction" if result.quantity else "decision"
+
+
+def _ways(result: Flagging) -> tuple[str, str]:
+    return ("closer", "further off") if result.quantity else ("right", "wrong")
+
+
+def _changing(result: Flagging) -> str:
+    """A heading."""
+    if result.quantity:
+        return f"Predictions that move by over {real_move(result)}"
+    return "Decisions that change"
 
 
 def _moving(edits: Sequence[Edited]) -> list[Edited]:
@@ -184,12 +216,13 @@ def run_table(job: Job) -> ColumnShortcuts:
     most = job.listed(len(named) or 5)
     tellers = leaks.tellers(table, rows, parts, most) if table.has_truth else []
     identifiers = leaks.identifiers(table, rows, parts)
+    key: Any = "r2" if table.is_regression else "auc"
     return job.result(
         ColumnShortcuts,
         [rows],
         ran=True,
         lines=[
-            ColumnLine(column=t.column, auc=t.auc.value, changed=t.relied.share) for t in tellers
+            ColumnLine(column=t.column, changed=t.relied.share, **{key: t.value}) for t in tellers
         ],
         tellers=tellers,
         identifiers=identifiers,
@@ -200,7 +233,11 @@ def run_table(job: Job) -> ColumnShortcuts:
 def run_inputs(job: Job) -> InputShortcuts:
     rows, named = job.group(), job.request.words
     if job.dataset.input_kind == "text":
-        found = cues.driving_words(rows, named, job.named_class())
+        if not job.dataset.is_regression:
+            watched = job.named_class()
+        else:
+            watched = SIDES.index(side) if (side := job.named_side()) else None
+        found = cues.driving_words(rows, named, watched)
         edits = [] if named else cues.text_edits(rows)
     else:
         found, edits = cues.corners(rows), cues.picture_edits(rows)
@@ -233,8 +270,8 @@ def word_table(result: ColumnShortcuts, request: Request) -> list[str]:
     tellers = {each.column: each for each in result.tellers}
     columns = {
         "Column": lambda line: line.column,
-        "AUC alone": lambda line: str(tellers[line.column].auc),
-        "Decisions that change if shuffled": lambda line: tellers[line.column].relied.cell(),
+        f"{result.figure} alone": lambda line: str(tellers[line.column]),
+        f"{_changing(result)} if shuffled": lambda line: tellers[line.column].relied.cell(),
     }
     which = escape(listing(request.features)) or f"the {count(result.columns, 'column')} it reads"
     if suspects := [each.column for each in result.tellers if each.is_too_good]:
@@ -247,10 +284,11 @@ def word_table(result: ColumnShortcuts, request: Request) -> list[str]:
     ids = None if result.identifiers else "No column that I tried looks like an id."
     if unused:
         ids = f"The model barely uses what looks like an id: {escape(listing(unused))}."
+    tells, guessing = ("true value's rank", 0) if result.quantity else ("true label", 0.5)
     method = (
-        "The AUC says how well a column alone tells the true label on held-out rows, from 0.5 for "
-        "guessing to 1, with its 95% interval. A weak leak, or one that is spread over several "
-        "columns, looks like any other useful column."
+        f"The {result.figure} says how well a column alone tells the {tells} on held-out rows, "
+        f"from {guessing} for guessing to 1, with its 95% interval. A weak leak, or one that is "
+        "spread over several columns, looks like any other useful column."
     )
     raised = _raised(result)
     return [
@@ -262,11 +300,12 @@ def word_table(result: ColumnShortcuts, request: Request) -> list[str]:
 
 def word_inputs(result: InputShortcuts, request: Request) -> list[str]:
     def table(heading: str, lines: Sequence[EditLine]) -> str:
+        right, wrong = _ways(result)
         columns = {
             heading: lambda line: line.edit,
-            "Decisions that change (95% interval)": lambda line: line.rate.cell(),
-            "Put right": lambda line: line.put_right,
-            "Put wrong": lambda line: line.put_wrong,
+            f"{_changing(result)} (95% interval)": lambda line: line.rate.cell(),
+            f"Put {right}": lambda line: line.put_right,
+            f"Put {wrong}": lambda line: line.put_wrong,
         }
         return tabulate(lines, columns)
 
@@ -275,7 +314,7 @@ def word_inputs(result: InputShortcuts, request: Request) -> list[str]:
     if result.cues:
         first = result.cues[0]
         edit = f"deleting “{escape(first.name)}”" if is_text else f"covering {first.name}"
-        lead += f" {capital(edit)} changes the decision for {first.changed}."
+        lead += f" {capital(edit)} {escape(moves(result))} for {first.changed}."
     limit = "a word is a fair reason" if is_text else "a cue elsewhere in a picture is fair"
     return [
         *(_raised(result) or [lead]),
@@ -289,17 +328,16 @@ def word_inputs(result: InputShortcuts, request: Request) -> list[str]:
 
 
 def chart_table(result: ColumnShortcuts) -> "charts.Figure | None":
-    bars = [(line.column, line.auc) for line in result.lines]
-    return charts.compared(
-        "How well each column alone tells the label", "AUC", bars, "{:.2f}".format
-    )
+    bars = [(each.column, each.value) for each in result.tellers]
+    title = f"How well each column alone tells the {result.truth_is}"
+    return charts.compared(title, result.figure, bars, "{:.2f}".format)
 
 
 def chart_inputs(result: InputShortcuts) -> "charts.Figure | None":
     cue = "without “{}”" if result.input_kind == "text" else "covering {}"
     bars = [(cue.format(each.name), each.changed) for each in result.cues]
     bars += [(each.name, each.changed) for each in result.harmless]
-    return rates_chart("Decisions that change", bars)
+    return rates_chart(_changing(result), bars)
 
 
 _TAKES = frozenset({"filters", "top", "significance"})
@@ -307,7 +345,6 @@ _TAKES = frozenset({"filters", "top", "significance"})
 OPERATION = Operation(
     name="shortcuts",
     meaning="leaks and shortcuts",
-    needs=["classes"],
     examples=[
         Example("Is the model relying on a shortcut?"),
         Example("Does any column leak the label?", only="table"),

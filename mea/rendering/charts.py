@@ -109,9 +109,10 @@ def whiskers(estimates: Sequence[Estimate | None], factor: float = 1) -> dict[st
     }
 
 
-def diagonal(figure: Figure, name: str, top: float = 1) -> Figure:
+def diagonal(figure: Figure, name: str, top: float = 1, bottom: float = 0) -> Figure:
     line = {"color": NEUTRAL, "dash": "dot"}
-    return figure.add_scatter(x=[0, top], y=[0, top], name=name, mode="lines", line=line)
+    ends = [bottom, top]
+    return figure.add_scatter(x=ends, y=ends, name=name, mode="lines", line=line)
 
 
 def effects(finding: Finding, title: str, values: Sequence[tuple[str, float]]) -> "Figure | None":

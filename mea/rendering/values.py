@@ -6,10 +6,10 @@ from functools import partial
 from mea.explainers.groups.columns import MOVE
 from mea.quantity import Quantity
 from mea.rendering import charts, figures
-from mea.rendering.uncertainty import Show, precise, size
+from mea.rendering.uncertainty import IN_UNITS, Show, metric_name, precise, size
 from mea.request import HIGH, LOW
 from mea.results import Finding
-from mea.words import escape
+from mea.words import capital, escape
 
 RESIDUAL_IS = (
     "A residual is the true value less the prediction, so it is positive where the model predicts "
@@ -36,6 +36,11 @@ def heading(finding: Finding, name: str) -> str:
     """For a column or an axis of errors."""
     units = quantity_of(finding).difference_units
     return f"{name} ({units})" if units else name
+
+
+def metric_heading(finding: Finding, metric: str) -> str:
+    name = capital(metric_name(metric))
+    return heading(finding, name) if metric in IN_UNITS else name
 
 
 def too(residual: float) -> str:

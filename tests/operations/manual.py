@@ -20,6 +20,7 @@ WORDS = {
 NEEDS = {
     **{"labels": "`target`", "concepts": "`concepts`", "outputs": "probabilities or scores"},
     **{"probabilities": "probabilities", "cut_off": "scores for two classes"},
+    **{"estimates": "probabilities or values"},
     **{"reference": "`reference`", "challenger": "`challenger`"},
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from mea.explainers.groups.columns import is_date
+from mea.explainers.groups.columns import differs, is_date
 from mea.explainers.groups.selection import Rows
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.dataset import Table
@@ -54,10 +54,12 @@ def aucs(events: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return (rankdata(scores, axis=0)[events].mean(0) - (some + 1) / 2) / (len(events) - some)
 
 
-def binned(table: Table, positions: np.ndarray, groups: Sequence[Group]) -> np.ndarray:
+def binned(
+    table: Table, positions: np.ndarray, groups: Sequence[Group], fewest: int = 2
+) -> np.ndarray:
     """The first of these rows by `groups`: codes of categories, or of a number's quantiles."""
     rows = table.inputs(positions[: min(_MOST_ROWS, _MOST_CELLS // len(groups))])
-    bins, codes = int(np.clip(len(rows) // _ROWS_A_BIN, 2, _MOST_BINS)), []
+    bins, codes = int(np.clip(len(rows) // _ROWS_A_BIN, fewest, _MOST_BINS)), []
     for group in groups:
         column = rows[group.columns[0]]
         is_ordered = (is_quantity(column) or is_date(column)) and not table.is_coded(group.name)
@@ -81,6 +83,17 @@ def held_out_odds(codes: np.ndarray, events: np.ndarray) -> np.ndarray:
     return odds
 
 
+def held_out_means(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each cell, the mean value among the other folds' rows with the same code, if any."""
+    folds, means = np.arange(len(values)) % _FOLDS, np.zeros(codes.shape)
+    for at, column in enumerate(codes.T):
+        totals = np.zeros((_FOLDS, column.max() + 1, 2))
+        np.add.at(totals, (folds, column), np.c_[values, np.ones(len(values))])
+        sums, counts = (totals.sum(0) - totals)[folds, column].T
+        means[:, at] = np.where(counts, sums / np.maximum(counts, 1), values.mean())
+    return means
+
+
 def reliance(rows: Rows, groups: Sequence[Group], calls: int) -> Rate:
     """The decisions that change when these columns take another row's values.
 
@@ -91,5 +104,4 @@ def reliance(rows: Rows, groups: Sequence[Group], calls: int) -> Rate:
     shuffled: pd.DataFrame = rows.inputs.head(size).copy()
     for name in (column for group in groups for column in group.columns):
         shuffled[name] = shuffled[name].array[np.roll(np.arange(len(shuffled)), 1)]
-    after = table.classifier.rule.decide(table.run(shuffled, rows.budget))
-    return Rate.of(after != rows.decisions[:size])
+    return Rate.of(differs(table, rows.outputs[:size], table.run(shuffled, rows.budget)))

@@ -153,6 +153,13 @@ def differs(dataset: Dataset, before: Floats, after: Floats) -> np.ndarray:
     return dataset.classifier.rule.decide(after) != dataset.classifier.rule.decide(before)
 
 
+def coarse(dataset: Dataset, outputs: Floats) -> Positions:
+    """The decisions or, for a regressor, on which of `SIDES` of the typical one each value lies."""
+    if dataset.is_regression:
+        return (outputs[..., 0] < dataset.quantity.typical).astype(np.intp)
+    return dataset.classifier.rule.decide(outputs)
+
+
 def has_order(dataset: Dataset, name: str) -> bool:
     """Whether a mean of the column means anything. Codes and yes-or-no columns have none."""
     if kind := computed(dataset, name):

@@ -11,6 +11,7 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageStat
 from pydantic import BaseModel
 
 from mea.errors import MeaError
+from mea.explainers.groups.columns import SIDES, coarse, differs
 from mea.explainers.groups.selection import Rows, whole_words
 from mea.inputs.text.spans import bare, find_words
 from mea.metrics.rate import Rate
@@ -41,7 +42,7 @@ class Edited(BaseModel):
     name: str
     changed: Rate
     fixed: int | None = None
-    """Mistakes that it puts right."""
+    """Mistakes that it puts right. For a regressor, the changes that bring it closer."""
     broken: int | None = None
     marker: Marker | None = None
 
@@ -49,7 +50,8 @@ class Edited(BaseModel):
 def driving_words(rows: Rows, named: Sequence[str], watched: int | None) -> list[Edited]:
     """Those `named`, or else those that go most with a decision, each deleted where it stands."""
     texts = ["\n".join(fields) for fields in rows.inputs[:_MOST_TEXTS]]
-    words, found = named or _leaning(texts, rows.decisions[:_MOST_TEXTS], watched), []
+    decisions = coarse(rows.dataset, rows.outputs[:_MOST_TEXTS])
+    words, found = named or _leaning(texts, decisions, watched), []
     for word in words:
         pattern = _pattern(word)
         has = np.array([bool(pattern.search(text)) for text in texts])
@@ -57,7 +59,7 @@ def driving_words(rows: Rows, named: Sequence[str], watched: int | None) -> list
             raise MeaError(f"None of the {count(len(texts), 'text')} tried has {word!r} in it.")
         if has.any():
             holding = np.flatnonzero(has)[: _room(rows, len(words))]
-            after = _decide(rows, holding, partial(_in_texts, partial(pattern.sub, "")))
+            after = _run(rows, holding, partial(_in_texts, partial(pattern.sub, "")))
             found.append(_edited(word, rows, holding, after, marker=_marker(rows, has)))
     return sorted(found, key=lambda each: -each.changed.interval()[0])
 
@@ -70,12 +72,12 @@ def text_edits(rows: Rows) -> list[Edited]:
         "lower case": str.lower,
     }
     found = [
-        _edited(name, rows, at, _decide(rows, at, partial(_in_texts, edit)))
+        _edited(name, rows, at, _run(rows, at, partial(_in_texts, edit)))
         for name, edit in edits.items()
     ]
-    spoken = np.array([_decide(rows, at, partial(_spoken_by, name)) for name in _NAMES])
-    differs = Rate.of((spoken != spoken[0]).any(0))
-    return [*found, Edited(name=f"the speaker’s name ({', '.join(_NAMES)})", changed=differs)]
+    spoken = np.array([_run(rows, at, partial(_spoken_by, name)) for name in _NAMES])
+    changed = Rate.of(differs(rows.dataset, spoken[0], spoken).any(0))
+    return [*found, Edited(name=f"the speaker’s name ({', '.join(_NAMES)})", changed=changed)]
 
 
 def picture_edits(rows: Rows) -> list[Edited]:
@@ -97,7 +99,7 @@ def corners(rows: Rows) -> list[Edited]:
 
 def _on_pictures(rows: Rows, edits: dict[str, Any]) -> list[Edited]:
     at = np.arange(_room(rows, len(edits)))
-    return [_edited(name, rows, at, _decide(rows, at, edit)) for name, edit in edits.items()]
+    return [_edited(name, rows, at, _run(rows, at, edit)) for name, edit in edits.items()]
 
 
 def _room(rows: Rows, edits: int) -> int:
@@ -105,7 +107,7 @@ def _room(rows: Rows, edits: int) -> int:
     return max(1, min(_MOST_EDITED, len(rows.sample), rows.dataset.most_rows // edits))
 
 
-def _decide(rows: Rows, at: np.ndarray, edit: Callable[[Any], Any]) -> np.ndarray:
+def _run(rows: Rows, at: np.ndarray, edit: Callable[[Any], Any]) -> np.ndarray:
     dataset = rows.dataset
 
     def batches() -> Iterator[np.ndarray]:  # Hundreds of full-sized pictures would not fit.
@@ -113,18 +115,25 @@ def _decide(rows: Rows, at: np.ndarray, edit: Callable[[Any], Any]) -> np.ndarra
             inputs = dataset.inputs(rows.sample[at[start : start + size]])
             yield dataset.run([*map(edit, inputs)], rows.budget)
 
-    return dataset.classifier.rule.decide(np.concatenate([*batches()]))
+    return np.concatenate([*batches()])
 
 
 def _edited(
     name: str, rows: Rows, at: np.ndarray, after: np.ndarray, marker: Marker | None = None
 ) -> Edited:
     dataset, positions = rows.dataset, rows.sample[at]
-    before = dataset.classifier.rule.decide(dataset.outputs(positions, rows.budget))
-    edited = Edited(name=name, changed=Rate.of(after != before), marker=marker)
+    before = dataset.outputs(positions, rows.budget)
+    changed = differs(dataset, before, after)
+    edited = Edited(name=name, changed=Rate.of(changed), marker=marker)
+
+    def error(outputs: np.ndarray) -> np.ndarray:
+        if dataset.is_regression:
+            return np.abs(dataset.true_values[positions] - outputs[:, 0])[changed]
+        return (dataset.classifier.rule.decide(outputs) != dataset.truth[positions])[changed]
+
     if dataset.has_truth:
-        was, now = before == dataset.truth[positions], after == dataset.truth[positions]
-        edited.fixed, edited.broken = int((now & ~was).sum()), int((was & ~now).sum())
+        was, now = error(before), error(after)
+        edited.fixed, edited.broken = int((now < was).sum()), int((now > was).sum())
     return edited
 
 
@@ -159,11 +168,15 @@ def _pattern(word: str) -> re.Pattern[str]:
 def _marker(rows: Rows, has: np.ndarray) -> Marker | None:
     if not rows.dataset.has_truth:
         return None
-    truth = rows.truth[: len(has)]
+    if rows.dataset.is_regression:
+        values, names = rows.true_values[: len(has)], list(SIDES)
+        truth = np.where(np.isnan(values), -1, coarse(rows.dataset, values[:, None]))
+    else:
+        truth, names = rows.truth[: len(has)], rows.dataset.outcome_names
     classes = np.unique(truth[truth >= 0])
     markers = [
         Marker(
-            outcome=rows.dataset.outcome_names[at],
+            outcome=names[at],
             within=Rate.of(has[truth == at]),
             elsewhere=Rate.of(has[(truth != at) & (truth >= 0)]),
         )

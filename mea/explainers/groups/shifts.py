@@ -35,7 +35,7 @@ def of_the_model(dataset: Dataset) -> list[str]:
     """The computed columns that stand for its output."""
     if dataset.classifier.rule.unit == "label":
         return [DECISION]
-    return [SCORE] if len(dataset.classifier.names) == 2 else [DECISION, CONFIDENCE]
+    return [SCORE] if len(dataset.classifier.names) <= 2 else [DECISION, CONFIDENCE]
 
 
 def comparable(dataset: Dataset) -> list[str]:
