@@ -123,6 +123,19 @@ def reviewer(model=sentiment, data=REVIEWS, **options):
     )
 
 
+def stars(texts):
+    """A regressor of texts, to which each word adds half of its weight."""
+    return np.array([3 + sum(w * t.count(k) for k, w in WORD_WEIGHTS.items()) / 2 for t in texts])
+
+
+def rater():
+    random = np.random.default_rng(0)
+    words = "the a film plot cast was and story today score awful dull fine great it see"
+    texts = [" ".join(random.choice(words.split(), 7)) for _ in range(200)]
+    data = pd.DataFrame({"text": texts, "rating": stars(texts) + random.normal(0, 0.3, 200)})
+    return reviewer(stars, data, target="rating", output="value")
+
+
 def photo(left=None, top=8, size=(64, 48)):
     """Dark noise with, if `left` is given, a red square of side 12."""
     pixels = np.random.default_rng(left or 0).integers(0, 60, (size[1], size[0], 3), dtype="u1")

@@ -106,7 +106,8 @@ class Drift(Flagging):
         if first.metric not in _OVERFIT or fall < _OVERFIT[first.metric] or not is_clear:
             return []
         # R² also falls where the true values merely vary less.
-        if any(x.metric == "rmse" and x.after.value <= x.before.value for x in self.performance):
+        rises = (line.gap.difference for line in self.performance if line.metric == "rmse")
+        if any(rise and rise.low <= 0 for rise in rises):
             return []
         has_drifted = any(line.role == "input" for line in self.shifted(FLAG_LEVEL))
         doubt = ", though the shift in the data may be why" if has_drifted else ""
