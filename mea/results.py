@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
-from mea.quantity import Quantity
+from mea.quantity import Quantity, Span
 from mea.request import Choice, Filter, Metric, Request, RowId
 from mea.story import Story
 
@@ -79,6 +79,13 @@ class Outcome(BaseModel):
     value: float | None = None
 
 
+class Nearest(Outcome):
+    """A change that falls short of its goal."""
+
+    option: dict[str, Any]
+    """As in `Finding.options`."""
+
+
 class Check(BaseModel):
     """What the classifier did when a claim's parts were masked.
 
@@ -121,7 +128,8 @@ class Claim(BaseModel):
 class Principal(Claim):
     """The fewest columns that account for a table's decision, strongest first.
 
-    They are confirmed if the values of most rows that got another decision change this one.
+    They are confirmed if the values of most rows that got another decision change this one or, for
+    a regressor, if other rows' values close most of the gap.
     """
 
     compared_with: str | None = None
@@ -129,7 +137,9 @@ class Principal(Claim):
     rows: int
     """How many of them the check tried."""
     changed: float
-    """The share of those whose values change the decision."""
+    """The share of those whose values change the decision; for a regressor, of the gap closed."""
+    side: str | None = None
+    """For a regressor, whether the prediction is "high" or "low"."""
     favourable: bool | None = None
     """Whether the decision is the one that a person wants, if that is known."""
     further: list[Part] = []
@@ -153,6 +163,12 @@ class Finding(BaseModel):
     """What a regressor predicts: its name, its units and the typical prediction."""
     reference: float | None = None
     """The prediction that `value` is compared with: by default the typical one."""
+    reference_name: str | None = None
+    """What that is, if not the typical prediction: "the true value"."""
+    goal: Span | None = None
+    """The values that a regressor's `flip` is to reach, or that `sufficient` is to keep."""
+    nearest: Nearest | None = None
+    """For a goal that no option reaches, the change that came nearest."""
     threshold: tuple[str, float] | None = None
     """With a custom cut-off: the class that is decided from this output up."""
     unit: Unit | None = None

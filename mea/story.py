@@ -21,6 +21,7 @@ FaultKind = Literal[
     "invented",
     "class",
     "probability",
+    "prediction",
     "summary",
     "wording",
 ]
@@ -32,7 +33,7 @@ class FeatureClaim(BaseModel):
     rank: int | None = None
     """From 0."""
     sign: int | None = None
-    """1 towards the positive class, -1 away from it."""
+    """1 towards the positive class, -1 away from it. For a regressor, 1 is up."""
     value: Value = None
 
     def __getitem__(self, field: str) -> Value:

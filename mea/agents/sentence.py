@@ -33,7 +33,7 @@ def write_sentence(inquiry: Inquiry, finding: Finding) -> str | None:
     claim = finding.principal
     if not claim or finding.kind != "most_responsible" or claim.check.verdict != "confirmed":
         return None
-    if finding.edits or any(part.assumed for part in claim.parts):
+    if finding.edits or finding.quantity or any(part.assumed for part in claim.parts):
         return None
     lines = [_reason(part, claim) for part in claim.parts]
     with inquiry.case.budget.progress.step("Wording") as step:

@@ -8,7 +8,9 @@ from mea.errors import MeaError
 from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.text.spans import bare
 from mea.models.budget import Budget
+from mea.request import HIGH, LOW
 
+_CLEARLY_OTHER = 0.5  # in standard deviations of the predictions
 _SHARING = 3  # wrong rows that are studied together
 
 
@@ -61,17 +63,30 @@ def _sharing_a_word(
 
 
 def counterpart(
-    dataset: Dataset, budget: Budget, position: int, by_truth: bool, among: Positions | None = None
+    dataset: Dataset,
+    budget: Budget,
+    position: int,
+    by_truth: bool,
+    among: Positions | None = None,
+    side: str | None = None,
 ) -> int:
     """The most similar row that got another decision: by default, among a sample of all.
 
     `by_truth` asks for one of the same true class, on which the model is right if here it is wrong,
-    and wrong if here it is right.
+    and wrong if here it is right. A regressor's prediction is clearly another, on that `side`.
     """
     positions = dataset.survey(budget)[0] if among is None else among
     outputs = dataset.outputs(positions, budget)
-    decisions, own = dataset.classifier.rule.decide(outputs), _decision(dataset, position, budget)
-    fits = decisions != own
+    if dataset.is_regression:
+        above = (outputs - dataset.outputs(np.array([position]), budget))[:, 0]
+        apart = {HIGH: above, LOW: -above, None: np.abs(above)}[side]
+        fits = apart >= _CLEARLY_OTHER * dataset.quantity.spread
+    else:
+        decisions, own = (
+            dataset.classifier.rule.decide(outputs),
+            _decision(dataset, position, budget),
+        )
+        fits = decisions != own
     if by_truth:
         truth = dataset.truth[position]
         fits &= (dataset.truth[positions] == truth) & ((decisions == truth) | (own == truth))

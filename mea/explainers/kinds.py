@@ -82,7 +82,7 @@ class MostResponsible(Kind):
         return float(case.target.bounded(case.before))
 
     def score(self, case: Case, run: Floats) -> Floats:
-        return faithfulness.drop(self.change(case, run))
+        return faithfulness.drop(case.target.share(self.change(case, run)))
 
 
 class Distinctive(MostResponsible):

@@ -1,13 +1,15 @@
 """The principal reasons for a table's decision: the fewest columns that account for it.
 
 Columns account for a decision if it changes when they take the values of most rows that got
-another one. No agent or tool has a say, so every answer about a row gives the same reasons. Many
-models cost more by the batch than by the row, so each step is one batch.
+another one, and for a regressor's prediction if other rows' values close most of its gap. No agent
+or tool has a say, so every answer about a row gives the same reasons. Many models cost more by the
+batch than by the row, so each step is one batch.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,7 @@ from mea.inputs.tabular.case import MOST_DONORS, Row
 from mea.metrics import faithfulness
 from mea.models.budget import Budget, BudgetSpent
 from mea.models.decision import Floats
+from mea.models.value_target import ValueTarget, of_values
 from mea.results import Check, MaskName, Part, Principal, Verdict
 
 MOST_REASONS = 4
@@ -28,25 +31,26 @@ _SHARE = 0.25  # of the model calls that a finding may make
 _FEWEST_CALLS = 250
 _FEWEST_TO_SPLIT = 20  # of fewer, the check takes them all, and has no sampling error
 _SPARE = 2  # candidates beyond the size of a set
-_ENOUGH = 0.56  # a margin over a half, so that fresh rows agree
-_CLEARLY_ALONE, _WORTH_A_CHECK = 0.7, 0.5  # shares of the few rows in the first two steps
 _SWAPS, _SWAP_CANDIDATES, _SWAP_FINALISTS = 3, 16, 6
 _NEGLIGIBLE = 0.02  # of the effect of all the reasons together
 
 
 def principal(row: Row, top: int | None = None, rival: int | None = None) -> Principal | None:
-    """None if no row got another decision, or if the limits allow too few model calls.
+    """None if there is no other decision or no gap, or if the limits allow too few model calls.
 
     With a `rival`, the reasons are those why the row did not get that class. `top` keeps only the
     strongest so many, or adds lesser ones in `further`.
     """
     if _SHARE * row.affordable < max(_FEWEST_CALLS, 4 * len(row.parts)):
         return None
-    if len(row.before) == 2 or rival == row.target.of_classes().decided:
-        rival = None
     # A budget of its own, so that work done earlier on the row cannot alter the reasons.
     budget = Budget(row.budget.limits, row.budget.progress)
     try:
+        if isinstance(row.target, ValueTarget):
+            has_gap = row.target.has_gap
+            return _ValueSearch(row, row.background, None, budget).run(top) if has_gap else None
+        if len(row.before) == 2 or rival == row.target.of_classes().decided:
+            rival = None
         background = _other_rows(row, rival, budget)
         return _Search(row, background, rival, budget).run(top) if background else None
     except BudgetSpent:
@@ -69,10 +73,13 @@ def _other_rows(row: Row, rival: int | None, budget: Budget) -> Background | Non
 
 
 class _Search:
+    enough = 0.56  # a margin over a half, so that fresh rows agree
+    clearly_alone, worth_a_check = 0.7, 0.5  # shares of the few rows in the first two steps
+
     def __init__(self, row: Row, background: Background, rival: int | None, budget: Budget) -> None:
         self.case = row.compared_with(background)
         self.case.budget, self.rival = budget, rival
-        self.target = row.target.of_classes() if rival is None else row.target.against(rival)
+        self.target = row.target if rival is None else row.target.against(rival)
         draws = range(1, len(background.donors) + 1)
         calls = _SHARE * row.affordable
         if len(draws) >= _FEWEST_TO_SPLIT:
@@ -94,7 +101,7 @@ class _Search:
             parts, found = self._checked(candidate)
             share = self._changes(self._outputs([parts], self.for_finalists)).mean()
             tried.append((parts, found))
-            if min(share, (share + found.changed) / 2) >= _ENOUGH and found.changed > 0.5:
+            if min(share, (share + found.changed) / 2) >= self.enough and found.changed > 0.5:
                 break
         else:  # None is enough by a margin. A later one is larger, or better.
             confirmed = [each for each in tried if each[1].changed > 0.5]
@@ -109,7 +116,7 @@ class _Search:
         """Sets by draws by classes."""
         return self.case.run(self.case.masks(sets), [Baseline("second", draws)])[0]
 
-    def _changes(self, outputs: Floats) -> NDArray[np.bool_]:
+    def _changes(self, outputs: Floats) -> NDArray[Any]:
         target = self.target
         return target.is_changed(outputs) if self.rival is None else target.is_overtaken(outputs)
 
@@ -131,14 +138,17 @@ class _Search:
 
     def _candidates(self, ranking: Parts) -> Iterator[Parts]:
         """Sets that may be enough, smallest first. The last is the best that was found."""
-        if self._changes(self._outputs([ranking[:1]], self.for_ranking)).mean() >= _CLEARLY_ALONE:
+        if (
+            self._changes(self._outputs([ranking[:1]], self.for_ranking)).mean()
+            >= self.clearly_alone
+        ):
             yield ranking[:1]
         sizes = range(1, min(MOST_REASONS, len(ranking)) + 1)
         sets = [each for size in sizes for each in combinations(ranking[: size + _SPARE], size)]
         ranked = self._ranked(sets, self.for_sets)
         for size in sizes:
             best = next(each for each in ranked if len(each) == size)
-            if self._changes(self._outputs([best], self.for_sets)).mean() >= _WORTH_A_CHECK:
+            if self._changes(self._outputs([best], self.for_sets)).mean() >= self.worth_a_check:
                 yield best
         yield self._swapped(best, ranking) if self.can_swap else best
 
@@ -195,15 +205,13 @@ class _Search:
         return reason.model_copy(update={"effect": float(effect)})
 
     def _claim(self, reasons: list[Part], on_rows: Floats, on_typical: Floats) -> Principal:
-        target, names = self.target, self.case.classifier.names
+        target = self.target
         changed, mean = float(self._changes(on_rows).mean()), on_rows.mean(0)
         verdict: Verdict = "weak" if target.is_real(self._closed(mean)) else "not found"
         flips: dict[MaskName, bool] = {
-            "paper": bool(self._changes(on_typical)),
+            "paper": bool(self._changes(on_typical) > 0.5),
             "second": changed > 0.5,
         }
-        decided, wanted = target.of_classes().decided, self.case.table.favourable
-        other = 1 - decided if len(names) == 2 else self.rival
         return Principal(
             parts=reasons,
             check=Check(
@@ -213,15 +221,38 @@ class _Search:
                 effect=float(target.effect(mean)),
                 rests_on=["second"],
                 flips=[mask for mask, flipped in flips.items() if flipped],
-                score=float(faithfulness.drop(target.fall(mean))),
-                paper_score=float(faithfulness.drop(target.fall(on_typical))),
+                score=float(faithfulness.drop(target.share(target.fall(mean)))),
+                paper_score=float(faithfulness.drop(target.share(target.fall(on_typical)))),
                 verdict="confirmed" if changed > 0.5 else verdict,
             ),
-            compared_with=None if other is None else names[other],
             rows=len(on_rows),
             changed=changed,
-            favourable=None if wanted is None else wanted == decided,
+            **self._standing(),
         )
+
+    def _standing(self) -> dict[str, Any]:
+        """The fields of a `Principal` that say what the decision is set against."""
+        names, wanted = self.case.classifier.names, self.case.table.favourable
+        decided = self.target.of_classes().decided
+        other = 1 - decided if len(names) == 2 else self.rival
+        return {
+            "compared_with": None if other is None else names[other],
+            "favourable": None if wanted is None else wanted == decided,
+        }
+
+
+class _ValueSearch(_Search):
+    """A gap closes by degrees, so it goes on to a set that leaves little of it."""
+
+    enough = 0.8
+    clearly_alone, worth_a_check = 1.0, 0.7
+
+    def _changes(self, outputs: Floats) -> Floats:
+        return self.target.share(self.target.fall(outputs))
+
+    def _standing(self) -> dict[str, Any]:
+        side, wanted = of_values(self.target).side, self.case.table.favourable_side
+        return {"side": side, "favourable": None if wanted is None else wanted == side}
 
 
 def _first(draws: range, most: int, affordable: float) -> range:

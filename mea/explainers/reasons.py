@@ -10,6 +10,7 @@ from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row, plain_value
 from mea.inputs.tabular.naming import Naming, name_column
 from mea.models.decision import Floats
+from mea.request import HIGH
 from mea.results import Part, Principal
 from mea.words import MISSING, class_label, grouped_alike, is_figure, rounded
 
@@ -60,14 +61,18 @@ def word_reason(
     own = f"{level} at {own}" if level else own
     own += ", which was assumed" if part.assumed else ""
     other = claim.compared_with and text(class_label(claim.compared_with))
+    undoes = f"bring the prediction {'down' if claim.side == HIGH else 'up'}"
     if part.direction is None:
-        beside = "both higher and lower values would count against this decision"
+        undoes = undoes if claim.side else "count against this decision"
+        beside = f"both higher and lower values would {undoes}"
     elif part.share is None:
         cases = f"{other} cases" if other else "cases with another decision"
+        cases = "other cases" if claim.side else cases
         beside = f"{cases} typically have {shown(part.typical)}"
     else:  # That most of the other cases are no different would seem to refute the reason.
         values = {"low": "higher", "high": "lower"}.get(part.direction, "some other")
-        beside = f"{values} values count more towards {other or 'another decision'}"
+        undoes = undoes if claim.side else f"count more towards {other or 'another decision'}"
+        beside = f"{values} values {undoes}"
     return f"{name(part.label)} ({own}; {beside})"
 
 

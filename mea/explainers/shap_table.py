@@ -1,4 +1,7 @@
-"""SHAP values for every column of one row, in the model's own output, towards the decided class."""
+"""SHAP values for every column of one row, in the model's own output, towards the decided class.
+
+A regressor's are positive where they raise the prediction.
+"""
 
 import math
 import warnings
@@ -9,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from mea.explainers.trees import final_estimator, preprocessed
-from mea.inputs.case import Baseline
+from mea.inputs.case import Baseline, Case
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
 from mea.models.decision import Floats
+from mea.models.value_target import ValueTarget
 from mea.request import Value
 from mea.results import Principal
 from mea.story import ShapMethod
@@ -59,16 +63,21 @@ def shap_table(row: Row, reasons: Principal | None = None) -> ShapTable:
         values = _shares(_Game(row, [*range(parts)], []), draws, calls)
     names = [part.feature for part in row.parts]
     first = [names.index(part.feature) for part in reasons.parts] if reasons else []
-    if (leading := _leading(first, values)) < len(first):
+    if (leading := _leading(first, side_of(row) * values)) < len(first):
         credited, rest = values.copy(), [part for part in range(parts) if part not in first]
         credited[first] = _exact(_Game(row, first, []), draws)
         credited[rest] = _shares(_Game(row, rest, first), draws, min(calls, row.affordable // 2))
-        if _leading(first, credited) > leading:
+        if _leading(first, side_of(row) * credited) > leading:
             method, values = "asymmetric", credited
-    values[np.abs(values) < 1e-12] = 0  # rounding is no effect, and has no direction
+    values[np.abs(values) < 1e-12 * max(1, abs(baseline))] = 0  # rounding has no direction
     order = _largest_first(values)
     rows = [_describe(row, part, float(values[part])) for part in order]
     return ShapTable(values, baseline, method, order, rows)
+
+
+def side_of(case: Case) -> int:
+    """The sign of the SHAP values that support the answer."""
+    return case.target.sign if isinstance(case.target, ValueTarget) else 1
 
 
 def _largest_first(values: Floats) -> list[int]:
@@ -140,7 +149,8 @@ def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
     """TreeSHAP, if the model ends in trees and the result reproduces its outputs."""
     trees = final_estimator(row.classifier)
     is_of_trees = {*type(trees).__module__.split(".")} & {"tree", "ensemble", "xgboost", "lightgbm"}
-    if row.classifier.rule.unit != "probability" or not is_of_trees:
+    output = {"probability": "probability", "value": "raw"}.get(row.classifier.rule.unit)
+    if not output or not is_of_trees:
         return None
     import shap
 
@@ -149,7 +159,7 @@ def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
             own, background, owners = _as_trees_see(row, draws)
             masker = shap.maskers.Independent(background, max_samples=len(background))
             explainer = shap.TreeExplainer(
-                trees, masker, model_output="probability", feature_perturbation="interventional"
+                trees, masker, model_output=output, feature_perturbation="interventional"
             )
             if explainer.model.values.shape[1] >= _MOST_NODES:
                 return None
@@ -157,14 +167,16 @@ def _from_trees(row: Row, draws: range, baseline: float) -> Floats | None:
             values = np.asarray(explainer.shap_values(own, check_additivity=False))[0]
     except Exception:  # shap raises plain Exceptions for the many models that it cannot read
         return None
-    decided = row.target.of_classes().decided
-    if values.ndim == 2:
-        values = values[:, decided]
-    elif not decided:  # boosted trees give the second class alone
-        values = -values
+    if output == "probability":
+        decided = row.target.of_classes().decided
+        # Boosted trees give the second class alone.
+        values = values[:, decided] if values.ndim == 2 else values if decided else -values
     values = owners @ values
+    missed = abs(baseline + values.sum() - row.target.value(row.before))
     return (
-        values if abs(baseline + values.sum() - row.target.value(row.before)) < _TOLERANCE else None
+        values
+        if missed < _TOLERANCE * (row.classifier.rule.spread if output == "raw" else 1)
+        else None
     )
 
 

@@ -1,17 +1,30 @@
 """Questions that name their own change. They are answered by making it and running the model."""
 
+import numpy as np
+
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
 from mea.explainers.tools import usable_tools
 from mea.inputs.case import Case, Parts
+from mea.metrics import faithfulness
+from mea.models.value_target import ValueTarget
 from mea.request import Request
 from mea.results import Check, Finding
 
 
 def mask_effect(case: Case, parts: Parts) -> Finding:
-    """Whether hiding the parts changes the decision. Confirmed where both masks agree on that."""
+    """Whether hiding the parts changes the decision. Confirmed where both masks agree on that.
+
+    For a regressor they must agree on whether the prediction rises, falls or stays.
+    """
     claim = check(case, KINDS["most_responsible"], parts)
     agree = len(claim.check.flips) in (0, len(claim.check.rests_on))
+    if isinstance(case.target, ValueTarget):
+        afters = {"paper": claim.check.after, "second": claim.check.after_second}
+        falls = case.target.fall(
+            np.array([[afters[mask]] for mask in claim.check.rests_on or ["paper"]])
+        )
+        agree = len({*(np.sign(falls) * case.target.is_large(np.abs(falls)))}) == 1
     known = {"score": 1, "paper_score": 1, "verdict": "confirmed" if agree else "weak"}
     return case.finding(
         "mask_effect", parts=claim.parts, check=claim.check.model_copy(update=known)
@@ -42,7 +55,7 @@ def change_effect(original: Case, changed: Case) -> Finding:
             rests_on=["paper"],
             flips=["paper"] if target.is_changed(after) else [],
             score=1,
-            paper_score=float(changed.target.bounded(after)),
+            paper_score=float(faithfulness.drop(changed.target.bounded(after))),
             verdict="confirmed",
         ),
     )

@@ -59,7 +59,7 @@ class Target(ABC):
 
     @abstractmethod
     def bounded(self, outputs: Floats) -> Floats:
-        """The value on a scale of 0 to 1, as the faithfulness scores need."""
+        """The value on a scale on which 1 is a long way, as the faithfulness scores need."""
 
     @abstractmethod
     def additive(self, outputs: Floats) -> Floats:
@@ -80,6 +80,10 @@ class Target(ABC):
     @abstractmethod
     def is_changed(self, outputs: Floats) -> Bools:
         """Whether the model's answer is no longer the one that is explained."""
+
+    @abstractmethod
+    def answers(self, outputs: Floats) -> list[str]:
+        """For rows of outputs, what each answer is called. It differs where `is_changed`."""
 
     @abstractmethod
     def reversed(self) -> Self:
@@ -116,6 +120,10 @@ class Target(ABC):
     def fall(self, outputs: Floats) -> Floats:
         """How far `bounded` is below what it was."""
         return self.bounded(self.before) - self.bounded(outputs)
+
+    def share(self, fall: Floats) -> Floats:
+        """A `fall` as a share of the one that earns a full score."""
+        return fall
 
     def is_real(self, fall: Floats) -> Bools:
         """Whether a `fall` is large enough to tell a person about."""
@@ -225,6 +233,9 @@ class ClassTarget(Target):
 
     def is_changed(self, outputs: Floats) -> Bools:
         return self.rule.decide(outputs) != self.decided
+
+    def answers(self, outputs: Floats) -> list[str]:
+        return [self.classifier.names[decided] for decided in self.rule.decide(outputs)]
 
     def is_noise(self, fall: Floats) -> Bools:
         return np.abs(fall) < self._noise

@@ -32,14 +32,19 @@ OPERATION = Operation(
     name="change_effect",
     meaning="the decision after an edit",
     read_as=lambda request, parts: parts and f"the decision after changing {parts}",
-    needs=["classes"],
+    read_as_for_values=lambda request, parts: (
+        f"the prediction after {f'changing {parts}' if parts else 'an edit'}"
+    ),
     examples=[
         Example("What if '{word}' were replaced with '{replacement}' in row {row}?", only="text"),
         Example("Paint over {area} of row {row}"),
         Example("Swap '{word}' for '{replacement}' in row {row}", only="text"),
-        Example("Is row {row} still {decision} with {area} painted over?"),
-        Example("Would row {row} become {other_decision} if {change}?"),
-        Example("Would the decision for row {row} change if {change}?"),
+        Example("Is row {row} still {decision} with {area} painted over?", needs=["classes"]),
+        Example("Would row {row} become {other_decision} if {change}?", needs=["classes"]),
+        Example("Would the decision for row {row} change if {change}?", needs=["classes"]),
+        Example(
+            "By how much would the prediction for row {row} change if {change}?", needs=["values"]
+        ),
     ],
     methods=[
         Method(

@@ -6,7 +6,7 @@ from mea.operations import most_responsible
 from mea.operations.definition import ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import claims, inputs
-from mea.rendering.decisions import decision
+from mea.rendering.decisions import compared
 from mea.request import Request
 from mea.results import Finding
 
@@ -25,19 +25,22 @@ def word(finding: Finding, request: Request) -> list[str]:
         "not found": f"No labelled concept was found that it leans on. The best try was {found}.",
     }
     return [
-        f"{decision(finding)}. {lead[claims.check_of(finding).verdict]}",
+        f"{compared(finding)}. {lead[claims.check_of(finding).verdict]}",
         claims.outcome(finding),
-        "A concept that goes with a class in the data can simply stand in for that class.",
+        "A concept that goes with the target in the data can simply stand in for it."
+        if finding.quantity
+        else "A concept that goes with a class in the data can simply stand in for that class.",
     ]
 
 
 OPERATION = Operation(
     name="concept",
     meaning="the concept behind the decision",
-    needs=["classes", "concepts"],
+    read_as_for_values=lambda request, parts: "the concept behind the prediction",
+    needs=["concepts"],
     examples=[
         Example("Which concept does the model rely on for row {row}?"),
-        Example("Which concept makes row {row} {decision}?"),
+        Example("Which concept makes row {row} {decision}?", needs=["classes"]),
     ],
     methods=[
         Method(

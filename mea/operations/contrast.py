@@ -8,17 +8,20 @@ from mea.explainers.kinds import Swap
 from mea.explainers.search.shared import SharedSearch
 from mea.explainers.together import together
 from mea.inputs.tabular.case import Row
+from mea.models.value_target import of_values
 from mea.operations.definition import CLASS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.operations.most_responsible import reasons
 from mea.rendering import comparisons
+from mea.request import HIGH
 from mea.results import Finding
 
 
 def run(job: Job) -> Finding:
     positions = job.positions()
     if len(positions) == 1:
-        positions.append(counterpart(job.dataset, job.budget(), positions[0], by_truth=False))
+        side = job.request.against if job.dataset.is_regression else None
+        positions.append(counterpart(job.dataset, job.budget(), positions[0], False, side=side))
     return side_by_side(job, positions)
 
 
@@ -26,10 +29,17 @@ def side_by_side(job: Job, positions: Sequence[int]) -> Finding:
     if len(positions) != 2 or positions[0] == positions[1]:
         raise MeaError("Name two different rows to compare.")
     one, other = map(job.case, positions)
+    cases = [one, other]
     if isinstance(one, Row) and isinstance(other, Row):
-        finding = job.pipeline.find(SharedSearch([one.beside(other), other.beside(one)], Swap()))
+        cases = [one.beside(other), other.beside(one)]
+    if job.dataset.is_regression:
+        for case, rival in zip(cases, cases[::-1], strict=True):
+            named = f"the prediction for row {rival.row_id}"
+            case.target = of_values(case.target).beside(rival.before[0], named)
+    if one.input_kind == "table":
+        finding = job.pipeline.find(SharedSearch(cases, Swap()))
     else:
-        finding = apart([reasons(job, case, "most_responsible") for case in (one, other)])
+        finding = apart([reasons(job, case, "most_responsible") for case in cases])
     return finding.model_copy(update={"kind": job.operation})
 
 
@@ -53,14 +63,20 @@ def apart(members: list[Finding]) -> Finding:
 OPERATION = Operation(
     name="contrast",
     meaning="what sets the rows apart",
-    needs=["classes"],
     examples=[
         Example("Compare rows {row} and {other_row}"),
-        Example("Why do rows {row} and {other_row} get different decisions?"),
+        Example("Why do rows {row} and {other_row} get different decisions?", needs=["classes"]),
         Example("What sets row {row} apart from row {other_row}?"),
         Example("How does the model see row {row} next to row {other_row}?"),
         Example("Why is row {row} treated differently from row {other_row}?"),
-        Example("Contrast row {row} with a similar one that got another decision"),
+        Example(
+            "Contrast row {row} with a similar one that got another decision", needs=["classes"]
+        ),
+        Example(
+            "Why is the prediction for row {row} higher than for row {other_row}?",
+            assumed=HIGH,
+            needs=["values"],
+        ),
     ],
     methods=[
         Method(

@@ -136,6 +136,8 @@ def _unknown(phrase: str, words: Words, index: dict[Words, list[Entry]]) -> MeaE
 
 def _own_entries(dataset: Dataset) -> list[Entry]:
     entries = [Entry(name, (), None) for name in column_names(dataset)]
+    if dataset.is_regression:
+        return entries
     names = zip(dataset.classifier.names, dataset.outcome_names, strict=True)
     for at, (name, outcome) in enumerate(names):
         meaning = sentences(
@@ -170,7 +172,6 @@ OPERATION = Operation(
     name="define",
     meaning="what a term means",
     read_as=read_as,
-    needs=["classes"],
     examples=[
         Example("What does {term} mean?"),
         Example("Define {term}"),

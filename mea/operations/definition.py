@@ -1,7 +1,7 @@
 """What defines an operation. docs/architecture.md shows how to add one."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import Formatter
 from typing import Any, Generic, Literal, TypeVar, cast, get_args
 
@@ -64,6 +64,8 @@ PLACEHOLDERS = {
     "area": "box",
     "term": "term",
     "cut_off": "cut_off",
+    "goal": "goal",
+    "band": "goal",
 }
 """What an example may hold, and the field of `Request` that each one fills."""
 
@@ -147,6 +149,10 @@ class Method(Generic[R]):
     """What to offer after this, ahead of the other operations' offers."""
     for_values: "Method[Any] | None" = None
     """What stands in for it on a regressor, where that has another kind of answer."""
+
+    def on_values(self, **changes: Any) -> "Method[R]":
+        """The same, with these changes on a regressor."""
+        return replace(self, for_values=replace(self, for_values=None, **changes))
 
     def fields_for(self, kind: InputKind) -> set[str]:
         fields = {name for name in self.takes if kind in _ONLY_FOR.get(name, ANY_INPUT)}

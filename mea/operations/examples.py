@@ -13,7 +13,8 @@ from mea.inputs.tabular.dataset import Table
 from mea.models.budget import Budget
 from mea.operations.definition import Operation, meets
 from mea.operations.registry import OPERATIONS
-from mea.request import HIGH, LOW, Change, Choice, Filter
+from mea.quantity import Quantity, Span, span_words
+from mea.request import HIGH, LOW, Change, Choice, Filter, Goal
 from mea.words import cell
 
 _STARTERS = 4
@@ -83,7 +84,20 @@ def fillings(dataset: Dataset) -> dict[str, Filling]:
         plain["word"] = max(words, key=len)
     found = {name: Filling(str(value), value) for name, value in plain.items()}
     found["area"] = Filling("the top left", (0, 0, 0.5, 0.5))
+    if dataset.is_regression:
+        found |= _goals(dataset.quantity, values[first])
     return found | (_columns(dataset) if isinstance(dataset, Table) else {})
+
+
+def _goals(quantity: Quantity, value: float) -> dict[str, Filling]:
+    """For a high prediction: a lower one to reach, and a band round it."""
+    low, high = (quantity.tidy(value + way * quantity.spread / 2) for way in (-1, 1))
+    return {
+        "goal": Filling(span_words(Span(high=low), None), Goal(at_most=low)),
+        "band": Filling(
+            span_words(Span(low=low, high=high), None), Goal(at_least=low, at_most=high)
+        ),
+    }
 
 
 def _columns(table: Table) -> dict[str, Filling]:

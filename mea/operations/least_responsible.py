@@ -25,15 +25,16 @@ def run(job: Job) -> list[Finding]:
         named = {part.label for part in finding.parts}
         if job.pipeline.improve:
             used = [each for each in search.usage if each.matters and each.label in named]
-            finding.notes[:0] = map(_use, used)
+            finding.notes[:0] = [_use(each, finding) for each in used]
         findings.append(finding)
     return findings
 
 
-def _use(usage: Usage) -> str:
+def _use(usage: Usage, finding: Finding) -> str:
     if usage.flips:
         tried = count(usage.values_tried, "real value")
-        return f"Yet {percent(usage.flips)} of the {tried} of {usage.label} change this decision."
+        does = "take it past the typical prediction" if finding.quantity else "change this decision"
+        return f"Yet {percent(usage.flips)} of the {tried} of {usage.label} {does}."
     return f"The model does use {usage.label} for other rows."
 
 
@@ -63,7 +64,6 @@ def run_group(job: Job) -> importance.Columns:
 OPERATION = Operation(
     name="least_responsible",
     meaning="what mattered least",
-    needs=["classes"],
     examples=[
         Example("What mattered least for row {row}?"),
         Example("What did the model ignore in row {row}?"),

@@ -7,11 +7,12 @@ from mea.explainers import what_if
 from mea.operations import importance, important_words
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, claims, inputs
+from mea.rendering import charts, claims, inputs, values
 from mea.rendering.decisions import decision
 from mea.rendering.figures import subject
 from mea.request import Request
 from mea.results import Finding
+from mea.words import escape
 
 UNNAMED = "No part was named, so this is about the one that matters most."
 
@@ -32,7 +33,23 @@ def word(finding: Finding, request: Request) -> list[str]:
     lead = f"Hiding {names} {'changes' if check.flips else 'does not change'} that."
     if check.verdict == "weak":
         lead = f"Whether hiding {names} changes that depends on how it is hidden."
+    if finding.quantity:
+        lead = _moves(finding)
     return [f"{decision(finding)}. {lead}", claims.outcome(finding), inputs.quotation(finding)]
+
+
+def _moves(finding: Finding) -> str:
+    check, names = claims.check_of(finding), inputs.names(finding.parts)
+    afters = {"paper": check.after, "second": check.after_second or 0}
+    moves = [afters[mask] - check.before for mask in check.rests_on]
+    if not any(moves):
+        return f"Hiding {names} does not change that."
+    if check.verdict == "weak":
+        return f"What hiding {names} does to that depends on how it is hidden."
+    mean = sum(moves) / len(moves)
+    size = escape(values.amount(finding, abs(mean)))
+    both = ", on average over two ways of hiding it" if len(moves) > 1 else ""
+    return f"Hiding {names} {'raises' if mean > 0 else 'lowers'} it by **{size}**{both}."
 
 
 def run_texts(job: Job) -> important_words.Words:
@@ -45,14 +62,23 @@ OPERATION = Operation(
     name="mask_effect",
     meaning="whether hiding a part changes the decision",
     read_as=lambda request, parts: parts and f"whether hiding {parts} changes the decision",
-    needs=["classes"],
+    read_as_for_values=lambda request, parts: (
+        f"what hiding {parts or 'a part'} does to the prediction"
+    ),
     examples=[
-        Example("Would hiding {column} change the decision for row {row}?"),
-        Example("Would hiding '{word}' change the decision for row {row}?", only="text"),
+        Example("Would hiding {column} change the decision for row {row}?", needs=["classes"]),
+        Example(
+            "Would hiding '{word}' change the decision for row {row}?",
+            only="text",
+            needs=["classes"],
+        ),
         Example("What happens to row {row} if the model ignores {column}?"),
-        Example("Is row {row} still {decision} without {column} and {other_column}?"),
+        Example(
+            "Is row {row} still {decision} without {column} and {other_column}?", needs=["classes"]
+        ),
         Example("Remove the word '{word}' from row {row}", only="text"),
-        Example("Would hiding {area} change the decision for row {row}?"),
+        Example("Would hiding {area} change the decision for row {row}?", needs=["classes"]),
+        Example("How does hiding {area} change the prediction for row {row}?", needs=["values"]),
     ],
     methods=[
         Method(

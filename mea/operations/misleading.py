@@ -9,14 +9,16 @@ from mea.explainers.kinds import KINDS
 from mea.explainers.search import search_for
 from mea.inputs.case import Case
 from mea.models.budget import Budget
+from mea.models.value_target import of_values
+from mea.operations import most_responsible
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import charts, claims
-from mea.rendering.decisions import decision
+from mea.rendering import charts, claims, inputs
+from mea.rendering.decisions import compared, decision, side_of
 from mea.rendering.figures import class_name, subject
-from mea.request import Request
+from mea.request import HIGH, Request
 from mea.results import Finding
-from mea.words import count
+from mea.words import count, sentences
 
 KIND = KINDS["misleading"]
 
@@ -73,6 +75,45 @@ def run(job: Job) -> list[Finding]:
     return [with_truth(job, job.pipeline.find(search_for(case, KIND))) for case in cases]
 
 
+def run_values(job: Job) -> list[Finding]:
+    """What pushes the prediction away from the true value. A side that is named is the error's."""
+    rows, request = job.labelled()[0], job.request
+    places = np.arange(len(rows.sample)) if request.row_ids else surest_mistakes(rows)
+    if request.assumed and not request.row_ids:
+        places = places[(rows.residuals[places] < 0) == (request.assumed == HIGH)]
+    if request.row_ids and len(places) < len(job.group().positions):
+        raise MeaError("Not all of those rows have a true value. Ask about those that do.")
+    if not len(places):
+        raise MeaError(f"There is no such error in the {count(len(rows.sample), 'row')} tried.")
+    findings = []
+    for at in places if request.row_ids else places[:1]:
+        case = job.case(rows.sample[at])
+        case.target = target = of_values(case.target).beside(rows.true_values[at], "the true value")
+        if not target.has_gap:
+            show = target.quantity.show
+            raise MeaError(
+                f"The model is about right on row {case.row_id}: it predicts "
+                f"{show(case.before[0])}, and the true value is {show(target.reference)}."
+            )
+        finding = job.pipeline.find(search_for(case, KINDS["most_responsible"]))
+        findings.append(finding.model_copy(update={"kind": job.operation}))
+    return findings
+
+
+def word_values(finding: Finding, request: Request) -> list[str]:
+    way = "up" if side_of(finding) == HIGH else "down"
+    names = inputs.names(claims.leading(finding) or finding.parts)
+    lead = f"{compared(finding)}. What pushes it {way} most is {names}."
+    if claims.check_of(finding).verdict == "not found":
+        lead = f"{compared(finding)}. Nothing in the input was found that pushes it {way}."
+    doubt = (
+        "That does not show that the model is wrong to count this: the error may come from "
+        "something that it does not read, or from chance."
+    )
+    largest = "No row was named, so this is about the largest error that was found."
+    return [lead, *claims.evidence(finding), sentences(doubt, None if request.row_ids else largest)]
+
+
 def word(finding: Finding, request: Request) -> list[str]:
     truth = class_name(finding.truth_name or finding.truth)
     opening = f"{decision(finding)}, but the true label is **{truth}**"
@@ -92,14 +133,18 @@ def chart(finding: Finding) -> "charts.Figure | None":
 OPERATION = Operation(
     name="misleading",
     meaning="what misled the model",
-    needs=["classes", "labels"],
+    needs=["labels"],
     examples=[
         Example("What misled the model?"),
         Example("What misled the model on row {row}?"),
         Example("Why did the model get row {row} wrong?"),
     ],
     methods=[
-        Method(about="input", takes=ROWS | CLASS, run=run, word=word, chart=chart, has_premise=True)
+        Method(
+            about="input", takes=ROWS | CLASS, run=run, word=word, chart=chart, has_premise=True
+        ).on_values(
+            takes=ROWS | {"assumed"}, run=run_values, word=word_values, chart=most_responsible.chart
+        )
     ],
     prominence=28,
     finds_its_rows=True,

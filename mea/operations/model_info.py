@@ -14,6 +14,7 @@ _GIVES = {
     "probability": "a probability for each class",
     "score": "a score for each class, which is not a probability",
     "label": "only its decision",
+    "value": "a number",
 }
 
 
@@ -32,19 +33,16 @@ class ModelInfo(Result):
 
 def run(job: Job) -> ModelInfo:
     dataset, classifier = job.dataset, job.dataset.classifier
-    adapter, rule, names = classifier.adapter, classifier.rule, classifier.names
+    adapter, rule = classifier.adapter, classifier.rule
     kind, (reads, columns) = summary.kind_of(adapter), _reads(dataset)
-    is_renamed = dataset.outcome_names != names
     facts = {
         "Kind": kind,
         "Size": summary.size_of(adapter),
         "Preprocessing": listing(summary.preprocessing(adapter)),
         "Reads": listing(first_few(columns, 30)) or reads,
         "Gives": _GIVES[rule.unit],
-        "Classes": listing(first_few(names, 30)),
-        "True outcomes": listing(first_few(dataset.outcome_names, 30)) if is_renamed else None,
-        "Favourable class": None if dataset.favourable is None else names[dataset.favourable],
-        "Cut-off": _cut_off(classifier),
+        "Output explained": adapter.output_name,
+        **(_values(dataset) if dataset.is_regression else _classes(dataset)),
         "Predicts": dataset.descriptions.get(dataset.target or "") or dataset.target,
     }
     lead = f"The model is {kind}. It reads {reads} and gives {_GIVES[rule.unit]}."
@@ -53,9 +51,42 @@ def run(job: Job) -> ModelInfo:
         input_kind=dataset.input_kind,
         unit=rule.unit,
         lines=[Fact(fact=fact, value=str(value)) for fact, value in facts.items() if value],
-        lead=sentences(dataset.about, lead, how_it_decides(classifier)),
+        lead=sentences(
+            dataset.about,
+            lead,
+            _predicts(dataset) if dataset.is_regression else how_it_decides(classifier),
+        ),
+        quantity=dataset.quantity if dataset.is_regression else None,
         cut_off=rule.threshold,
         notes=[*classifier.notes],
+    )
+
+
+def _classes(dataset: Dataset) -> dict[str, str | None]:
+    names = dataset.classifier.names
+    is_renamed = dataset.outcome_names != names
+    return {
+        "Classes": listing(first_few(names, 30)),
+        "True outcomes": listing(first_few(dataset.outcome_names, 30)) if is_renamed else None,
+        "Favourable class": None if dataset.favourable is None else names[dataset.favourable],
+        "Cut-off": _cut_off(dataset.classifier),
+    }
+
+
+def _values(dataset: Dataset) -> dict[str, str | None]:
+    quantity = dataset.quantity
+    return {
+        "Units": quantity.units,
+        "Typical prediction": quantity.show(quantity.typical),
+        "Favourable": dataset.favourable_side and f"a {dataset.favourable_side} prediction",
+    }
+
+
+def _predicts(dataset: Dataset) -> str:
+    quantity = dataset.quantity
+    return (
+        f"It is a regressor, with no classes and no cut-off. Its mean predicted {quantity.label} "
+        f"over {count(quantity.rows, 'row')} is {quantity.show(quantity.typical)}."
     )
 
 
@@ -91,12 +122,11 @@ def word(result: ModelInfo, request: Request) -> list[str]:
 OPERATION = Operation(
     name="model_info",
     meaning="what kind of model this is",
-    needs=["classes"],
     examples=[
         Example("What kind of model is this?"),
         Example("What does the model do?"),
-        Example("Which classes can it predict?"),
-        Example("What cut-off does it use?"),
+        Example("Which classes can it predict?", needs=["classes"]),
+        Example("What cut-off does it use?", needs=["classes"]),
         Example("How big is the model?"),
         Example("What does the model take as input, and how is that prepared?"),
     ],

@@ -13,15 +13,16 @@ from mea.inputs.case import Case
 from mea.inputs.image.case import Picture
 from mea.inputs.tabular.case import Row
 from mea.inputs.tabular.cohort import Cohort
-from mea.operations import important_words
+from mea.models.value_target import of_values, opposite
+from mea.operations import gaps, important_words
 from mea.operations.definition import CLASS, ONE_INPUT, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, claims
 from mea.rendering import principal as wording
-from mea.rendering.decisions import decision
-from mea.rendering.figures import class_name, subject
+from mea.rendering.decisions import compared, gap, side_of
+from mea.rendering.figures import class_name, output, subject
 from mea.rendering.groups import tried
-from mea.request import Request
+from mea.request import HIGH, LOW, Choice, Request
 from mea.results import Finding, Part, Result
 from mea.words import class_label, escape, percent
 
@@ -46,6 +47,12 @@ def prepared(job: Job, case: Case, kind: str, most: int | None) -> Case:
 
 def run(job: Job) -> list[Finding]:
     return [_why(job, job.aimed(case)) for case in job.cases()]
+
+
+def run_values(job: Job) -> list[Finding]:
+    """A regressor has no rival class, so `distinctive` too is answered by what pushes one way."""
+    why = replace(job, operation="most_responsible")
+    return [_why(why, case).model_copy(update={"kind": job.operation}) for case in gaps.cases(job)]
 
 
 def _why(job: Job, case: Case) -> Finding:
@@ -80,30 +87,47 @@ def with_caution(job: Job, finding: Finding) -> Finding:
 def _other_side(job: Job, case: Case) -> Finding | None:
     """None, unless the question asks for something other than what supports the decision."""
     request, names = job.request, job.dataset.classifier.names
+    if job.dataset.is_regression:
+        return _other_way(job, case)
     if not request.side and not request.towards:
         return None
     decided, is_for = case.target.of_classes().decided, request.side != "against"
     towards = class_position(job.dataset, request.towards) if request.towards else decided
     if (towards == decided and is_for) or (len(names) == 2 and towards != decided and not is_for):
         return None
-    if isinstance(case, Row) and (claim := principal(case)) and claim.check.verdict != "not found":
-        # The two are measured against different rows, and no column may be named on both sides.
-        is_opposite = len(names) == 2 or towards == decided
-        named = tuple(case.table.part_named(str(part.feature)) for part in claim.parts)
-        case = job.aimed(case.keeping(named)) if is_opposite else case
-    if case.input_kind == "table":
-        case.limit_claims(max(1, min(request.top or MOST_REASONS, len(case.parts) - 1)))
-    elif request.top and not isinstance(case, Picture):
-        case.limit_claims(min(request.top, case.claims.most))
+    case = job.aimed(_for_one_side(job, case, len(names) == 2 or towards == decided))
     finding = job.pipeline.find(search_for(case.aim(towards), Side(is_for, towards != decided)))
     side = "for" if is_for else "against"
     return finding.model_copy(update={"side": side, "towards": names[towards]})
 
 
+def _other_way(job: Job, case: Case) -> Finding | None:
+    """The same for a regressor, which also has no gap to account for near its reference."""
+    if (way := gaps.other_way(job.request, case)) is None:
+        return None
+    case = _for_one_side(job, case, is_opposite=True)
+    case.target = of_values(case.target).pushed(way)
+    finding = job.pipeline.find(search_for(case, KINDS["most_responsible"]))
+    return finding.model_copy(update={"side": "for", "towards": way})
+
+
+def _for_one_side(job: Job, case: Case, is_opposite: bool) -> Case:
+    top = job.request.top
+    if isinstance(case, Row) and (claim := principal(case)) and claim.check.verdict != "not found":
+        # The two are measured apart, and no column may be named on both sides.
+        named = tuple(case.table.part_named(str(part.feature)) for part in claim.parts)
+        case = case.keeping(named) if is_opposite else case
+    if case.input_kind == "table":
+        case.limit_claims(max(1, min(top or MOST_REASONS, len(case.parts) - 1)))
+    elif top and not isinstance(case, Picture):
+        case.limit_claims(min(top, case.claims.most))
+    return case
+
+
 def word(finding: Finding, request: Request) -> list[str]:
     if finding.side:
-        return claims.one_side(finding, decision(finding), request.top)
-    return word_why(finding, request, decision(finding))
+        return claims.one_side(finding, compared(finding), request.top)
+    return word_why(finding, request, compared(finding))
 
 
 def word_why(finding: Finding, request: Request, opening: str) -> list[str]:
@@ -113,11 +137,25 @@ def word_why(finding: Finding, request: Request, opening: str) -> list[str]:
 
 
 def chart(finding: Finding) -> "charts.Figure | None":
+    if finding.quantity:
+        way = "up" if (finding.towards or side_of(finding)) == HIGH else "down"
+        return wording.chart(finding, f"What pushes the prediction {way} for {subject(finding)}")
     if finding.side:
         way = "towards" if finding.side == "for" else "against"
         title = f"What counts {way} {class_label(finding.towards)} for {subject(finding)}"
         return charts.claim(finding, title, finding.towards)
     return wording.chart(finding, f"What supports {finding.predicted} for {subject(finding)}")
+
+
+def the_other_way(finding: Finding, request: Request) -> list[Choice]:
+    """A regressor's prediction is a balance, of which an answer tells one side."""
+    way = opposite(finding.towards or side_of(finding) or HIGH)
+    asked = {"operations": ["most_responsible"], "side": "for", "towards": way}
+    asked |= dict.fromkeys(("assumed", "against", "top"))
+    if finding.row_id is not None:
+        asked["row_ids"] = [finding.row_id]
+    label = f"What pushes it {'up' if way == HIGH else 'down'}?"
+    return [Choice(label=label, request=request.model_copy(update=asked))]
 
 
 class GroupReasons(Result):
@@ -160,21 +198,51 @@ def run_group(job: Job) -> GroupReasons:
     )
 
 
+def run_group_values(job: Job) -> GroupReasons:
+    """Why a group's mean prediction is where it is."""
+    own = gaps.alone(job)
+    rows = own.group()
+    cohort, share = gaps.cohort(job, rows)
+    cohort.notes += [*job.supposing([rows]), *job.table.notes]
+    finding = _other_way(job, cohort)
+    finding = finding or job.pipeline.find(search_for(cohort, KINDS["most_responsible"]))
+    sampled = len(rows.sample) if len(rows.sample) < rows.size else None
+    return GroupReasons.of(
+        finding, **own.naming(), kind=job.operation, rows=rows.size, sampled=sampled, share=share
+    )
+
+
 def word_group(result: GroupReasons, request: Request) -> list[str]:
     def state(_: Finding, part: Part) -> str:
         theirs, usual = escape(str(part.value)), escape(str(part.typical))
         where = "among rows with another decision" if result.against_others else "overall"
+        where = "among the others" if result.reference_name else where
         beside = f"as it is {where}" if theirs == usual else f"{where}: {usual}"
         return f"their **{escape(part.label)}** is typically {theirs} ({beside})"
 
+    opening = _mean_of_group(result) if result.quantity else _classes_of_group(result)
+    if result.side:
+        return claims.one_side(result, opening, request.top, state)
+    return [claims.reasons(result, opening, state=state), *claims.evidence(result)]
+
+
+def _classes_of_group(result: GroupReasons) -> str:
     share = "all" if result.share == 1 else percent(result.share)
     opening = f"Of {tried(result)}, the model classes {share} as **{class_name(result.predicted)}**"
     if result.side:
-        opening += ", and this is about those" if result.share < 1 else ""
-        return claims.one_side(result, opening, request.top, state)
-    if result.kind == "distinctive":
-        opening += f" and not **{class_name(result.rival)}**"
-    return [claims.reasons(result, opening, state=state), *claims.evidence(result)]
+        return opening + (", and this is about those" if result.share < 1 else "")
+    is_against = result.kind == "distinctive"
+    return f"{opening} and not **{class_name(result.rival)}**" if is_against else opening
+
+
+def _mean_of_group(result: GroupReasons) -> str:
+    if result.share == 1:
+        return compared(result)
+    assert result.quantity and result.value is not None
+    return (
+        f"Of {tried(result)}, {percent(result.share)} get a {result.quantity.side(result.value)} "
+        f"prediction. Their mean is **{output(result, result.value)}**, {gap(result)}"
+    )
 
 
 def _side_asked(request: Request) -> str | None:
@@ -195,19 +263,41 @@ FOR_A_GROUP = Method(
     has_premise=True,
 )
 
+
+def for_a_group(*more: str) -> Method[GroupReasons]:
+    """`more` are other fields that it takes."""
+    takes = {*FOR_A_GROUP.takes, *more}
+    return replace(FOR_A_GROUP, takes=takes).on_values(
+        takes=takes | {"versus"}, run=run_group_values
+    )
+
+
 OPERATION = Operation(
     name="most_responsible",
     meaning="why the model decided so",
     read_as=lambda request, _: _side_asked(request),
-    needs=["classes"],
+    read_as_for_values=gaps.read_as,
     examples=[
-        Example("Why was row {row} classed as {decision}?"),
-        Example("Why did row {row} get this decision?"),
+        Example("Why was row {row} classed as {decision}?", needs=["classes"]),
+        Example("Why did row {row} get this decision?", needs=["classes"]),
+        Example("Why is the prediction for row {row} so {decision}?", needs=["values"]),
         Example("What are the {number} main reasons for row {row}?"),
-        Example("Why would row {row} get its decision if {change}?"),
-        Example("What counts against the decision for row {row}?", side="against"),
-        Example("What speaks for the decision on row {row}?", side="for"),
-        Example("Why are rows with {condition} classed as {decision}?"),
+        Example("Why would row {row} get its decision if {change}?", needs=["classes"]),
+        Example(
+            "What counts against the decision for row {row}?", side="against", needs=["classes"]
+        ),
+        Example("What speaks for the decision on row {row}?", side="for", needs=["classes"]),
+        Example("Why are rows with {condition} classed as {decision}?", needs=["classes"]),
+        Example("Why did row {row} get this prediction?", needs=["values"]),
+        Example(
+            "What pushes the prediction for row {row} down?",
+            side="for",
+            towards=LOW,
+            needs=["values"],
+        ),
+        Example(
+            "Why are the predictions for rows with {condition} what they are?", needs=["values"]
+        ),
     ],
     methods=[
         Method(
@@ -218,8 +308,13 @@ OPERATION = Operation(
             chart=chart,
             has_premise=True,
             offer="Why did {subject} get this decision?",
+        ).on_values(
+            takes=ONE_INPUT | CLASS | _SIDE | {"top", "versus"},
+            run=run_values,
+            offer="Why did {subject} get this prediction?",
+            follow_ups=the_other_way,
         ),
-        replace(FOR_A_GROUP, takes={*FOR_A_GROUP.takes, *_SIDE}),
+        for_a_group(*_SIDE),
         important_words.OF_SIDED_WORDS,
     ],
     prominence=100,

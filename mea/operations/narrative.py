@@ -9,6 +9,7 @@ from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operati
 from mea.operations.job import Job
 from mea.operations.most_responsible import reasons, with_caution
 from mea.rendering import charts, figures, inputs
+from mea.rendering.claims import closes
 from mea.rendering.principal import caution
 from mea.request import Choice, Request
 from mea.results import Finding, Principal
@@ -48,7 +49,7 @@ def word(finding: Finding, request: Request) -> list[str]:
     sources = {None: "the checked finding", "asymmetric": "the table of Shapley values"}
     source = sources.get(story.method, "the SHAP table")
     verdict = f"**Faithful** to {source}. {_authorship(story, source)}"
-    test = _test_of_reasons(finding.principal) if finding.principal else _test(finding)
+    test = _test_of_reasons(finding, finding.principal) if finding.principal else _test(finding)
     return [word_text(story.text), caution(finding), verdict, test]
 
 
@@ -71,10 +72,18 @@ def _authorship(story: Story, source: str) -> str:
     return f"No draft passed its check as a whole, so {made} came from {source}."
 
 
-def _test_of_reasons(found: Principal) -> str:
+def _test_of_reasons(finding: Finding, found: Principal) -> str:
     if found.check.verdict == "not found":
-        return "Tested on the model: no few columns could be shown to account for the decision."
+        answer = "prediction" if finding.quantity else "decision"
+        return f"Tested on the model: no few columns could be shown to account for the {answer}."
     lead = "The principal reasons are" if found.parts[1:] else "The principal reason is"
+    if finding.quantity:
+        after = found.check.after_second or 0
+        return (
+            f"{lead} {inputs.names(found.parts)}. Tested on the model: with the values of "
+            f"{count(found.rows, 'other case')} there, the prediction is "
+            f"{figures.output(finding, after)} on average{closes(finding, after)}."
+        )
     return (
         f"{lead} {inputs.names(found.parts)}. Tested on the model: of "
         f"{count(found.rows, 'case')} that got another decision, the values of "
@@ -105,8 +114,13 @@ def chart(finding: Finding) -> "charts.Figure | None":
         finding, measure = finding.model_copy(update={"effect_unit": finding.unit}), "SHAP value"
         names = [f"{name} = {cell(line['value'])}" for name, line in zip(names, lines, strict=True)]
     (factor, unit), effects = figures.effect_scale(finding), [line["shap_value"] for line in lines]
+    title = (
+        "What raises and lowers the prediction"
+        if finding.quantity
+        else f"For and against {finding.predicted}"
+    )
     return charts.bars(
-        f"For and against {finding.predicted}, for {figures.subject(finding)}",
+        f"{title}, for {figures.subject(finding)}",
         f"{measure}, in {unit}",
         names,
         [factor * effect for effect in effects],
@@ -142,10 +156,12 @@ FOR_A_ROW = Method(
 OPERATION = Operation(
     name="narrative",
     meaning="the story of the decision",
-    needs=["classes"],
+    read_as_for_values=lambda request, parts: "the story of the prediction",
     examples=[
         Example("Tell me the story of row {row}"),
-        Example("Write a short story of the decision for row {row}", length="short"),
+        Example(
+            "Write a short story of the decision for row {row}", length="short", needs=["classes"]
+        ),
         Example("Tell the story of row {row} for the customer", reader="customer"),
         Example("Write up row {row} in detail for an analyst", reader="analyst", length="long"),
         Example("Tell the story of row {row} with its {number} main factors"),

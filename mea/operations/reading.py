@@ -6,6 +6,7 @@ from mea.explainers.groups.columns import label_of
 from mea.inputs.dataset import Dataset
 from mea.operations.definition import Method, Operation, given_fields
 from mea.operations.registry import OPERATIONS
+from mea.rendering import goals
 from mea.rendering.conditions import changes, conditions
 from mea.request import Request
 from mea.words import capital, exact, first_few, listing, shorten
@@ -76,13 +77,25 @@ def _options(request: Request, dataset: Dataset) -> dict[str, str]:
         ),
         "significance": "with how sure that is",
         "reader": _READERS.get(request.reader or "", ""),
+        "goal": f"to bring it {goals.to_reach(request.goal, None)}",
         "length": str(request.length),
     }
-    if request.towards and request.side:
+    if dataset.is_regression:
+        words |= _of_values(request)
+    elif request.towards and request.side:
         words["side"] = f"what counts {request.side} {request.towards}"
     else:
         words["towards"] = f"what counts towards {request.towards}"
     return {name: text for name, text in words.items() if name in given_fields(request)}
+
+
+def _of_values(request: Request) -> dict[str, str]:
+    return {
+        "towards": f"towards a {request.towards} value",
+        "assumed": f"taken to be {request.assumed}",
+        "against": f"asking about a {request.against} value instead",
+        "side": "what counts against that" if request.side == "against" else "",
+    }
 
 
 def _known(request: Request) -> list[Operation]:

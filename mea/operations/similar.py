@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -89,16 +90,40 @@ def word(result: Similar, request: Request) -> list[str]:
     lead = f"the {len(lines)} most like {subject} are rows {ids}"
     if len(lines) == 1:
         lead = f"the one most like {subject} is row {ids}"
-    outcomes = _tally((line.truth for line in lines), len(lines))
     text = sentences(
         f"Of the cases {among}, {lead}.",
-        f"The model's decision is {_tally((line.predicted for line in lines), len(lines))}.",
-        outcomes and f"The true outcome is {outcomes}.",
-        f"For {subject} itself, the decision is {figures.class_name(result.predicted)}.",
+        *(_values if result.quantity else _classes)(result, subject),
     )
     columns = escape(listing(result.columns)) or "the columns that the model reads"
     table = row_table(result, lines, result.threshold[0] if result.threshold else None)
     return [text, table, _BASES[result.basis].format(columns=columns)]
+
+
+def _classes(result: Similar, subject: str) -> list[str]:
+    lines = result.lines
+    outcomes = _tally((line.truth for line in lines), len(lines))
+    return [
+        f"The model's decision is {_tally((line.predicted for line in lines), len(lines))}.",
+        outcomes and f"The true outcome is {outcomes}.",
+        f"For {subject} itself, the decision is {figures.class_name(result.predicted)}.",
+    ]
+
+
+def _values(result: Similar, subject: str) -> list[str]:
+    def told(what: str, values: Iterable[float | None]) -> str:
+        known = [value for value in values if value is not None]
+        if not known:
+            return ""
+        low, mean, high = (figures.output(result, f(known)) for f in (min, fmean, max))
+        if low == high:
+            return f"The {what} is {low}."
+        return f"The {what} runs from {low} to {high}, with a mean of {mean}."
+
+    return [
+        told(figures.measure(result), (line.output for line in result.lines)),
+        told("true value", (line.true_value for line in result.lines)),
+        f"For {subject} itself, the prediction is {figures.output(result, result.value or 0)}.",
+    ]
 
 
 def _tally(classes: Iterable[str | None], total: int) -> str:
@@ -109,11 +134,24 @@ def _tally(classes: Iterable[str | None], total: int) -> str:
 
 
 def follow_ups(result: Similar, request: Request) -> list[Choice]:
-    other = next((line.row for line in result.lines if line.predicted != result.predicted), None)
+    other = next((line.row for line in result.lines if _differs(result, line)), None)
     if other is None or result.row_id is None or result.edits:
         return []
     both = Request(operations=["contrast"], row_ids=[result.row_id, other])
     return [Choice(label=f"Why do rows {result.row_id} and {other} differ?", request=both)]
+
+
+def _differs(result: Similar, line: Neighbour) -> bool:
+    if result.quantity:
+        return result.quantity.are_apart(line.output or 0, result.value or 0)
+    return line.predicted != result.predicted
+
+
+def read_as_for_values(request: Request, parts: str) -> str:
+    alike = f" in {listing(request.features)}" if request.features else ""
+    return (
+        f"similar cases{alike}{f' with a {request.against} prediction' if request.against else ''}"
+    )
 
 
 def read_as(request: Request, parts: str) -> str | None:
@@ -126,14 +164,17 @@ OPERATION = Operation(
     name="similar",
     meaning="similar cases, and how they turned out",
     read_as=read_as,
-    needs=["classes"],
+    read_as_for_values=read_as_for_values,
     examples=[
         Example("Which rows are most like row {row}?"),
         Example("Show {number} cases similar to row {row}"),
         Example("How did cases like row {row} turn out?"),
-        Example("Find rows like row {row} that were classed as {other_decision}"),
+        Example(
+            "Find rows like row {row} that were classed as {other_decision}", needs=["classes"]
+        ),
         Example("Of the rows with {condition}, which are nearest to row {row}?"),
         Example("Which rows are close to row {row} in {column} and {other_column}?"),
+        Example("Find rows like row {row} with a {other_decision} prediction", needs=["values"]),
     ],
     methods=[
         Method(

@@ -1,10 +1,12 @@
 """What is enough to keep a decision: a rule, some words, or how far one value can go."""
 
+from functools import partial
 from typing import Any, Literal, cast
 
 import numpy as np
 
 from mea.errors import MeaError
+from mea.explainers import goals
 from mea.explainers.groups.columns import class_position
 from mea.explainers.groups.selection import Rows
 from mea.explainers.sufficient import rows as rules
@@ -16,9 +18,11 @@ from mea.inputs.dataset import Positions
 from mea.inputs.tabular.case import Row
 from mea.inputs.text.case import Text
 from mea.inputs.text.spans import bare
+from mea.models.value_target import BandTarget, ValueTarget
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, decisions, figures, inputs, limits
+from mea.rendering import goals as wording
 from mea.rendering.conditions import conditions
 from mea.rendering.figures import class_name
 from mea.request import Filter, Request
@@ -61,7 +65,26 @@ class Sufficient(Result):
 
 def run_rows(job: Job) -> list[Sufficient]:
     about = _limits if job.request.features or job.request.directions else _rule
-    return [about(job, cast(Row, case)) for case in job.cases()]
+    return [about(job, cast(Row, _banded(job, case, about is _rule))) for case in job.cases()]
+
+
+def _banded(job: Job, case: Case, for_a_rule: bool = True) -> Case:
+    """A regressor's answer is that its prediction is within a band."""
+    request, target = job.request, case.target
+    if not isinstance(target, ValueTarget):
+        return case
+    side = request.against or request.towards
+    if not side and (for_a_rule or request.assumed):
+        side = goals.clear_side(target)
+    band, note = goals.to_keep(request.goal, target, side)
+    case.target = banded = target.keeping(band)
+    case.notes += [note] if note else []
+    if for_a_rule and not banded.is_met:
+        raise MeaError(
+            f"The prediction is {target.quantity.beside(target.before[0], band)}, which is not "
+            f"{banded.rival_name}, so nothing keeps it there. Ask what would get it there."
+        )
+    return case
 
 
 def _rule(job: Job, row: Row) -> Sufficient:
@@ -99,7 +122,7 @@ def _figures(test: Evidence) -> dict[str, Any]:
 
 def run_texts(job: Job) -> list[Sufficient]:
     cases = job.originals() if job.request.replacement is None else job.cases()
-    return [_words(job, cast(Text, case)) for case in cases]
+    return [_words(job, cast(Text, _banded(job, case))) for case in cases]
 
 
 def _words(job: Job, text: Text) -> Sufficient:
@@ -150,8 +173,11 @@ def _limits(job: Job, row: Row) -> Sufficient:
         if scan.left_out:
             row.notes.append(f"The {scan.left_out:,} rarest values of {scan.label} were not tried.")
     first, classifier = scans[0], table.classifier
-    watched = classifier.rule.positive if classifier.rule.is_custom else None
-    watched = classifier.names.index(wanted or row.target.name) if watched is None else watched
+    watched = 0
+    if classifier.rule.is_custom:
+        watched = classifier.rule.positive
+    elif not table.is_regression:
+        watched = classifier.names.index(wanted or row.target.name)
     points = list(zip(first.values, first.outputs[:, watched].tolist(), strict=True))
     rule = []
     if len(scans) == 1 and first.is_ordered:
@@ -167,6 +193,8 @@ def _limits(job: Job, row: Row) -> Sufficient:
 
 def _wanted(job: Job, row: Row) -> str | None:
     """Another class than the row's: the one that is named or, with none, the favourable one."""
+    if isinstance(row.target, BandTarget):
+        return None if row.target.is_met else row.target.rival_name
     request, names = job.request, job.dataset.classifier.names
     name = request.against or request.towards or request.assumed
     position = class_position(job.dataset, name) if name else job.dataset.favourable
@@ -176,22 +204,23 @@ def _wanted(job: Job, row: Row) -> str | None:
 def word_rows(result: Sufficient, request: Request) -> list[str]:
     if result.standing is None:
         return _word_limits(result)
-    decided, tested = class_name(result.predicted), result.tested or 0
+    tested, kept = result.tested or 0, _that(result)
     steps = [line for line in result.lines if isinstance(line, Step)]
-    base = (
-        f"With no condition, {percent(result.base_rate or 0)} of the rows tested get that decision."
-    )
+    base = f"With no condition, {percent(result.base_rate or 0)} of the rows tested get {kept}."
     if not steps:
         why = "no condition is needed" if result.standing == "sufficient" else "I found no rule"
-        return [f"{decisions.decision(result)}, and {why} to keep it. {base}"]
+        it = f"it {escape(_answer(result))}" if result.goal else "it"
+        return [f"{decisions.decision(result)}, and {why} to keep {it}. {base}"]
     rule = _rule_told(result, steps)
     these = "all of these hold" if steps[1:] else "this holds"
-    lead, nearest = (
-        f"It almost always decides so when {these}, whatever else is true: {rule}.",
-        None,
+    does = (
+        f"is almost always **{escape(_answer(result))}**"
+        if result.goal
+        else "almost always decides so"
     )
+    lead, nearest = f"It {does} when {these}, whatever else is true: {rule}.", None
     if result.standing != "sufficient":
-        lead = "**I found no short rule that reliably leads to that decision.**"
+        lead = f"**I found no short rule that reliably leads to {kept}.**"
         if result.standing == "too few":
             lead = "**There are too few similar cases to give a reliable rule for that.**"
         nearest = f"The nearest that I came is this rule: {rule}."
@@ -199,8 +228,7 @@ def word_rows(result: Sufficient, request: Request) -> list[str]:
     if tested:
         test = (
             f"Of the {count(tested, 'real row')} that met this rule and that the search did not "
-            f"use, the model classes {_kept(result)} as {decided}{_shortfall(result)}. The rule "
-            f"covers {percent(result.coverage or 0)} of rows."
+            f"use, {_kept(result)}. The rule covers {percent(result.coverage or 0)} of rows."
         )
     return [f"{decisions.decision(result)}. {lead}", sentences(nearest, test, base)]
 
@@ -218,9 +246,22 @@ def _rule_told(result: Sufficient, steps: list[Step]) -> str:
     return listing(told)
 
 
+def _answer(result: Sufficient) -> str:
+    """The class, or where a regressor's prediction is, in plain text."""
+    if result.quantity and result.goal:
+        return result.quantity.placed(result.value or 0, result.goal)
+    return str(result.predicted)
+
+
+def _that(result: Sufficient) -> str:
+    return f"a prediction of {escape(_answer(result))}" if result.goal else "that decision"
+
+
 def _kept(result: Sufficient) -> str:
-    precision = result.precision or 0
-    return f"{round(precision * (result.tested or 0)):,} (a precision of {percent(precision)})"
+    precision, answer = result.precision or 0, class_name(_answer(result))
+    kept = f"{round(precision * (result.tested or 0)):,} (a precision of {percent(precision)})"
+    text = f"it is {answer} for {kept}" if result.goal else f"the model classes {kept} as {answer}"
+    return text + _shortfall(result)
 
 
 def _shortfall(result: Sufficient) -> str:
@@ -229,15 +270,15 @@ def _shortfall(result: Sufficient) -> str:
 
 
 def word_texts(result: Sufficient, request: Request) -> list[str]:
-    words, decided = inputs.names(result.parts, anchors.MOST_WORDS), class_name(result.predicted)
+    words, that = inputs.names(result.parts, anchors.MOST_WORDS), _that(result)
     verb, them = ("is", "it") if len(result.rule) == 1 else ("are", "them")
-    lead = f"{words} {verb} almost always enough for that decision, whatever the other words."
+    lead = f"{words} {verb} almost always enough for {that}, whatever the other words."
     if result.standing == "too few":
         lead = f"**I cannot say** whether {words} {verb} enough: I had too few tries."
     elif result.standing == "short" and request.words and request.replacement is None:
-        lead = f"**No**: {words} {verb} not enough for that decision."
+        lead = f"**No**: {words} {verb} not enough for {that}."
     elif result.standing == "short":
-        lead = f"**I found no few words that are enough for that decision.** Nearest came {words}."
+        lead = f"**I found no few words that are enough for {that}.** Nearest came {words}."
     kept, having = result.real or (0, 0)
     if result.tested_on == "real":
         texts, more = f"{count(having, 'other real text')} that have {them}", ""
@@ -246,13 +287,13 @@ def word_texts(result: Sufficient, request: Request) -> list[str]:
             f"{count(result.tested or 0, 'made-up text')} that keep {them}, with every other word "
             "deleted or swapped for one from a real text"
         )
-        more = f"Of the real texts that have {them}, {kept} of {having} get that decision."
+        more = f"Of the real texts that have {them}, {kept} of {having} get {that}."
         more = more if having else f"No other real text that I read has {them}."
     return [
         f"{decisions.decision(result)}. {lead}",
         inputs.quotation(result),
         sentences(
-            f"Of {texts}, the model classes {_kept(result)} as {decided}{_shortfall(result)}.",
+            f"Of {texts}, {_kept(result)}.",
             more or f"They are {percent(result.coverage or 0)} of all texts.",
         ),
     ]
@@ -263,7 +304,7 @@ def _word_limits(result: Sufficient) -> list[str]:
     for part in result.parts:
         own = [s for s in result.lines if isinstance(s, Stretch) and s.column == part.label]
         tell = limits.of_number if part.label in result.ordered else limits.of_category
-        told.append(tell(own, part, str(result.predicted), result.wanted))
+        told.append(tell(own, part, _answer(result), result.wanted))
     each = " Each column was moved alone." if len(told) > 1 else ""
     return [
         f"{decisions.decision(result)}. With all else unchanged, {told[0]}",
@@ -276,14 +317,16 @@ def chart_rows(result: Sufficient) -> "charts.Figure | None":
     if result.standing:
         steps = [line for line in result.lines if isinstance(line, Step)]
         bars = [(f"{'and ' if at else ''}{s.condition}", s.precision) for at, s in enumerate(steps)]
-        title = f"Rows classed as {result.predicted}, as each condition is added"
+        which = "with a prediction of" if result.goal else "classed as"
+        title = f"Rows {which} {_answer(result)}, as each condition is added"
         return charts.shares(title, [("All rows", result.base_rate), *bars])
     label, (values, outputs) = result.parts[0].label, zip(*result.curve, strict=True)
     watched = result.threshold[0] if result.threshold else result.wanted or result.predicted
-    title, axis = f"As {label} changes", f"{capital(str(result.unit))} of {watched}"
+    title, axis = f"As {label} changes", charts.output_axis(result, watched)
     if label not in result.ordered:
         shown = [(str(value), output) for value, output in result.curve]
-        return charts.compared(title, axis, shown, lambda each: figures.output(result, each))
+        show = result.quantity.figure if result.quantity else partial(figures.output, result)
+        return charts.compared(title, axis, shown, show)
     figure = charts.curves(title, label, axis, {label: (values, outputs)})
     for limit in result.rule:
         figure.add_vline(x=limit.value, line_dash="dash", line_color=charts.AGAINST)
@@ -299,19 +342,38 @@ def _read_as(request: Request, named: str) -> str | None:
     return None
 
 
+def _read_as_for_values(request: Request, named: str) -> str:
+    band = wording.to_keep(request.goal, request.against or request.towards or request.assumed)
+    if request.features:
+        return f"which values of {named} keep the prediction {band}"
+    if request.words and request.replacement is None:
+        return f"whether {named} would be enough to keep the prediction {band}"
+    return f"what is enough to keep the prediction {band}"
+
+
 OPERATION = Operation(
     name="sufficient",
     meaning="what is enough to keep the decision",
     read_as=_read_as,
-    needs=["classes"],
+    read_as_for_values=_read_as_for_values,
     examples=[
-        Example("What is enough to keep the decision for row {row}?"),
-        Example("Give me an anchor for row {row}"),
-        Example("Which few things guarantee that row {row} stays {decision}?"),
-        Example("How far can {column} go for row {row} before the decision changes?"),
-        Example("From what {column} on would row {row} be {other_decision}?"),
-        Example("If {change}, how much room does row {row} have in {other_column}?"),
+        Example("What is enough to keep the decision for row {row}?", needs=["classes"]),
+        Example("Give me an anchor for row {row}", needs=["classes"]),
+        Example("Which few things guarantee that row {row} stays {decision}?", needs=["classes"]),
+        Example(
+            "How far can {column} go for row {row} before the decision changes?", needs=["classes"]
+        ),
+        Example("From what {column} on would row {row} be {other_decision}?", needs=["classes"]),
+        Example(
+            "If {change}, how much room does row {row} have in {other_column}?", needs=["classes"]
+        ),
         Example("Is '{word}' enough on its own in row {row}?", only="text"),
+        Example("What keeps the prediction for row {row} {decision}?", needs=["values"]),
+        Example("What keeps the prediction for row {row} {band}?", needs=["values"]),
+        Example(
+            "How far can {column} go for row {row} while the prediction stays {band}?",
+            needs=["values"],
+        ),
     ],
     methods=[
         Method(
@@ -319,18 +381,18 @@ OPERATION = Operation(
             inputs=["table"],
             takes=ROWS
             | CLASS
-            | {"changes", "new_case", "features", "directions", "towards", "top"},
+            | {"changes", "new_case", "features", "directions", "towards", "top", "goal"},
             result=Sufficient,
             run=run_rows,
             word=word_rows,
             chart=chart_rows,
             has_premise=True,
             offer="What is enough to keep the decision for {subject}?",
-        ),
+        ).on_values(offer="What keeps the prediction for {subject} where it is?"),
         Method(
             about="input",
             inputs=["text"],
-            takes=ROWS | CLASS | {"texts", "words", "replacement", "top"},
+            takes=ROWS | CLASS | {"texts", "words", "replacement", "top", "goal"},
             result=Sufficient,
             run=run_texts,
             word=word_texts,

@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import mode
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mea.errors import MeaError
@@ -15,11 +16,13 @@ from mea.explainers.groups.unread import Unread
 from mea.inputs.tabular.changes import changed
 from mea.metrics import estimates
 from mea.metrics.estimates import Estimate, Gap
+from mea.models.decision import Floats
 from mea.operations import importance
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, figures, uncertainty
 from mea.rendering.groups import about
+from mea.rendering.values import amount
 from mea.request import Direction, Request
 from mea.results import Result
 from mea.words import capital, cell, escape, first_few, listing, percent, sentences
@@ -73,17 +76,25 @@ def run(job: Job) -> Sweep:
         ran_on=points[0].rows,
         lines=points,
         way=way,
-        shape=sweeps.shape(outputs, table.classifier.noise) if is_ordered else None,
+        shape=sweeps.shape(outputs, _noise(job, outputs)) if is_ordered else None,
         estimates=[estimates.mean(each) for each in outputs],
         change=estimates.paired(outputs[means.argmax()] - outputs[means.argmin()]),
         categories=None if is_ordered else len(sweeps.distinct(table, part)[0]),
         parts=[table.case(None, rows.budget).parts[part]],
-        rival=table.classifier.names[watched],
+        rival=None if table.is_regression else table.classifier.names[watched],
         **own,
     )
 
 
+def _noise(job: Job, outputs: Floats) -> float:
+    """Rounding grows with a regressor's values, which may be of any size."""
+    rounding = sweeps.ROUNDING * (np.abs(outputs).max() if job.table.is_regression else 1)
+    return max(job.table.classifier.noise, rounding)
+
+
 def _watched(job: Job, inputs: pd.DataFrame) -> int:
+    if job.table.is_regression:
+        return 0
     if (named := job.named_class()) is not None:
         return named
     rule = job.table.classifier.rule
@@ -135,7 +146,9 @@ def word(result: Sweep, request: Request) -> list[str]:
         return [sentences(lead, _turns(result), _coverage(result))]
     paragraphs = [sentences(lead, _turns(result), _coverage(result)), _shape(result)]
     if result.change and (gap := result.change.difference):
-        show = partial(figures.output, result) if result.unit == "score" else percent
+        show = percent
+        if result.unit in ("score", "value"):
+            show = partial(figures.amount if result.quantity else figures.output, result)
         sure = (
             f"From its lowest to its highest is {uncertainty.difference(gap, show)}, over the "
             f"{gap.rows:,} rows that were tried."
@@ -152,7 +165,7 @@ def _shape(result: Sweep) -> str:
         return ""
     ways = ["rises", "falls"] if shape.starts_rising else ["falls", "rises"]
     name = escape(result.parts[0].label)
-    output = "share" if result.unit == "label" else result.unit
+    output = {"label": "share", "value": "prediction"}.get(str(result.unit), result.unit)
     lead = f"As {name} goes {'down' if result.way == 'decrease' else 'up'}, the {output}"
     if shape.turns:
         legs = [f"{ways[n % 2]} until {_value(points[at])}" for n, at in enumerate(shape.turns)]
@@ -162,6 +175,7 @@ def _shape(result: Sweep) -> str:
     if shape.reversal:
         size = f"{100 * shape.reversal:.2g} percentage points"
         size = f"{shape.reversal:.2g}" if result.unit == "score" else size
+        size = escape(amount(result, shape.reversal)) if result.quantity else size
         return (
             f"The effect is **not quite monotonic**. {lead} {ways[0]} overall, but in places it "
             f"{ways[1]} by up to {size}."
@@ -177,7 +191,7 @@ def _shape(result: Sweep) -> str:
 
 def _turns(result: Sweep) -> str | None:
     """Where one input's decision changes."""
-    if result.rows != 1:
+    if result.rows != 1 or result.quantity:
         return None
     name, got = figures.class_name(result.rival), [p for p in result.lines if p.share]
     if len(got) in (0, len(result.lines)):
@@ -208,6 +222,8 @@ def chart(result: Sweep) -> "charts.Figure | None":
         return None
     name, unit = result.parts[0].label, "share" if result.unit == "label" else str(result.unit)
     measure = f"{capital(unit if result.rows == 1 else f'mean {unit}')} of {result.rival}"
+    if result.quantity:
+        measure = f"{'Predicted' if result.rows == 1 else 'Mean predicted'} {result.quantity.axis}"
     # Answers that the first release saved have no details, and drew dates as categories.
     if result.categories or (isinstance(points[0].value, str) and not result.details):
         title, half = f"By {name}", charts.MOST_GROUP_BARS // 2
@@ -223,7 +239,7 @@ def chart(result: Sweep) -> "charts.Figure | None":
     figure = charts.curves(title, name, measure, {name: curve}).update_traces(mode="lines+markers")
     if any(result.estimates):
         figure.update_traces(error_y=charts.whiskers(result.estimates))
-    if result.unit != "score":
+    if result.unit not in ("score", "value"):
         figure.update_yaxes(tickformat=".0%", rangemode="tozero")
     return figure
 
@@ -237,7 +253,6 @@ OPERATION = Operation(
     name="sweep",
     meaning="how the prediction varies with a column",
     read_as=read_as,
-    needs=["classes"],
     examples=[
         Example("How does the prediction vary with {column}?"),
         Example("How does the prediction for row {row} vary with {column}?"),

@@ -160,10 +160,16 @@ def claim(finding: Finding, title: str, watched: str | None = None) -> "Figure |
     return outputs(
         finding,
         f"{title}: {finding.parts[0].label}",
-        f"{capital(str(finding.unit))} of {watched or finding.predicted}",
+        output_axis(finding, watched),
         shown,
         "As it is",
     )
+
+
+def output_axis(finding: Finding, watched: str | None = None) -> str:
+    if finding.quantity:
+        return f"Predicted {finding.quantity.axis}"
+    return f"{capital(str(finding.unit))} of {watched or finding.predicted}"
 
 
 def decision(finding: Finding) -> "Figure | None":

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from mea.rendering import figures, inputs
+from mea.rendering.decisions import side_of
 from mea.rendering.figures import class_name
-from mea.results import Check, Finding, Part
+from mea.request import HIGH
+from mea.results import Check, Finding, MaskName, Part
 from mea.words import count, escape, listing
 
 State = Callable[[Finding, Part], str]
@@ -12,6 +14,7 @@ State = Callable[[Finding, Part], str]
 _MOST_LEADING = 3
 _MOST_ON_A_SIDE = 4
 _MOST_LISTED, _MOST_MARKED = 12, 8
+_ALL_OF_IT = 1.05  # of a gap
 _VISIBLE = 0.03  # a change in probability that needs no second scale
 
 
@@ -34,7 +37,8 @@ def reasons(finding: Finding, opening: str, link: str = ",", state: State = in_r
     """The first sentence: `opening`, which gives the decision, and what it rests on."""
     verdict, strong, terms = check_of(finding).verdict, leading(finding), inputs.terms(finding)
     if verdict == "not found":
-        return f"{opening}. No small {terms.claim} was found that decides this."
+        does = "accounts for that" if finding.quantity else "decides this"
+        return f"{opening}. No small {terms.claim} was found that {does}."
     parts = strong or finding.parts[:_MOST_LEADING]
     if terms.has_columns:
         of, that, what = "", "that ", listing([state(finding, part) for part in parts])
@@ -45,6 +49,8 @@ def reasons(finding: Finding, opening: str, link: str = ",", state: State = in_r
         return f"{opening}. There is no clear reason; the strongest found is {that}{what}."
     all_idle = not strong and all(part.effect is not None for part in finding.parts)
     how = "in large part, though by no one of them alone," if all_idle else "mainly"
+    if finding.quantity and check_of(finding).score <= 0.5:
+        how = "in part"
     return f"{opening}{link} {how} because {of}{what}."
 
 
@@ -54,9 +60,16 @@ def one_side(
     """What counts for or against a class, where that is not what supports the decision."""
     verdict, terms = check_of(finding).verdict, inputs.terms(finding)
     way = f"{'towards' if finding.side == 'for' else 'against'} **{class_name(finding.towards)}**"
+    counts = pushes(finding) if finding.quantity else f"counts {way}"
+
+    def with_opening(lead: str) -> str:
+        if finding.quantity and not side_of(finding):
+            return f"{opening}, so there is little to account for. {lead}"
+        return f"{lead} {opening}."
+
     if verdict == "not found":
         return [
-            f"Nothing was found that counts {way}. {opening}.",
+            with_opening(f"Nothing was found that {counts}."),
             f"{_verdict(finding)} No {terms.claim} that was tried made a real difference that way "
             f"when {terms.hide}.",
         ]
@@ -70,15 +83,31 @@ def one_side(
         what = inputs.names(parts, len(parts)) + (
             f" {inputs.box(parts[0])}" if parts[0].box else ""
         )
-    lead = f"What counts {way} is {what}."
+    lead = f"What {counts} is {what}."
     if verdict == "weak":
-        lead = f"Little counts {way}. What does so most, though only slightly, is {what}."
-    return [f"{lead} {opening}.", *evidence(finding)]
+        lead = f"Little {counts}. What does so most, though only slightly, is {what}."
+    return [with_opening(lead), *evidence(finding)]
+
+
+def pushes(finding: Finding) -> str:
+    return f"pushes the prediction **{'up' if finding.towards == HIGH else 'down'}**"
+
+
+def closes(finding: Finding, after: float) -> str:
+    """What a regressor's prediction under a mask does to the gap, to follow that figure."""
+    is_of_the_gap = finding.kind not in ("least_responsible", "mask_effect") and not finding.side
+    if not is_of_the_gap or not side_of(finding):
+        return ""
+    assert finding.value is not None and finding.reference is not None
+    share = round((finding.value - after) / (finding.value - finding.reference), 2)
+    if share >= 1:
+        return f", which {'more than closes the' if share > _ALL_OF_IT else 'closes the whole'} gap"
+    return ", which widens the gap" if share < 0 else f", which closes {abs(share):.0%} of the gap"
 
 
 def details(finding: Finding) -> list[str]:
     """The paper's claim, below principal reasons. The answer's verdict is theirs."""
-    rows = "those rows" if finding.compared_with else "all rows"
+    rows = "those rows" if finding.compared_with or finding.reference_name else "all rows"
     heading = (
         "**Details.** A second test looks for the largest effect of up to a quarter of the "
         f"columns, and comes out as “{check_of(finding).verdict}”. Here an average is the "
@@ -114,6 +143,8 @@ def outcome(finding: Finding, these: str | None = None) -> str:
     now = f"{measure} is {before}{figures.cut_off(finding, watched)}."
     if finding.rows is None:
         now = f"The {now}"
+    elif finding.quantity:
+        now = f"Their mean {now}"
     else:
         now = f"Over those classed as {class_name(finding.predicted)}, the mean {now}"
     if not check.rests_on:
@@ -121,9 +152,7 @@ def outcome(finding: Finding, these: str | None = None) -> str:
     afters = {"paper": paper, "second": second}
     masks = terms.masks | {"paper": "with average values"} if finding.principal else terms.masks
     lines = [
-        f"**{afters[mask]}** {masks[mask]}"
-        + (_flip(finding) if mask in check.flips and finding.rows is None else "")
-        for mask in check.rests_on
+        f"**{afters[mask]}** {masks[mask]}" + _result(finding, mask) for mask in check.rests_on
     ]
     if check.random is not None and finding.kind != "mask_effect":
         lines.append(f"{random} {terms.chance}, for comparison")
@@ -134,7 +163,8 @@ def outcome(finding: Finding, these: str | None = None) -> str:
         text += f"\n\nSo near certainty, changes show best in log-odds. This one is {moved}."
     elif len(finding.parts) > 1 and check.verdict != "not found":
         both = ", on average over the two ways," if len(check.rests_on) > 1 else ""
-        text += f"\n\nTheir effect together{both} is {moved} {figures.effect_scale(finding)[1]}."
+        unit = escape(figures.effect_scale(finding)[1])
+        text += f"\n\nTheir effect together{both} is {moved} {unit}."
     return text
 
 
@@ -153,7 +183,9 @@ def parts_shown(finding: Finding) -> str:
     ]
     if len(finding.parts) > _MOST_LISTED:
         rows.append([f"and {len(finding.parts) - _MOST_LISTED} more", "", "", ""])
-    return figures.table(["Column", "Value", _typical(finding), f"Effect alone ({unit})"], rows)
+    return figures.table(
+        ["Column", "Value", _typical(finding), f"Effect alone ({escape(unit)})"], rows
+    )
 
 
 def verdict(check: Check) -> str:
@@ -179,7 +211,12 @@ def _cell(value: str | None) -> str:
     return escape(str(value))
 
 
-def _flip(finding: Finding) -> str:
+def _result(finding: Finding, mask: MaskName) -> str:
+    check = check_of(finding)
+    if finding.quantity:
+        return closes(finding, check.after if mask == "paper" else check.after_second or 0)
+    if mask not in check.flips or finding.rows is not None:
+        return ""
     if finding.kind == "distinctive" and len(finding.outputs) > 2:
         return f", which puts {class_name(finding.rival)} ahead"
     return f", which {'corrects' if finding.kind == 'misleading' else 'changes'} the decision"

@@ -2,7 +2,7 @@
 
 from mea.rendering import figures, inputs
 from mea.rendering.figures import class_name
-from mea.request import Request
+from mea.request import HIGH, LOW, Request
 from mea.results import Finding
 from mea.words import count, escape, first_few, listing, sentences
 
@@ -25,12 +25,42 @@ def decision(finding: Finding) -> str:
     subject, verb = escape(figures.subject(finding)), "is then" if finding.edits else "is"
     if finding.value is not None:
         value = figures.output(finding, finding.value)
-        return f"The {figures.measure(finding)} for {subject} {verb} **{value}**"
+        mean = "mean " if (finding.rows or 0) > 1 else ""
+        return f"The {mean}{figures.measure(finding)} for {subject} {verb} **{value}**"
     return f"The model's decision for {subject} {verb} **{class_name(finding.predicted)}**"
+
+
+def compared(finding: Finding) -> str:
+    """As `decision`. A regressor's prediction comes with the gap that its reasons account for."""
+    return f"{decision(finding)}, {gap(finding)}" if finding.quantity else decision(finding)
+
+
+def gap(finding: Finding) -> str:
+    """Where a regressor's prediction is: "12 euros above the typical prediction of 80 euros"."""
+    assert finding.value is not None and finding.reference is not None
+    figure = figures.output(finding, finding.reference)
+    named = f"the typical prediction of {figure}"
+    if finding.reference_name:
+        named = f"{escape(finding.reference_name)} ({figure})"
+    return f"{distance(finding, finding.value, finding.reference)} {named}"
+
+
+def side_of(finding: Finding) -> str | None:
+    """Whether a regressor's prediction is high or low. None where it is near its reference."""
+    quantity, value, reference = finding.quantity, finding.value, finding.reference
+    if not quantity or value is None or reference is None:
+        return None
+    return (HIGH if value > reference else LOW) if quantity.are_apart(value, reference) else None
 
 
 def correction(finding: Finding, request: Request) -> str:
     """A question that has the decision wrong must hear so first."""
+    if finding.quantity:
+        if finding.value is None or request.assumed in (None, side_of(finding)):
+            return ""
+        than = escape(finding.reference_name or "the typical one")
+        way = {HIGH: "is higher than", LOW: "is lower than", None: "is close to"}[side_of(finding)]
+        return f"In fact, the prediction for {escape(figures.subject(finding))} {way} {than}. "
     decided = {each.predicted for each in finding.members or [finding]}
     about = escape(figures.subject(finding))
     if finding.members:

@@ -50,8 +50,9 @@ def caution(finding: Finding) -> str:
     """For whoever might repeat the reasons to the person."""
     if not (labels := finding.details.get("personal")):
         return ""
+    answer = "prediction" if finding.quantity else "decision"
     return (
-        "**Take care.** This decision rests in part on who the person is "
+        f"**Take care.** This {answer} rests in part on who the person is "
         f"({listing([*map(escape, labels)])}). Have it reviewed before you pass it on."
     )
 
@@ -70,9 +71,10 @@ def chart(finding: Finding, title: str) -> "charts.Figure | None":
     if claim.check.verdict == "not found":
         return None
     parts, (factor, unit) = [*claim.parts, *claim.further], figures.effect_scale(finding)
+    watched = "prediction" if finding.quantity else f"{finding.unit} of {finding.predicted}"
     return charts.bars(
         title,
-        f"Effect on the {finding.unit} of {finding.predicted}, in {unit}",
+        f"Effect on the {watched}, in {unit}",
         [f"{shorten(part.label, 30)} = {part.value}" for part in parts],
         [factor * (part.effect or 0) for part in parts],
         [figures.effect(finding, part.effect) for part in parts],
@@ -86,6 +88,8 @@ def _outcome(finding: Finding, claim: Principal) -> str:
         these = "the likeliest columns"
     elif len(claim.parts) > 1:
         these = f"those {len(claim.parts)} columns"
+    if finding.quantity:
+        return _gap_closed(finding, claim, these)
     others = "with another decision"
     if claim.compared_with:
         others = f"classed as {class_name(claim.compared_with)}"
@@ -106,6 +110,23 @@ def _outcome(finding: Finding, claim: Principal) -> str:
         f"{text}, and on average the {measure} went from {before} to {after}"
         f"{figures.cut_off(finding, finding.predicted)}."
     )
+
+
+def _gap_closed(finding: Finding, claim: Principal, these: str) -> str:
+    check, after = claim.check, claim.check.after_second or 0
+    text = (
+        f"{claims.verdict(check)} To test this, {these} took the values of "
+        f"{count(claim.rows, 'other case')}, one at a time. On average the prediction went from "
+        f"{figures.output(finding, check.before)} to {figures.output(finding, after)}"
+        f"{claims.closes(finding, after)}."
+    )
+    if len(claim.parts) == 1 or check.verdict == "not found":
+        return text
+    shares = [
+        f"{figures.amount(finding, part.effect or 0)} to {escape(part.label)}"
+        for part in claim.parts
+    ]
+    return f"{text} That move owes {listing(shares)}."
 
 
 def _bold(label: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from mea.agents.pipeline import ExplanationPipeline
 from mea.errors import MeaError
 from mea.explainers.counterfactuals import CounterfactualSearch
+from mea.explainers.counterfactuals.base import Counterfactual
 from mea.explainers.search.base import Search
 from mea.inputs.case import Case, Parts
 from mea.inputs.image.case import Picture
@@ -66,6 +67,8 @@ def _flips(search: CounterfactualSearch, saved: Finding) -> Claim:
     if check is None or len(saved.options) != len(saved.outcomes):
         raise MeaError("The saved answer lacks the outcome of a change.")
     runs = [_run(search, option) for option in saved.options]
+    if near := saved.nearest:
+        search.nearest = Counterfactual((), near.edits, near.option, [], _run(search, near.option))
     works = bool(runs) and all(target.is_reached(run) for run in runs)
     now = {"before": target.value(target.before), "verdict": "confirmed" if works else "not found"}
     if not runs and check.verdict != "confirmed":  # An unrealistic change is not kept.

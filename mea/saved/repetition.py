@@ -28,6 +28,7 @@ _COMPARED = {
     *("kind", "row_id", "predicted", "rival", "truth", "outputs", "threshold", "check"),
     *("outcomes", "edits", "original", "texts", "table", "figures", "rows", "sampled"),
     *("side", "towards", "assumed"),
+    *("value", "quantity", "reference", "reference_name", "goal", "nearest"),
 }
 
 

@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 import mea
 from mea.cli.main import main
 from mea.limits import Limits
+from mea.request import Change
 from tests.models.setups import X
 from tests.regression.setups import BOTH, LABELS, TAGS, VALUES, function
 
@@ -34,6 +35,17 @@ def test_a_regressor(name):
     found = agent.explain("predict", [ROW]).findings[0]
     assert found.value == pytest.approx(own(setup, one), rel=1e-4)
     assert found.quantity.typical == pytest.approx(np.mean(setup.own(setup.rows)), rel=1e-4)
+    side = "low" if found.value > found.quantity.typical else "high"
+    why = agent.explain("most_responsible", [ROW]).findings[0]
+    assert why.check.before == pytest.approx(found.value, rel=1e-4)
+    if isinstance(one, pd.DataFrame):
+        moved = [Change(feature="debt", action="set", value=30)]
+        then = agent.explain("change_effect", [ROW], changes=moved).findings[0]
+        assert then.value == pytest.approx(own(setup, one.assign(debt=30.0)), rel=1e-4)
+        flip = agent.explain("flip", [ROW], against=side).findings[0]
+        assert flip.options
+        for option in flip.options:
+            assert flip.goal.depth(own(setup, one.assign(**option))) >= 0
 
 
 @pytest.mark.slow

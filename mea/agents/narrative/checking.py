@@ -5,13 +5,14 @@ from typing import Any
 
 from mea.agents.narrative.brief import Brief, clamped, require_text
 from mea.agents.narrative.evaluator import Evaluator
-from mea.agents.narrative.facts import Facts, features_of, is_number
+from mea.agents.narrative.facts import HIGHER, Facts, Feature, features_of, is_number
 from mea.agents.narrative.speaker import Speaker
 from mea.backbones import choose_backbone
 from mea.backbones.protocol import Backbone
 from mea.errors import MeaError
 from mea.limits import Limits
 from mea.progress import Progress
+from mea.quantity import Quantity, read_description
 from mea.story import Report
 
 
@@ -25,12 +26,19 @@ def check_narrative(
     probability: float | None = None,
     llm: str | Backbone | Sequence[str | Backbone] = "none",
     llm_base_url: str | None = None,
+    *,
+    predicts: str | None = None,
+    prediction: float | None = None,
+    typical: float | None = None,
 ) -> Report:
     """Whether `text` tells the `features` largest effects in `table` truly.
 
     `table` is a list of dicts, or a DataFrame, of feature, shap_value, value and average. Its
     signs point towards `positive_class`, and `probability` is of that class, whichever was
     predicted. `predicted` is a class's name, or 1 for the positive class and 0 for the other.
+    For a regressor, say what it `predicts`, as in "monthly rent, in euros", and give its
+    `prediction`; the table's signs then point up. The `typical` prediction is by default that less
+    the sum of the table.
     Rules always check the numbers. Language models in `llm` read what the rules cannot, and vote.
     """
     require_text(text, "narrative")
@@ -40,12 +48,39 @@ def check_narrative(
     decided, others = _decided(predicted, positive)
     rows = features_of(table, descriptions)
     facts = Facts(rows, count, positive, others, decided, probability)
+    if predicts is not None or prediction is not None:
+        if predicted is not None or probability is not None:
+            raise MeaError("predicted and probability are for a classifier. Give only prediction.")
+        facts = _of_a_regressor(rows, count, predicts, prediction, typical)
     names = llm if isinstance(llm, list | tuple) else [llm]
     backbones = [choose_backbone(name, llm_base_url) for name in names]  # type: ignore[arg-type]
     extractors = [Speaker(backbone, Progress(), Limits()) for backbone in backbones if backbone]
     report = Evaluator(facts, extractors).check(text)
     report.notes += clamped(facts)
     return report
+
+
+def _of_a_regressor(
+    features: list[Feature],
+    count: int,
+    predicts: str | None,
+    prediction: float | None,
+    typical: float | None,
+) -> Facts:
+    for name, value in (("prediction", prediction), ("typical", typical)):
+        if value is not None and not is_number(value):
+            raise MeaError(f"{name} is {value!r}, but should be a finite number.")
+    baseline = (prediction or 0) - sum(feature.shap for feature in features)
+    label, units = read_description("value", predicts)
+    quantity = Quantity(
+        name=label,
+        label=label,
+        units=units,
+        typical=baseline if typical is None else typical,
+        spread=abs(features[0].shap) or 1,
+        rows=0,
+    )
+    return Facts(features, count, HIGHER, output=prediction, unit="value", quantity=quantity)
 
 
 def _decided(predicted: object, positive: str) -> tuple[str | None, list[str]]:

@@ -96,7 +96,7 @@ class Evaluator:
             doubt
             for doubt in own.doubts
             if doubt.words in reading.outline.pairs
-            or doubt.kind in ("average", "class", "probability")
+            or doubt.kind in ("average", "class", "probability", "prediction")
             or (doubt.kind == "value" and re.search(r"\d", doubt.words))
             or (doubt.kind == "wording" and _NEVER_CLEARED.search(doubt.words))
         ]

@@ -11,11 +11,14 @@ from typing import Any, Literal
 from mea import words
 from mea.errors import MeaError, some
 from mea.inputs.tabular.naming import Naming, name_column, tidy
+from mea.quantity import Quantity
 from mea.request import Value
 from mea.results import Unit, Verdict
 from mea.story import Fault, FaultKind
 
 NOT_ENOUGH = "not by enough to change the decision"
+HIGHER = "a higher prediction"
+"""What stands for a regressor's positive class."""
 NOTHING = "nothing stood out as the reason"
 ONLY_THE_FACTS = "Say only what the table shows: no cause, judgement or advice."
 
@@ -109,6 +112,8 @@ class Facts:
     account: Verdict | None = field(default=None, kw_only=True)
     """Whether the principal reasons account for the decision."""
     favourable: bool | None = field(default=None, kw_only=True)
+    quantity: Quantity | None = field(default=None, kw_only=True)
+    """What a regressor predicts. Signs then point up, and `output` is the prediction."""
     needs_output: bool = field(default=True, kw_only=True)
     """A story that we deliver has to state `output`."""
 
@@ -122,6 +127,13 @@ class Facts:
         """The features that it leaves out, as one."""
         shap = sum(feature.shap for feature in self.features[len(self.top) :])
         return Feature("", shap, Naming(f"other {self.noun}s"), has_value=False)
+
+    @property
+    def side(self) -> int:
+        """The sign of what supports the answer: for a prediction below the typical one, -1."""
+        if self.quantity is None or self.output is None:
+            return 1
+        return 1 if self.output >= self.quantity.typical else -1
 
     @property
     def baseline(self) -> float | None:
@@ -172,6 +184,10 @@ def fault(kind: FaultKind, feature: Feature, facts: Facts, words: str = "") -> F
 
 def _advice(kind: FaultKind, feature: Feature, facts: Facts) -> str:
     name = f"“{feature.label}”"
+    if kind == "sign" and facts.quantity:
+        return f"{name} {'raised' if feature.sign > 0 else 'lowered'} the prediction."
+    if kind == "size" and facts.quantity:
+        return f"The effect of {name} is {facts.quantity.amount(feature.shap, '+')}."
     if kind == "sign":
         way = "towards" if feature.sign > 0 else "away from"
         return f"{name} pushed the model {way} “{tidy(facts.positive)}”."

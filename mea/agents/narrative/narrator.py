@@ -10,11 +10,22 @@ from mea.agents.narrative.sentences import Sentences
 from mea.agents.narrative.speaker import Speaker
 from mea.agents.prompts import quoted
 from mea.backbones.protocol import form, prose
+from mea.inputs.tabular.naming import tidy
 from mea.words import capital, escape
 
 _CHARACTERS_A_SENTENCE = 200
 _SLOT = re.compile(r"(?P<start>^|[.!?] )?(?:\b(?:[Tt]he|[Yy]our) (?=\[name))?\[(?P<slot>[\w ]+)\]")
 _READERS = {"customer": "the person whom it is about, as 'you'", "analyst": "an analyst"}
+_OF_A_DECISION = {
+    "answer": "decision of a classifier",
+    "opening": "the decision, and with its probability or score if that has a slot",
+    "ways": "pushed towards the decision or away from it",
+}
+_OF_A_VALUE = {
+    "answer": "prediction of a regressor",
+    "opening": "the prediction",
+    "ways": "raised the prediction or lowered it",
+}
 
 
 @dataclass
@@ -29,6 +40,7 @@ class Narrator:
         reply = speaker.ask(
             "narrator.txt",
             form(story=prose(_CHARACTERS_A_SENTENCE * (len(facts.top) + 2))),
+            **_OF_A_VALUE if facts.quantity else _OF_A_DECISION,
             slots="\n".join(f"[{slot}] = {quoted(text, 200)}" for slot, text in slots.items()),
             factors="\n".join(self._factor(n, feature) for n, feature in enumerate(facts.top, 1)),
             reader=_READERS.get(brief.reader or "", "anyone"),
@@ -110,9 +122,13 @@ class Narrator:
 
     def _slots(self) -> Iterator[tuple[str, str]]:
         sentences = self.sentences
-        yield "decision", sentences.decision
+        if quantity := sentences.facts.quantity:
+            yield "target", tidy(quantity.label)
+            yield "typical prediction", quantity.show(quantity.typical)
+        else:
+            yield "decision", sentences.decision
         if sentences.output:
-            yield sentences.facts.unit, sentences.output
+            yield "prediction" if quantity else sentences.facts.unit, sentences.output
         if sentences.facts.others_only:
             yield "others", sentences.others
         for number, feature in enumerate(sentences.facts.top, 1):
@@ -128,7 +144,10 @@ class Narrator:
         way = "towards" if feature.sign > 0 else "away from"
         role = ", and is a principal reason" if feature.is_reason else ""
         state = f" Its value is {feature.way} for this model." if feature.way else ""
-        return f"{number}. [name {number}] pushed the model {way} [decision]{role}.{state}"
+        did = f"pushed the model {way} [decision]"
+        if self.sentences.facts.quantity:
+            did = f"{'raised' if feature.sign > 0 else 'lowered'} the prediction"
+        return f"{number}. [name {number}] {did}{role}.{state}"
 
 
 def _without(text: str, sentences: Sequence[str]) -> str:

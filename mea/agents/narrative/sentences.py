@@ -77,6 +77,9 @@ class Sentences:
         facts = self.facts
         if not facts.additive or facts.unit == "label" or not feature.shap:
             return None
+        if facts.quantity:
+            is_seen = facts.quantity.figure(feature.shap) != "0"
+            return facts.quantity.amount(abs(feature.shap)) if is_seen else None
         if facts.unit == "score":
             return f"{abs(feature.shap):.2g}"
         points = words.rounded(100 * abs(feature.shap), 2)
@@ -90,12 +93,16 @@ class Sentences:
     def output(self) -> str | None:
         """The model's figure, for a reader who is told it."""
         facts = self.facts
+        if facts.quantity:
+            return facts.quantity.show(facts.output or 0)
         is_told = facts.output is not None and facts.unit != "label" and not self._for_customer
         return self._figure(facts.output or 0) if is_told else None
 
     @property
     def others(self) -> str:
         """The rows that the principal reasons, and any averages, are compared with."""
+        if self.facts.quantity:
+            return "other cases"
         name = self.facts.compared_with
         return f"“{tidy(name)}” cases" if name else "cases with another decision"
 
@@ -110,7 +117,8 @@ class Sentences:
     @property
     def _with_sizes(self) -> bool:
         brief = self.brief
-        return brief.reader == "analyst" or (brief.length == "long" and not self._for_customer)
+        is_long = brief.length == "long" or bool(self.facts.quantity and not brief.length)
+        return brief.reader == "analyst" or (is_long and not self._for_customer)
 
     def _in_detail(self, feature: Feature) -> bool:
         if self.brief.length == "short":
@@ -125,6 +133,15 @@ class Sentences:
 
     def _opening(self) -> list[str]:
         facts, end = self.facts, ""
+        subject = f"row {facts.row}" if facts.row else f"this {facts.subject}"
+        if quantity := facts.quantity:
+            subject = f"your {facts.subject}" if self._for_customer else subject
+            what, typical = f"predicted {tidy(quantity.label)}", quantity.show(quantity.typical)
+            leads = [f"The {what} for {subject}", f"For {subject}, the model's {what}"]
+            return [
+                f"{lead} is {self.output}, against a typical prediction of {typical}."
+                for lead in leads
+            ]
         if self._for_customer:
             leads = [f"The decision on your {facts.subject} is", "The decision for you is"]
             return [f"{lead} {self.decision}." for lead in leads]
@@ -141,7 +158,6 @@ class Sentences:
                 end += f" against an average of {self._figure(facts.baseline)}{self._other_cases}"
             if facts.cut_off is not None:
                 end += f", where the cut-off for this decision is {self._figure(facts.cut_off)}"
-        subject = f"row {facts.row}" if facts.row else f"this {facts.subject}"
         leads = [f"The model classed {subject} as", f"The model's decision for {subject} is"]
         return [f"{lead} {self.decision}{end}." for lead in leads]
 
@@ -152,7 +168,7 @@ class Sentences:
         turns = position > 0 and self.facts.top[position - 1].sign != feature.sign
         link = "On the other hand, " if turns else _LINKS.get(position, "")
         also = "also " if position > 0 and not link else ""
-        is_main = feature.sign > 0 and (
+        is_main = feature.sign == self.facts.side and (
             feature.is_reason or self.facts.account in (None, "not found")
         )
         lead = "The main reason was" if is_main else "The strongest influence was"
@@ -185,7 +201,7 @@ class Sentences:
         is_slight = not first.is_reason and largest < _SLIGHT * abs(top[0].shap)
         link, also, end = "", "", ", though only slightly" if is_slight else ""
         if earlier and earlier[-1].sign != first.sign:
-            link = "On the other hand, " if first.sign < 0 else "Meanwhile, "
+            link = "On the other hand, " if first.sign != self.facts.side else "Meanwhile, "
         elif earlier:
             is_less = all(largest < abs(feature.shap) for feature in earlier)
             link, also = (
@@ -197,7 +213,7 @@ class Sentences:
         facts, rest = self.facts, ""
         if self._with_sizes and (size := self.size(facts.rest)):
             verb = "raised" if facts.rest.shap > 0 else "lowered"
-            moved = f"{verb} the {facts.unit}"
+            moved = f"{verb} the {'prediction' if facts.quantity else facts.unit}"
             if facts.cut_off_class:
                 verb = "lowered" if facts.rest.shap > 0 else "raised"
                 moved = f"{verb} the probability of “{tidy(facts.cut_off_class)}”"
@@ -207,7 +223,9 @@ class Sentences:
     def _balance(self) -> str:
         facts = self.facts
         reasons = [feature for feature in facts.features if feature.is_reason]
-        towards, away = ([f for f in facts.top if f.sign == sign] for sign in (1, -1))
+        towards, away = (
+            [f for f in facts.top if f.sign == sign] for sign in (facts.side, -facts.side)
+        )
         if not facts.top:
             return NOTHING
         if facts.account == "weak":
@@ -218,10 +236,14 @@ class Sentences:
             names = self._list(reasons)
             if (number := _NUMBERS.get(len(reasons))) and reasons == facts.top:
                 names = f"these {number} things"
+            if facts.quantity:
+                return f"{names} {verb} for most of the gap to the typical prediction"
             return (
                 f"{names} {verb} for the decision, which would change if {pronoun} "
                 f"were the same as in most {self.others}"
             )
+        if facts.quantity:
+            return self._balance_of_values(towards, away)
         if not away:
             return f"{self._these(towards)} pointed towards {self.decision}"
         if not towards:
@@ -231,8 +253,26 @@ class Sentences:
             return f"{pro} pointed towards {self.decision}, while {con} counted against it"
         return f"{pro} outweighed {con}"
 
+    def _balance_of_values(self, towards: list[Feature], away: list[Feature]) -> str:
+        def moved(features: list[Feature]) -> str:
+            return f"{'raised' if features[0].sign > 0 else 'lowered'} the prediction"
+
+        if not towards or not away:
+            return f"{self._these(towards or away)} {moved(towards or away)}"
+        pro, con = self._list(towards), self._list(away)
+        if self.facts.additive and self.facts.side * sum(f.shap for f in self.facts.top) > 0:
+            return f"{pro} outweighed {con}"
+        return f"{pro} {moved(towards)}, while {con} {moved(away)}"
+
     def _effects(self, feature: Feature) -> list[str]:
         up, decision = feature.sign > 0, self.decision
+        if self.facts.quantity:
+            by = f" by {size}" if self._with_sizes and (size := self.size(feature)) else ""
+            verbs = ("raised", "increased") if up else ("lowered", "reduced")
+            pushed = f"pushed the prediction {'up' if up else 'down'}"
+            moves = [f"{verbs[0]} the prediction", pushed, f"{verbs[1]} the prediction"]
+            turn = self.facts.top.index(feature) % len(moves)
+            return [move + by for move in moves[turn:] + moves[:turn]]
         if self._with_sizes and (size := self.size(feature)):
             if other := self.facts.cut_off_class:
                 up, decision = not up, f"“{tidy(other)}”"

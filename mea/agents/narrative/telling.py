@@ -7,13 +7,13 @@ from typing import Any
 
 from mea.agents.narrative.brief import Brief, clamped
 from mea.agents.narrative.evaluator import CARRIED, RULES
-from mea.agents.narrative.facts import Facts, Feature, distinct, features_of
+from mea.agents.narrative.facts import HIGHER, Facts, Feature, distinct, features_of
 from mea.agents.narrative.loop import Loop
 from mea.backbones.protocol import Backbone
 from mea.explainers.check import check
 from mea.explainers.kinds import KINDS
 from mea.explainers.principal import principal
-from mea.explainers.shap_table import shap_table
+from mea.explainers.shap_table import shap_table, side_of
 from mea.inputs.case import Case
 from mea.inputs.tabular.case import Row
 from mea.inputs.tabular.naming import Naming, tidy
@@ -31,12 +31,14 @@ def narrate(
     with progress.step("SHAP table") as step:
         reasons = principal(row) if brief.principal else None
         # Against all rows, a principal reason could seem to count the other way.
-        if reasons and (others := row.table.against(row.target.of_classes().decided, row.budget)):
-            row = row.compared_with(others)
+        if reasons and not reasons.side:
+            others = row.table.against(row.target.of_classes().decided, row.budget)
+            row = row.compared_with(others) if others else row
         found = reasons if reasons and reasons.check.verdict != "not found" else None
         table = shap_table(row, found)
         features = _marked(features_of(table.rows, row.table.descriptions), found, row)
-        top = [part for part in table.order[: brief.features] if table.values[part] > 0]
+        side = side_of(row)
+        top = [part for part in table.order[: brief.features] if side * table.values[part] > 0]
         claim = (
             check(row, KINDS["most_responsible"], tuple(top[: row.claims.most])) if top else None
         )
@@ -71,7 +73,8 @@ def retell(
         name = tidy(phrase(part.text) if part.text else part.label)
         naming = Naming(name if part.text else name.removeprefix("the "))
         features.setdefault(
-            name.casefold(), Feature(name, part.effect or 0, naming, has_value=False)
+            name.casefold(),
+            Feature(name, side_of(case) * (part.effect or 0), naming, has_value=False),
         )
     rows = [
         {"feature": each.name, "shap_value": each.shap, "value": None, "average": None}
@@ -106,7 +109,7 @@ def _marked(features: Sequence[Feature], reasons: Principal | None, row: Row) ->
     directions = {part.feature: part.direction for part in reasons.parts} if reasons else {}
     marked = []
     for feature in features:
-        way = directions.get(feature.name) if feature.sign > 0 else None
+        way = directions.get(feature.name) if feature.sign == side_of(row) else None
         marked.append(
             replace(
                 feature,
@@ -119,6 +122,10 @@ def _marked(features: Sequence[Feature], reasons: Principal | None, row: Row) ->
 
 
 def _facts(finding: Finding, features: Sequence[Feature], brief: Brief) -> Facts:
+    if quantity := finding.quantity:
+        return Facts(
+            features, brief.features, HIGHER, output=finding.value, unit="value", quantity=quantity
+        )
     decided, unit, cut_off = finding.predicted, finding.unit or "probability", None
     assert decided is not None
     if finding.threshold and finding.threshold[0] == decided:

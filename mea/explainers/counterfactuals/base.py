@@ -17,6 +17,7 @@ from mea.results import Check, Claim, Edit
 
 MOST_OPTIONS = 3
 MOST_CHANGES = 5  # columns
+_WORTH_A_CHANGE = 0.005  # in `Target.progress`
 SHORT = 3
 """The search goes on until it has a counterfactual of so few changes."""
 
@@ -79,6 +80,8 @@ class CounterfactualSearch(Search):
         self.found: list[Counterfactual] = []
         self.unrealistic: Counterfactual | None = None
         """The best change that works on the model, but that no real row is like."""
+        self.nearest: Counterfactual | None = None
+        """Of the realistic changes that fall short, the one that came nearest."""
 
     @abstractmethod
     def realise(self, parts: Parts) -> Counterfactual:
@@ -94,6 +97,7 @@ class CounterfactualSearch(Search):
         if self.unrealistic and parts == self.unrealistic.parts:
             return self.claim([self.unrealistic])
         one = self.realise(parts)
+        self.note_misses([one])
         if one.at_odds:
             self.keep([one])
         return self.claim([one])
@@ -107,6 +111,7 @@ class CounterfactualSearch(Search):
 
     def keep(self, found: list[Counterfactual]) -> None:
         """Of these and the ones so far, the best few that work and do not contain one another."""
+        self.note_misses(found)
         known = [*self.found, self.unrealistic] if self.unrealistic else self.found
         working = sorted(filter(self.score, [*known, *found]), key=self.rank)
         self.unrealistic = next((one for one in working if one.at_odds), None)
@@ -120,6 +125,18 @@ class CounterfactualSearch(Search):
             self.found[-1] = short[0]  # A short one is always told, even if it is personal.
         if first := self.found[0] if self.found else self.unrealistic:
             self.best = first.parts
+
+    def note_misses(self, tried: list[Counterfactual]) -> None:
+        """A longer change is nearer only by a margin."""
+        target = self.case.target
+
+        def merit(one: Counterfactual) -> float:
+            gained = target.progress(one.outputs) - target.progress(target.before)
+            return float(gained) - _WORTH_A_CHANGE * (len(one.edits) + sum(one.sizes) / 10)
+
+        misses = [one for one in (*tried, self.nearest) if one and one.allowed and not one.at_odds]
+        misses = [one for one in misses if merit(one) > 0 and not target.is_reached(one.outputs)]
+        self.nearest = max(misses, key=merit, default=None)
 
     def rank(self, one: Counterfactual) -> tuple[bool, bool, bool, bool, int, float]:
         """The least is the best."""

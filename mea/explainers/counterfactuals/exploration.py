@@ -74,6 +74,9 @@ class Exploration:
         rest = sorted(states[1:], key=lambda s: any(is_personal(self.row.parts[p]) for p, _ in s))
         return [*states[:1], *rest]
 
+    def nearest_misses(self) -> list[State]:
+        return self._states(self._elite[0][:SHORT]) if self.parts else []
+
     def _candidates(self) -> Iterator[Candidates]:
         """Batches of starts, the likeliest and cheapest first."""
         real = self._real_rows()[: max(0, self.left // 8)]

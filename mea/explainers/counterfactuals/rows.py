@@ -27,6 +27,7 @@ from mea.explainers.counterfactuals.realistic import RealisticMoves
 from mea.inputs.case import Parts, best_first
 from mea.inputs.tabular.case import Row
 from mea.models.decision import Floats
+from mea.models.value_target import GoalTarget
 
 _MOST_COLUMNS = 40
 _MOST_CATEGORIES = 40  # the commonest, in the beam; rarer ones are tried alone, and explored
@@ -117,6 +118,8 @@ class RowCounterfactuals(CounterfactualSearch):
         if explored.found:
             states = _tightened(fine, explored.best(explored.found)[: MOST_OPTIONS + 1])
             return [*map(fine.counterfactual, states)]
+        if isinstance(self.case.target, GoalTarget) and not self.found:
+            self.note_misses([*map(fine.counterfactual, explored.nearest_misses())])
         return [*map(fine.judged, _tightened(fine.moves, explored.best(explored.unrealistic)[:1]))]
 
     def _by_beam(self, parts: Parts, wanted: int) -> list[Counterfactual]:
@@ -151,6 +154,8 @@ class RowCounterfactuals(CounterfactualSearch):
             nearest: dict[frozenset[int], State] = {}
             for index in best_first(self.case.target.progress(outputs)):
                 nearest.setdefault(frozenset(dict(states[index])), states[index])
+            if moves is self.realistic:
+                self.note_misses([self.realistic.counterfactual(next(iter(nearest.values())))])
             beam = [state for key, state in nearest.items() if key not in done][:_BEAM]
             if len(found) >= wanted or depth > min(map(len, done), default=depth):
                 break

@@ -13,6 +13,7 @@ from mea.inputs.text.case import Text
 from mea.inputs.text.edits import Rewrite, joined, rewritten
 from mea.inputs.text.spans import Word, bare
 from mea.models.decision import Floats
+from mea.models.value_target import ValueTarget
 
 _CANDIDATES, _SUBSTITUTES, _PLACES = 24, 3, 3
 _FEW = 8  # words, each of which is worth a try at keeping
@@ -95,7 +96,11 @@ class TextCounterfactuals(CounterfactualSearch):
     def _substitutes(self) -> list[str]:
         """Words from the data that go with the wanted class, and that the model agrees about."""
         case, dataset = self.case, self.case.dataset
-        if dataset.has_truth:
+        if isinstance(case.target, ValueTarget):  # No text need reach a far goal.
+            positions, outputs = dataset.survey(case.budget)
+            leans = case.target.scaled(outputs)
+            are_wanted = leans <= np.quantile(leans, 0.25)
+        elif dataset.has_truth:
             positions = dataset.shuffled[:_MOST_READ]
             are_wanted = dataset.truth[positions] == case.target.of_classes().rival
         else:

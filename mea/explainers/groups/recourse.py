@@ -22,9 +22,12 @@ class CommonFlip(Line):
 
 
 def common_flips(
-    cases: Sequence[Row], constraints: Constraints
+    cases: Sequence[Row], constraints: Constraints, goal: str | None = None
 ) -> tuple[list[CommonFlip], int, int]:
-    """Also how many of the rows could be flipped, and how many more only unrealistically."""
+    """Also how many of the rows could be flipped, and how many more only unrealistically.
+
+    `goal` stands for the class in each line, where every row has a goal of its own.
+    """
     changes: dict[tuple[bool, str, str], list[float | str]] = defaultdict(list)
     flipped = unrealistic = 0
     for case in cases:
@@ -41,7 +44,8 @@ def common_flips(
             new, own = found.option.get(name), case.row.get(name)
             moves = own is not None and is_quantity(own) and own.notna().all()
             change = new - own.iloc[0] if moves else str(edit.to)
-            changes[is_personal(edit.part), edit.part.label, case.target.rival_name].append(change)
+            towards = goal or case.target.rival_name
+            changes[is_personal(edit.part), edit.part.label, towards].append(change)
     ranked = sorted(changes.items(), key=lambda each: (each[0][0], -len(each[1])))
     lines = [
         CommonFlip(column=label, class_=name, rows=len(each), usual_change=_usual(each))

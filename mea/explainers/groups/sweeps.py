@@ -22,15 +22,15 @@ _MOST_CATEGORIES = 1000
 _PROBED_ROWS, _PROBED_NUMBERS = 40, 20
 _RARE = 0.05  # of the rows
 _TURN = 0.1  # of a curve's range; a smaller reversal is a wobble
-_ROUNDING = 1e-6  # what float32 may move an output by
+ROUNDING = 1e-6  # what float32 may move an output by
 
 
 class Point(Line):
     value: bool | int | float | str
     output: float
     """The mean over the rows."""
-    share: float
-    """Of the rows that get the class."""
+    share: float | None = None
+    """Of the rows that get the class, if the model has classes."""
     rows: int
 
 
@@ -103,21 +103,20 @@ def sweep(
     """The points, and the outputs for `watched` that they are the means of, as values by rows."""
     rows = rows.head(max(1, min(_SWEPT_ROWS, table.most_rows // len(values))))
     outputs = _with_each(table, rows, values, budget)
-    decided = table.classifier.rule.decide(outputs) == watched
     points = []
-    for at, (run, got) in enumerate(zip(outputs, decided, strict=True)):
+    for at, run in enumerate(outputs):
         cells = _cells(values, at)
         is_number = is_ordered(table, part) and isinstance(cells[0], int | float)
         value = cells[0] if is_number else table.groups[part].show(cells)
-        points.append(
-            Point(value=value, output=run[:, watched].mean(), share=got.mean(), rows=len(rows))
-        )
+        points.append(Point(value=value, output=run[:, watched].mean(), rows=len(rows)))
+        if not table.is_regression:
+            points[-1].share = float((table.classifier.rule.decide(run) == watched).mean())
     return points, outputs[:, :, watched]
 
 
-def shape(outputs: Floats, noise: float) -> Shape:
-    """Of outputs that are values by rows, in the order of the values."""
-    curve, slack = outputs.mean(1), max(noise, _ROUNDING)
+def shape(outputs: Floats, slack: float) -> Shape:
+    """Of outputs that are values by rows, in the order of the values. `slack` is their noise."""
+    curve = outputs.mean(1)
     falls = (np.maximum.accumulate(outputs) - outputs).max(0)
     rises = (outputs - np.minimum.accumulate(outputs)).max(0)
     turns = _turning_points(curve, max(slack, _TURN * np.ptp(curve)))

@@ -91,8 +91,7 @@ class Scan:
                 raise MeaError(f"{self.group.name} holds no number here, so it has no direction.")
             own = self.values.index(self.own)
             tried = tried[own:] if way == "increase" else tried[: own + 1]
-        classifier = self.row.classifier
-        decisions = [classifier.names[at] for at in classifier.rule.decide(self.outputs)]
+        decisions = self.row.target.answers(self.outputs)
         keys = decisions if self.is_ordered else range(len(decisions))
         found = []
         for _, run in groupby(tried, keys.__getitem__):
@@ -130,9 +129,9 @@ class Scan:
             size = 0
             while size < len(outputs) < self.row.affordable // 2:
                 size, values = len(outputs), sorted(outputs)
-                decisions = self.row.classifier.rule.decide(np.array([outputs[v] for v in values]))
-                pairs = zip(pairwise(values), np.diff(decisions), strict=True)
-                gaps = [steps.between(*pair, _BETWEEN) for pair, differs in pairs if differs]
+                decisions = self.row.target.answers(np.array([outputs[v] for v in values]))
+                pairs = zip(pairwise(values), pairwise(decisions), strict=True)
+                gaps = [steps.between(*pair, _BETWEEN) for pair, (a, b) in pairs if a != b]
                 run(own, *gaps)
         values = sorted(outputs)
         return [*map(typed, values)], np.array([outputs[value] for value in values])

@@ -20,6 +20,7 @@ from mea.inputs.text.spans import bare, find_words
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.schema import Schema
+from mea.models.value_target import ValueTarget
 from mea.request import Change, Direction, Request
 from mea.results import Edit, Part
 
@@ -39,6 +40,7 @@ class TableSource(Source, Protocol):
     schema: Schema
     groups: list[Group]
     favourable: int | None
+    favourable_side: str | None
     frozen: set[str]
     directions: dict[Any, Direction]
     ranges: dict[Any, tuple[float, float]]
@@ -110,6 +112,8 @@ class Row(Columns):
         row = Row(self.table, self.row, background, self.budget, self.position)
         row.notes, row.edits, row.original = self.notes, self.edits, self.original
         row._assume_as(self)
+        if isinstance(target := vars(self).get("target"), ValueTarget):  # with its reference
+            row.target = target
         return row
 
     def keeping(self, parts: Parts) -> "Row":
@@ -160,7 +164,7 @@ class Row(Columns):
         return {part: self.memo["variations", part] for part in parts}
 
     def against_others(self) -> "Row | None":
-        if self.background.others_only:
+        if self.background.others_only or isinstance(self.target, ValueTarget):
             return None
         decided = self.target.of_classes().decided
         background = self.table.against(decided, self.budget)

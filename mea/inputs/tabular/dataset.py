@@ -15,7 +15,13 @@ from pandas.api.types import is_integer_dtype, is_string_dtype
 from mea.errors import MeaError, cause, some, unknown
 from mea.inputs.dataset import Dataset, Form, Positions
 from mea.inputs.frames import Native
-from mea.inputs.tabular.background import Background, is_free_text, is_quantity, typical_row
+from mea.inputs.tabular.background import (
+    Background,
+    balanced,
+    is_free_text,
+    is_quantity,
+    typical_row,
+)
 from mea.inputs.tabular.case import MOST_DONORS, Row
 from mea.inputs.tabular.categories import ANY, ReasonCodes, read_allowed, read_reason_codes
 from mea.inputs.tabular.cells import BadCell, Takes, bad_cells, extremes, without_strays
@@ -41,6 +47,7 @@ from mea.models.schema import (
 from mea.request import Change, Direction, Request, Value
 
 _SAMPLE = 512  # rows on which the model is first tried
+_MOST_BALANCED = 5000  # rows from which the donors of a regressor are drawn
 _PROBES = 256
 _MOST_COMPARED = 20_000  # rows from which to learn what values go together
 _MOST_CELLS = 1_000_000  # in one call; a pipeline's dummies may be ten times as many
@@ -218,7 +225,7 @@ class Table(Dataset):
     def background(self) -> Background:
         if self.base is not self:
             return self.base.background
-        return self._background(self.shuffled, others_only=False)
+        return self.background_of(self.shuffled)
 
     @cached_property
     def dependence(self) -> Dependence:
@@ -250,13 +257,22 @@ class Table(Dataset):
         if decided not in self._against:
             positions, outputs = self.survey(budget)
             others = positions[self.classifier.rule.decide(outputs) != decided]
-            self._against[decided] = self._background(others, True) if len(others) else None
+            self._against[decided] = self.background_of(others, True) if len(others) else None
         return self._against[decided]
 
-    def _background(self, positions: Positions, others_only: bool) -> Background:
+    def background_of(self, positions: Positions, others_only: bool = False) -> Background:
+        """`positions` are in a random order."""
         rows = self.features.iloc[np.sort(positions)]
         typical = typical_row(rows, self.groups, self.schema.encoded)
-        return Background(typical, self.features.iloc[positions[:MOST_DONORS]], others_only)
+        donors = positions[:MOST_DONORS]
+        if self.is_regression:
+            pool = positions[: min(_MOST_BALANCED, self.most_rows)]
+            traits = self.features.iloc[pool]
+            if not self.classifier.is_expensive:
+                predictions = self.outputs(pool, Budget(self.limits))[:, 0]
+                traits = pd.concat([traits, pd.Series(predictions, traits.index)], axis=1)
+            donors = pool[balanced(traits, MOST_DONORS)] if len(pool) >= len(donors) else donors
+        return Background(typical, self.features.iloc[donors], others_only)
 
     def _quantity(self, name: str) -> Any:
         column = find_column(name, self.features.columns)

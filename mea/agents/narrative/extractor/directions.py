@@ -19,6 +19,7 @@ _BAD = re.compile(
     r"attrition|disease)"
 )
 _LOW = re.compile(r"\blow(?:er)?[- ](?:\w+ ){0,2}risk")
+_WAY = re.compile(r"\b(?:(high|higher|greater|larger)|low|lower|smaller)\b")
 _THE_DECISION = re.compile(r"\b(?:prediction|diagnosis|decision|outcome|result|this(?! \w))")
 
 
@@ -44,7 +45,7 @@ class Directions:
     def __init__(self, facts: Facts, text: Text) -> None:
         self.facts, self.text = facts, text
         self.subject = 1
-        self.decided = 1
+        self.decided = facts.side
         """The side of the class that the narrative says was predicted."""
         self._name = " ".join(words_of(facts.positive))
         self._welcome = _welcome(self._name)
@@ -54,6 +55,9 @@ class Directions:
 
     def side(self, phrase: str) -> int | None:
         """1 if `phrase` names the positive class, and -1 if another."""
+        if self.facts.quantity:
+            way = _WAY.search(phrase)
+            return None if not way or NEGATION.search(phrase) else 1 if way[1] else -1
         denied = -1 if NEGATION.search(phrase) or _LOW.search(phrase) else 1
         if POSITIVE in phrase or OTHER in phrase:
             return denied * (1 if POSITIVE in phrase else -1)
@@ -101,6 +105,8 @@ class Directions:
                 yield Effect(sign, force, Span(*found.span()))
 
     def _target(self, before: str, noun: str, target: str) -> tuple[int | None, Force]:
+        if self.facts.quantity and noun:  # There is only one number to raise or to lower.
+            return 1, Force.EXACT
         if re.match(r"(?:it|this|that|the (?:decision|prediction|result|outcome))\W*$", target):
             return (self.subject if target.startswith("it") else self.decided), Force.EXACT
         if target:
@@ -114,7 +120,8 @@ class Directions:
     def mark_class(self, span: Span) -> None:
         """Count the positive class's own words as checked."""
         for word in re.compile(r"\w+|▲+").finditer(self.text.plain, *span):
-            if word[0] in self._name.split() or POSITIVE in word[0]:
+            is_a_way = self.facts.quantity and _WAY.fullmatch(word[0])
+            if word[0] in self._name.split() or POSITIVE in word[0] or is_a_way:
                 self.text.mark(word.span())
 
     def hints(self, span: Span, linked: bool) -> list[Effect]:

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from mea.agents.narrative.extractor.text import Span, Text
 from mea.inputs.tabular.naming import UNITS
+from mea.quantity import Quantity
 
 TIMES = ("year", "month", "week", "day", "hour", "minute", "second")
 
@@ -16,6 +17,16 @@ _NUMBER = re.compile(
     r"(?:e[-+]?\d{1,3})?)(?!\d|st\b|nd\b|rd\b|th\b)"
     rf"(?P<unit> ?(?:(?:percentage )?points?|{UNITS}|{'|'.join(TIMES)})(?!\w))?"
 )
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6}
+_SCALE = re.compile(r" ?(thousand|million|(?<=\d)[km])\b")
+_CURRENCIES = {
+    "$": "dollar",
+    "€": "euro",
+    "£": "pound",
+    "usd": "dollar",
+    "eur": "euro",
+    "gbp": "pound",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,19 @@ class Number:
             digits = str(abs(int(stated)))
             slack = max(slack, min(0.5 * 10 ** (len(digits) - len(digits.rstrip("0"))), true / 10))
         return abs(stated - true) <= slack * (1 + 1e-9)
+
+
+def states(number: Number, text: Text, true: float, quantity: Quantity) -> bool:
+    """Whether it is this value of a regressor's, or this difference, and in no other units."""
+    units = (quantity.units or "").lower().replace("percent", "%")
+    scale = _SCALE.match(text.plain, number.span.end)
+    if scale and scale[1] not in units:
+        true /= _SCALES[scale[1]]
+    symbols = [each for each in _CURRENCIES if each in text[number.span]]
+    said = [_CURRENCIES.get(each, each.rstrip("s")) for each in (*symbols, number.unit) if each]
+    own = units + " ".join(name for symbol, name in _CURRENCIES.items() if symbol in units)
+    own += " point" if "%" in units else ""
+    return number.matches(true) and (not units or all(each in own for each in said))
 
 
 def numbers(text: Text, span: Span) -> list[Number]:

@@ -9,7 +9,7 @@ _UP = (
     r"increas\w+|rais\w+|boost\w*|elevat\w+|improv\w+|lift\w*|heighten\w+|strengthen\w+|"
     r"enhanc\w+|bolster\w*|amplif\w+|inflat\w+|"
     r"add\w*(?= (?:(?:an?|\w+ly|some|further|small|slight|moderate|modest|minor|significant|little|"
-    r"about|[\d.]+|percentage|points?) ){0,3}(?:to|risk)\b)"
+    r"about|[$€£]?[\d.,]+(?: [a-z]+)?|percentage|points?) ){0,3}(?:to|risk)\b)"
 )
 _DOWN = (
     r"reduc\w+|lower(?:ed|ing|s|(?= (?:the|their|his|her|your|it)\b))|decreas\w+|diminish\w+|"
@@ -19,8 +19,8 @@ _DOWN = (
 _VERB = rf"(?:(?P<up>{_UP})|(?P<down>{_DOWN}))"
 CHANCE = r"probability|likelihood|chances?|odds|risk"
 OUTPUT = (
-    rf"{CHANCE}|prediction|score|confidence|success|outlook|estimate|prospects|case(?= for)|"
-    r"\w+worthiness|(?<=predicted )(?:outcome|performance|\w+ility|\w+ness)"
+    rf"{CHANCE}|prediction|score|confidence|success|outlook|estimate|prospects|case(?= for)|ǂ+|"
+    r"\w+worthiness|(?<=predicted )(?:outcome|value|performance|\w+ility|\w+ness)"
 )
 _OBJECT = rf"{OUTPUT}|it|them"
 _GAP = r"(?:[^\s,;]+ ){0,5}?"
@@ -45,7 +45,7 @@ EXACT = tuple(
             rf"\b()({OUTPUT}|it){_OF} ?(?:was|is|were|are) {_DEGREE}(?=\w+ed\b){_VERB}"
             r"(?<=ed)(?!(?<=elevated) )",
             # the probability fell
-            rf"\b()({CHANCE}|prediction){_OF} ?(?:(?P<up>rises|rose|climbs|climbed)|"
+            rf"\b()({CHANCE}|prediction|ǂ+){_OF} ?(?:(?P<up>rises|rose|climbs|climbed)|"
             r"(?P<down>falls|fell|drops|dropped))\b(?! (?:short|within|in|into|between)\b)",
             # pushed the probability up
             rf"\b(?P<verb>(?:push|pull|dr[aio]|br[io]|nudg|mov|shift|kee?p|h[eo]ld)\w*) ({_GAP})"

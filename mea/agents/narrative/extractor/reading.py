@@ -6,6 +6,7 @@ from mea.agents.narrative.extractor.decision import Decision
 from mea.agents.narrative.extractor.directions import Directions, Effect, Force
 from mea.agents.narrative.extractor.mentions import Index
 from mea.agents.narrative.extractor.outline import Outline
+from mea.agents.narrative.extractor.prediction import Prediction
 from mea.agents.narrative.extractor.ranks import rank, stated_places, stress
 from mea.agents.narrative.extractor.summary import SUMS_UP, Summary
 from mea.agents.narrative.extractor.text import Span, Text, without_markup
@@ -22,7 +23,7 @@ class Reading:
         self.text = text = Text(narrative if strict else without_markup(narrative), facts)
         self.outline = outline = Outline(text, facts, strict)
         self.directions = Directions(facts, text)
-        decision = Decision(facts, text, self.directions, outline.opening)
+        decision = _opening(facts, text, self.directions, outline.opening)
 
         self.claims: dict[str, FeatureClaim] = {}
         self.words: dict[tuple[str, str], str] = {}
@@ -106,6 +107,14 @@ class Reading:
             self.faults.append(Fault(kind="wording", advice=advice))
 
 
+def _opening(
+    facts: Facts, text: Text, directions: Directions, clauses: list[Span]
+) -> Decision | Prediction:
+    if facts.quantity:
+        return Prediction(facts, text, clauses)
+    return Decision(facts, text, directions, clauses)
+
+
 def true_sentences(narrative: str, facts: Facts) -> Iterator[tuple[Place, str]]:
     """Those that are true by themselves, with every word checked, and what each is about."""
     text = Text(narrative, facts)
@@ -118,7 +127,7 @@ def _place(sentence: str, facts: Facts) -> Place | None:
     text, whole = Text(sentence, facts), Span(0, len(sentence))
     if SUMS_UP.match(text.plain):
         directions = Directions(facts, text)
-        decision = Decision(facts, text, directions, [])
+        decision = _opening(facts, text, directions, [])
         decision.recheck(whole)
         faults = [*decision.faults, *Summary(facts, text, Index(facts), directions).faults(whole)]
         return None if faults or text.unchecked(whole) else "summary"

@@ -10,10 +10,12 @@ from typing import NamedTuple
 from mea.agents.narrative.extractor.lexicon import GLUE, WORD, keywords
 from mea.agents.narrative.facts import Facts, Feature
 from mea.inputs.tabular.naming import spaced, tidy
+from mea.quantity import Quantity
 
 FEATURE, POSITIVE, OTHER, QUOTE = "■▲▼◆"
+PREDICTED = "ǂ"  # a letter, so that a regressor's target reads as one word
 
-_PLAIN = str.maketrans({"’": "'", "−": "-", "*": " "} | dict.fromkeys("■▲▼◆", "?"))
+_PLAIN = str.maketrans({"’": "'", "−": "-", "*": " "} | dict.fromkeys("■▲▼◆ǂ", "?"))
 _QUOTED = re.compile(r'“([^“”]*)”|"([^"]*)"')
 _BEFORE_A_CLASS = re.compile(
     r"(?:(?:probability|likelihood|chances?|score|favou?r) (?:of|for)|towards?|away from|"
@@ -77,6 +79,8 @@ class Text:
             )
         if not facts.spelt_out:
             self._mask_names(facts)
+        if facts.quantity:
+            self._mask_quantity(facts, facts.quantity)
 
     def __getitem__(self, span: tuple[int, int]) -> str:
         return self.original[span[0] : span[1]].strip()
@@ -111,6 +115,10 @@ class Text:
             for name in pattern.groupindex:
                 self.mark(found.span(name))
             yield found
+
+    def named_in(self, span: Span) -> bool:
+        """Whether a feature is named there."""
+        return any(span.start <= at.start < span.end for at in self.named)
 
     def mark(self, *spans: tuple[int, int]) -> None:
         for start, end in spans:
@@ -158,6 +166,23 @@ class Text:
             elif found[1] is not None or name in values:
                 self.quoted[span] = name
                 self._mask(span, QUOTE)
+
+    def _mask_quantity(self, facts: Facts, quantity: Quantity) -> None:
+        """Its names, unless they could mean a feature or are glue, and its units after a number."""
+        of_features = keywords(" ".join(f"{f.name} {f.label}" for f in facts.features))
+        label = quantity.label.lower()
+        head = re.split(r" (?:of|in|per|for|at|on|to) |,| \(", label)[0].rpartition(" ")[2]
+        for name in (label, spaced(quantity.name).lower(), head):
+            if keywords(name) - of_features or (" " in name and name == label):
+                for found in re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", self.plain):
+                    self._mask(Span(*found.span()), PREDICTED)
+                    self.mark(found.span())
+        for written in (quantity.show, quantity.amount):
+            if units := re.split(r"\d", written(1))[-1].lower().translate(_PLAIN):
+                for found in re.finditer(rf"(?<=\d){re.escape(units)}", self.plain):
+                    self.mark(
+                        *(w.span() for w in re.compile(r"\S+").finditer(self.plain, *found.span()))
+                    )
 
     def _mask_names(self, facts: Facts) -> None:
         """Longest first. A single everyday word is left to be judged in its context."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from mea import words
 from mea.agents.narrative.extractor.lexicon import NEGATION, words_of
 from mea.agents.narrative.extractor.mentions import Mention
-from mea.agents.narrative.extractor.numbers import TIMES, Number, numbers
+from mea.agents.narrative.extractor.numbers import TIMES, Number, numbers, states
 from mea.agents.narrative.extractor.text import Span, Text
 from mea.agents.narrative.facts import Facts, Feature, fault, is_number
 from mea.request import Value
@@ -23,6 +23,8 @@ _OUT_OF = re.compile(r"(?:out of |(?<=\d)/)$")
 _VERSUS = re.compile(r" ?(?:[a-z/]+ )?(?:vs|versus|compared)\b")
 _SIZE_NEXT = re.compile(r"(?:(?P<shap>shap(?: value)?)(?: of| is| ?[:=])? \(?|\bby )$")
 _SHARE_NEXT = re.compile(r"\b(?:contribut\w+|effect|impact)(?: of|:)? $")
+_ADDS = re.compile(r"\b(?:add|subtract|contribut)\w* (?:an? )?(?:another |further )?$")
+_VALUE_NEXT = re.compile(r"(?:\b(?:is|are|was|were|at|of) |\()$")
 _OTHERS_NEXT = re.compile(rf"\b(?:than|to|above|below) (?:the|an?) {_USUAL}(?: [a-z']+){{1,3}} \($")
 _COMPARISON = re.compile(
     r"\b(?:(?P<above>above|(?:higher|more|greater|larger|longer|older)(?=[- a-z]{0,25}than))|"
@@ -112,7 +114,15 @@ class Values:
 
     def _is_size(self, number: Number, before: Span) -> bool:
         plain, feature = self.text.plain, self.feature
-        if number.unit.startswith("point") or _SIZE_NEXT.search(plain, *before):
+        if _SIZE_NEXT.search(plain, *before):
+            return True
+        if quantity := self.facts.quantity:  # Its effects have units, as a column's values do.
+            if any(self._agrees(number, each) for each in (feature.value, feature.average)):
+                return False
+            is_effect = states(number, self.text, abs(feature.shap), quantity)
+            is_effect &= not _VALUE_NEXT.search(plain, *before)
+            return bool(is_effect or number.signed or _ADDS.search(plain, *before))
+        if number.unit.startswith("point"):
             return True
         if number.unit or isinstance(number.value, int) or self._agrees(number, feature.value):
             return False
@@ -124,6 +134,14 @@ class Values:
 
     def _size(self, number: Number, before: Span) -> None:
         size = self.feature.shap * (100 if number.unit else 1)
+        if quantity := self.facts.quantity:
+            size = self.feature.shap if number.signed else abs(self.feature.shap)
+            if self.facts.additive and states(number, self.text, size, quantity):
+                self.text.mark(number.span)
+                self.signed += [number.span] if number.signed and number.value else []
+            else:
+                self.faults.append(self._fault("size", number.span))
+            return
         lead = _SIZE_NEXT.search(self.text.plain, *before)
         signed = (
             (bool(lead["shap"]) and (number.signed or not number.unit)) if lead else number.signed
