@@ -153,6 +153,8 @@ def test_every_example_about_one_row_is_answered_saved_and_repeated(tmp_path):
     agent, file = valuer(), tmp_path / "answer.json"
     choices = (filled(each, agent.dataset, fillings(agent.dataset)) for each in OPERATIONS.values())
     requests = [choice.request for each in choices for choice in each if choice.request.row_ids]
+    requests = [each for each in requests if each.operations != ["misleading"]]  # It may be right.
+    requests.append(mea.Request(operations=["misleading"]))
     requests.append(mea.Request(operations=["flip"], row_ids=[13], goal=Goal(at_least=5000)))
     for request in requests:
         answer = agent.ask(request)

@@ -91,7 +91,12 @@ def test_a_language_models_false_direction_is_not_delivered():
         {"story": f"{opening} [name 1], at [value 1], {verb} the prediction by [size 1]."}
         for verb in ("raised", "lowered")
     )
-    story = known.valuer(llm=Scripted(false, true)).narrate(12, features=1).findings[0].story
+    story = (
+        known.valuer(llm=Scripted(false, true, writes=True))
+        .narrate(12, features=1)
+        .findings[0]
+        .story
+    )
     assert [each.report.verdict for each in story.rounds] == ["unfaithful", "faithful"]
     assert story.author == "backbone"
     assert story.text.startswith("The predicted monthly rent is 1,380 euros.")

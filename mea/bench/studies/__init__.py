@@ -9,6 +9,7 @@ STUDIES = (
     "principal",
     "sufficient",
     "flips",
+    "regressors",
     "groups",
     "texts",
     "lengths",

@@ -1,6 +1,7 @@
 """Q1 against signed SHAP and leave-one-out, each on typical and on real values."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def _records(folder: Path, items: int) -> Iterator[Record]:
         assert isinstance(agent.dataset, Table)
         for row in range(items):
             answer, seconds = timed(agent.explain, "most_responsible", [row])
-            peer = _Peer(agent.dataset, arguments["model"], row)
+            peer = Peer(agent.dataset, arguments["model"], row)
             named = peer.row.columns.isin([part.feature for part in answer.findings[0].parts])
             record: Record = {"pair": pair, "MEA seconds": seconds}
             record["MEA both"], record["MEA real"] = peer.scores(named)
@@ -45,12 +46,11 @@ def _records(folder: Path, items: int) -> Iterator[Record]:
             yield record
 
 
-class _Peer:
+class Peer:
     """Masks, SHAP and leave-one-out on one row, written apart from the product's own."""
 
     def __init__(self, table: Table, model: Any, position: int) -> None:
         self.model, self.row = model, table.features.iloc[[position]]
-        self.decided = int(model.predict_proba(self.row).argmax())
         self.typical = typical_row(table.features, table.groups, table.schema.encoded)
         self.background = table.features.iloc[table.shuffled[:_SHAP_BACKGROUND]]
         self.fresh = table.features.iloc[table.shuffled[MOST_DONORS:][:_FRESH_ROWS]]
@@ -63,8 +63,14 @@ class _Peer:
             )
             for at, (name, own) in enumerate(self.row.items())
         }
-        outputs = self.model.predict_proba(pd.DataFrame(columns))[:, self.decided]
-        return outputs.reshape(len(hidden), -1).mean(1)
+        return self.explained(pd.DataFrame(columns)).reshape(len(hidden), -1).mean(1)
+
+    def explained(self, rows: pd.DataFrame) -> np.ndarray:
+        return self.model.predict_proba(rows)[:, self.decided]
+
+    @cached_property
+    def decided(self) -> int:
+        return int(self.model.predict_proba(self.row).argmax())
 
     def shap(self, baselines: pd.DataFrame) -> np.ndarray:
         import shap
