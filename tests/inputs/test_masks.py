@@ -3,6 +3,8 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mea.inputs.tabular.groups import Group
+from mea.inputs.tabular.masker import Masker
 from tests.known import agent, case_of, loans, risk
 
 AGENT = agent()
@@ -19,6 +21,19 @@ def test_the_papers_mask_puts_typical_values_in_hidden_columns_alone(masks, row)
     hidden = [{n: typical[n] for n, hide in zip(data, mask, strict=True) if hide} for mask in masks]
     expected = pd.DataFrame([data.loc[row].to_dict() | cells for cells in hidden])
     pd.testing.assert_frame_equal(rendered, expected, check_dtype=False)
+
+
+@given(MASKS, st.sampled_from(["float32", "int16", "bool"]))
+def test_columns_of_one_type_are_mixed_by_part_and_keep_their_type(masks, dtype):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (7, 9))).astype(dtype)
+    parts = [[8, 0], *([name] for name in range(7, 0, -1))]
+    groups = [Group(str(at), tuple(names)) for at, names in enumerate(parts)]
+    others = np.arange(len(masks))
+    expected = frame.iloc[[-1] * len(masks)].reset_index(drop=True)
+    for row, part in np.argwhere(masks):
+        expected.loc[row, parts[part]] = frame.loc[row, parts[part]]
+    mixed = Masker([frame], groups).mixed(np.array(masks), np.full(len(masks), -1), others)
+    pd.testing.assert_frame_equal(mixed, expected)
 
 
 @given(MASKS)

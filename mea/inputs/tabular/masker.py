@@ -1,6 +1,7 @@
 """Piecing masked rows together, cell by cell, from real ones."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,10 @@ class Masker:
 
     def mixed(self, masks: NDArray[np.bool_], own: Sources, other: Sources) -> pd.DataFrame:
         """Row `own[i]`, with the parts in `masks[i]` taken from row `other[i]`."""
+        if self._matrix is not None:
+            hidden = masks.take([self.part_of[name] for name in self.arrays], axis=1)
+            values = np.where(hidden, self._matrix[other], self._matrix[own])
+            return pd.DataFrame(values, columns=self.frame.columns, copy=False)
         sources = np.where(masks.T, other, own)
         taken = {name: self.arrays[name].take(sources[at]) for name, at in self.part_of.items()}
         return self.rows(own, taken)
@@ -41,6 +46,15 @@ class Masker:
             is_plain = array.dtype != object and values.dtype == array.dtype
             columns[name] = values if is_plain else pd.Series(values, dtype=array.dtype)
         return pd.DataFrame(columns, copy=False)
+
+    @cached_property
+    def _matrix(self) -> NDArray[Any] | None:
+        """If all columns are parts, and numbers of one type. One block is far quicker to copy."""
+        first, *others = {array.dtype for array in self.arrays.values()}
+        is_numbers = not others and isinstance(first, np.dtype) and first.kind in "biuf"
+        if not is_numbers or len(self.part_of) < len(self.arrays):
+            return None
+        return np.column_stack([*self.arrays.values()])
 
 
 def _bare(column: pd.Series) -> Any:
