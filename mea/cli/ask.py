@@ -1,9 +1,13 @@
 """`mea ask`."""
 
 import argparse
+import atexit
+import gc
 
 from mea.cli.source import open_agent
 from mea.errors import MeaError
+
+_OBJECTS_A_COLLECTION = 200_000
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +20,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    # Imports make a million objects that stay. Looking for garbage among them, as they come and
+    # again on the way out, would take a sixth of the command's time.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)
     if options.repeat:
         return _repeat(options)
     agent = open_agent(options)

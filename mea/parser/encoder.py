@@ -9,12 +9,14 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 _MOST_PIECES = 4  # of one word; the rest of a long id or number adds nothing
 _LINEAR = {
@@ -25,6 +27,13 @@ _LINEAR = {
     "up": "intermediate.dense",
     "down": "output.dense",
 }
+
+
+class Unfilled(TorchFunctionMode):
+    """For the meta device, where drawing from a normal would import all of torch's compiler."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return kwargs["tensor"] if func is nn.init.normal_ else func(*args, **(kwargs or {}))
 
 
 class Base:
@@ -65,7 +74,8 @@ class Encoder(nn.Module):
         for layer in range(base.layers):
             for short, name in _LINEAR.items():
                 outputs, inputs = base.weights[f"encoder.layer.{layer}.{name}.weight"].shape
-                self.into[f"{short}{layer}"] = torch.randn(rank, inputs) / math.sqrt(inputs)
+                into = nn.init.normal_(torch.empty(rank, inputs), std=1 / math.sqrt(inputs))
+                self.into[f"{short}{layer}"] = into
                 self.out_of[f"{short}{layer}"] = torch.zeros(outputs, rank)
 
     def forward(self, ids: Sequence[Sequence[int]], added: Tensor | None = None) -> list[Tensor]:

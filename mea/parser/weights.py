@@ -64,7 +64,7 @@ def _load(folder: Path, file: Path) -> Weights:
     import torch
     from safetensors import safe_open
 
-    from mea.parser.encoder import Base
+    from mea.parser.encoder import Base, Unfilled
     from mea.parser.linker import Linker
     from mea.parser.tagger import Tagger
 
@@ -74,7 +74,7 @@ def _load(folder: Path, file: Path) -> Weights:
         tensors = {name: stored.get_tensor(name).float() for name in stored.keys()}  # noqa: SIM118
     if abs(base.checksum - about["base_sum"]) > 1e-3 * abs(about["base_sum"]):
         raise ValueError(f"{folder} holds another model")
-    with torch.device("meta"):  # so that the user's random state is not drawn on
+    with torch.device("meta"), Unfilled():  # so that the user's random state is not drawn on
         tagger, linker = Tagger(base, about["operations"]), Linker(base)
     torch.nn.ModuleDict({"tagger": tagger, "linker": linker}).load_state_dict(tensors, assign=True)
     return Weights(tagger.eval(), linker.eval(), about["threshold"], about["base_sum"])

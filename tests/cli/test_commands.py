@@ -97,6 +97,6 @@ from tests import known
 known.why(known.agent())
 assert "torch" not in sys.modules  # Only the parser needs it.
 assert mea.cli.main.main(["ask", "Why row 12?", "--demo", "cancer", "--llm", "none"]) == 0
-assert not {"transformers", "chainlit", "litellm"} & sys.modules.keys()
+assert not {"transformers", "torch._dynamo", "chainlit", "litellm"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

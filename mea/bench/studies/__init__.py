@@ -6,6 +6,7 @@ STUDIES = (
     "wide",
     "overhead",
     "backbone",
+    "cold",
     "principal",
     "sufficient",
     "flips",
