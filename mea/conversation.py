@@ -73,6 +73,14 @@ class Conversation:
         """The case or group that follow-ups are about, and what is supposed of it, in one line."""
         return in_focus(self._state.subject, self._dataset)
 
+    @property
+    def subject(self) -> Request:
+        """What `focus` names, as a request. If nothing, the case that "it" would still mean."""
+        if self._past:
+            with self._turn:
+                self._catch_up(Progress())
+        return self._state.subject if self.focus else self._state.case or Request()
+
     def ask(self, question: str | Request, image: Source | None = None) -> Answer:
         """A question that cannot be answered sets `Answer.error`, and leaves the focus as it was.
 

@@ -14,6 +14,8 @@ _MARKUP = re.compile(
 )
 _BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>]|[-+](?!\w)))(.)")
 _AUTOLINK = re.compile(r"://|www\.|\w@\w", re.IGNORECASE)
+# Spreadsheets run a cell that starts so, unless it is a plain number.
+_FORMULA = re.compile(r"(?![-+]?\d[\d,.]*\Z)(\s*[-=+@＝＋－＠]|[\t\r\n])")  # noqa: RUF001
 
 
 def escape(text: str) -> str:
@@ -27,6 +29,11 @@ def escape(text: str) -> str:
 def paragraph(text: str) -> str:
     """As `escape`, for text that starts a line, where it could open a list or a heading."""
     return _BLOCK.sub(r"\1\\\2", escape(text))
+
+
+def inert(value: object) -> object:
+    """A cell for a CSV file, which no spreadsheet takes for a formula."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def shorten(text: str, most: int) -> str:

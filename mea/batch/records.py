@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -17,7 +16,7 @@ from python_calamine import CalamineWorkbook
 from mea.errors import MeaError
 from mea.private import open_private
 from mea.results import Answer, Finding, Part, Record
-from mea.words import listing, phrase, shorten
+from mea.words import inert, listing, phrase, shorten
 
 Columns = Mapping[str, pa.DataType]
 
@@ -33,8 +32,6 @@ _COLUMNS = {
     **{f"reason_{n}{end}": _TEXT for n in _REASONS for end in ("", "_value")},
     **{"reasons": _TEXT, "changes": _TEXT, "text": _TEXT, "error": _TEXT, "version": pa.int64()},
 }
-# Spreadsheets run a cell that starts so, unless it is a plain number.
-_FORMULA = re.compile(r"(?![-+]?\d[\d,.]*\Z)(\s*[-=+@＝＋－＠]|[\t\r\n])")  # noqa: RUF001
 _MARKDOWN = MarkdownIt("js-default")
 
 
@@ -204,7 +201,3 @@ def _name(part: Part) -> str:
 def _plain(markdown: str) -> str:
     blocks = (token.children for token in _MARKDOWN.parse(markdown) if token.children)
     return "\n".join("".join(piece.content for piece in block) for block in blocks)
-
-
-def inert(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

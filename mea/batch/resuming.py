@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from mea.batch.records import Decision, inert
+from mea.batch.records import Decision
 from mea.batch.source import scored
 from mea.inputs.dataset import Dataset
 from mea.io.tables import Chunk
+from mea.words import inert
 
 _TOLERANCE = 1e-3  # Outputs vary in their last digits with the size of a batch.
 

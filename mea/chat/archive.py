@@ -35,6 +35,8 @@ class Archive:
     def past(self, chat: str) -> list[Turn]:
         """Of the pictures only the last is loaded, since no question can reach an earlier one."""
         items = self.history.items(chat, "answer")
+        forgotten = self.history.items(chat, "forgotten")
+        items = {id: item for id, item in items.items() if id not in forgotten}
         last = next((id for id in reversed(items) if items[id]["has_upload"]), None)
         turns = []
         for id, item in items.items():
@@ -42,6 +44,21 @@ class Archive:
             upload = self.history.content(chat, "answer", id) if id == last else None
             turns.append(Turn(None if answer.error else answer.request, upload, answer))
         return turns
+
+    def forget(self, chat: str) -> None:
+        """The answers so far stay in the chat, and no later question leans on them."""
+        for id in self.history.items(chat, "answer"):
+            self.history.put(chat, "forgotten", id, {})
+
+    def still_true(self, chat: str, id: str, request: Request) -> Answer:
+        """An answer of this user's, for working more out from. Raises `HTTPException`."""
+        if not self._is_own(chat, request) or id not in (
+            items := self.history.items(chat, "answer")
+        ):
+            raise HTTPException(404, "There is no such answer in your chats.")
+        if items[id]["saved"]["fingerprints"] != self.fingerprints:
+            raise HTTPException(409, "The model or its data has changed since then. Ask again.")
+        return Answer(**items[id]["saved"]["answer"])
 
     def outdated(self, chat: str) -> set[str]:
         """The ids of the answers after which the model or the data changed."""
@@ -52,8 +69,7 @@ class Archive:
 
     def _download(self, chat: str, id: str, name: str, request: Request) -> Response:
         """An element of the chat, or the answer with this id as answer.html or answer.json."""
-        own = self.history.chat(chat)
-        if own and own["user"] == request.scope[USER]:
+        if self._is_own(chat, request):
             suffix, answers = name.removeprefix("answer"), self.history.items(chat, "answer")
             if suffix in _TYPES and id in answers:
                 saved = SavedAnswer(**answers[id]["saved"])
@@ -66,6 +82,10 @@ class Archive:
             if content := self.history.content(chat, "element", id):
                 return Response(content, media_type=self.history.items(chat, "element")[id]["mime"])
         raise HTTPException(404, "There is no such file in your chats.")
+
+    def _is_own(self, chat: str, request: Request) -> bool:
+        found = self.history.chat(chat)
+        return found is not None and found["user"] == request.scope[USER]
 
     def _attach(self, saved: SavedAnswer, chat: str, so_far: list[str], suffix: str) -> None:
         if saved.answer.request.new_case:

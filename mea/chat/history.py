@@ -31,6 +31,7 @@ CREATE TABLE IF NOT EXISTS chats (
 );
 CREATE INDEX IF NOT EXISTS chats_of_user ON chats (subject, user, used);
 -- A "step" or an "element" is what the page shows, and an "answer" is a saved answer.
+-- "forgotten" marks the answer with its id as one from before the focus was cleared.
 CREATE TABLE IF NOT EXISTS items (
     chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE, kind TEXT NOT NULL, id TEXT NOT NULL,
     json TEXT NOT NULL, content BLOB, PRIMARY KEY (chat, kind, id)
@@ -49,7 +50,7 @@ class History:
 
     def __init__(self, file: File, dataset: Dataset) -> None:
         classifier, self._lock = dataset.classifier, threading.Lock()
-        self._subject = _subject(classifier.adapter.name, classifier.names, dataset)
+        self.subject = _subject(classifier.adapter.name, classifier.names, dataset)
         self._deleted: set[str] = set()  # An answer that is on its way must not bring one back.
         folder = platformdirs.user_data_path("mea", False)
         path = Path(file or folder / "chats.sqlite").expanduser()
@@ -63,23 +64,28 @@ class History:
                 "--history or `history`."
             ) from None
         for earlier in _earlier_subjects(dataset):
-            self._run("UPDATE chats SET subject = ? WHERE subject = ?", self._subject, earlier)
+            self._run("UPDATE chats SET subject = ? WHERE subject = ?", self.subject, earlier)
 
     def touch(self, chat: str, user: str) -> None:
         """Start the chat, or bring it to the top. One that is somebody else's is refused."""
         if chat not in self._deleted and not self._run(
             f"INSERT INTO chats VALUES (?, ?, ?, NULL, {_NOW}) ON CONFLICT DO UPDATE SET used = "
             "excluded.used WHERE user = excluded.user AND subject = excluded.subject RETURNING id",
-            *(chat, self._subject, user),
+            *(chat, self.subject, user),
         ):
             raise MeaError("This chat is about another model. Start a new one.")
+
+    def is_open_to(self, chat: str, user: str) -> bool:
+        """Whether this user can carry the chat on, or start it."""
+        query = "SELECT 1 FROM chats WHERE id = ? AND (user != ? OR subject != ?)"
+        return chat not in self._deleted and not self._run(query, chat, user, self.subject)
 
     def rename(self, chat: str, name: str) -> None:
         self._run("UPDATE chats SET name = ? WHERE id = ?", name, chat)
 
     def hand_over(self, user: str, to: str) -> None:
         query = "UPDATE chats SET user = ? WHERE user = ? AND subject = ?"
-        self._run(query, to, user, self._subject)
+        self._run(query, to, user, self.subject)
 
     def delete(self, chat: str) -> None:
         self._deleted.add(chat)
@@ -87,7 +93,7 @@ class History:
         self._run("PRAGMA wal_checkpoint(TRUNCATE)")  # or its words would linger in the log
 
     def chat(self, chat: str) -> sqlite3.Row | None:
-        found = self._run("SELECT * FROM chats WHERE id = ? AND subject = ?", chat, self._subject)
+        found = self._run("SELECT * FROM chats WHERE id = ? AND subject = ?", chat, self.subject)
         return found[0] if found else None
 
     def chats(self, user: str, search: str, after: str | None, most: int) -> list[sqlite3.Row]:
@@ -99,7 +105,7 @@ class History:
                 SELECT 1 FROM items WHERE chat = chats.id AND kind = 'step'
                 AND instr(plain(json_extract(json, '$.output')), plain(?))
             )) ORDER BY used DESC, id DESC LIMIT ?""",
-            *(self._subject, user, after, after or "", search, search, most),
+            *(self.subject, user, after, after or "", search, search, most),
         )
 
     def put(

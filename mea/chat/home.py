@@ -11,10 +11,9 @@ import tempfile
 from functools import cache, reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import FileResponse, JSONResponse
 from starlette.routing import Route
 
 from mea.errors import MeaError
@@ -26,12 +25,14 @@ _CHAT = Path(__file__).parent
 _BOTS = ("SLACK_BOT_TOKEN", "TEAMS_APP_ID")
 # theme.json names an empty font, since with none the Copilot widget would fetch Google's.
 _REMOTE_LINK = re.compile(r'<link[^>]*href="(https|data):[^>]*>')
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WORDING = {
-    ("chat", "watermark"): "Every reason shown was checked against the classifier.",
+    ("chat", "watermark"): "Every reason shown was checked against the model.",
     ("chat", "input", "placeholder"): "Ask about the model, or type help",
-    ("chat", "messages", "status", "using"): "Working:",
-    ("chat", "messages", "status", "used"): "Step:",
+    ("chat", "messages", "status", "using"): "",
+    ("chat", "messages", "status", "used"): "",
+    ("common", "status", "error", "serverConnection"): (
+        "The chat cannot be reached, or you have been signed out. Reload the page."
+    ),
     ("navigation", "header", "readme"): "How answers are checked",
     ("threadHistory", "sidebar", "empty"): "Your chats will be listed here.",
 }
@@ -71,7 +72,6 @@ def make_home() -> None:
 def _furnish(home: Path) -> None:
     """Adjust what Chainlit's import has put in place, where it has no setting for it."""
     import chainlit.server
-    import chainlit.socket
 
     file = home / ".chainlit" / "translations" / "en-US.json"
     wording = json.loads(file.read_bytes())
@@ -84,6 +84,18 @@ def _furnish(home: Path) -> None:
     routes = chainlit.server.app.router.routes  # So would FastAPI's /docs and /redoc.
     routes[:] = [route for route in routes if type(route) is not Route]
 
+    @cache
+    def widget() -> Path:
+        """Chainlit's, and then what brings in our own script, which it has no setting for."""
+        own = Path(chainlit.server.copilot_build_dir, "index.js").read_bytes()
+        (file := home / "widget.js").write_bytes(own + b"\n" + (_CHAT / "widget.js").read_bytes())
+        return file
+
+    async def send_widget(request: Request) -> FileResponse:
+        return FileResponse(widget())
+
+    routes.insert(0, Route("/copilot/index.js", send_widget))
+
     @chainlit.server.app.exception_handler(ValueError)
     @chainlit.server.app.exception_handler(AssertionError)
     async def bad_upload(request: Request, error: Exception) -> JSONResponse:
@@ -91,9 +103,3 @@ def _furnish(home: Path) -> None:
         if not request.url.path.endswith("/project/file"):
             raise error
         return JSONResponse({"detail": "This file is empty, or is not a picture."}, 400)
-
-    @chainlit.server.sio.on("connect")
-    async def connect(sid: str, environ: dict[str, Any], auth: Any) -> Any:
-        """The browser chooses its session's id, which Chainlit uses as the name of a folder."""
-        is_valid = isinstance(auth, dict) and _UUID.fullmatch(str(auth.get("sessionId")))
-        return bool(is_valid) and await chainlit.socket.connect(sid, environ, auth)

@@ -4,6 +4,7 @@ Chainlit's own SQL layer swallows errors, and needs a storage service for charts
 who owns a chat before it asks for one.
 """
 
+import asyncio
 import sqlite3
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,18 @@ from chainlit.element import Element
 from chainlit.types import PageInfo, PaginatedResponse, Pagination, ThreadFilter
 
 from mea.chat.archive import Archive
+from mea.chat.steps import folded, given_up
 from mea.words import shorten
+
+PICTURE_ALONE = "A picture"
+_MOST_FOUND = 1000  # by a search, for which the page asks for 20 and has no way to the rest
 
 
 class Layer(BaseDataLayer):
     def __init__(self, archive: Archive) -> None:
         self.archive, self.history = archive, archive.history
+        self.answering: dict[str, asyncio.Task[Any]] = {}
+        """By chat. Such a task outlives the page that asked."""
 
     def address(self, chat: str, id: str, name: str) -> str:
         return f"{self.archive.root}/chats/{quote(chat, safe='')}/{id}/{name}"
@@ -32,7 +39,9 @@ class Layer(BaseDataLayer):
         return await self.get_user(user.identifier)
 
     async def create_step(self, step_dict: Any) -> None:
-        self.history.put(self.own_chat(), "step", step_dict["id"], step_dict)
+        self.history.put(chat := self.own_chat(), "step", step_dict["id"], step_dict)
+        if step_dict["type"] == "user_message" and (own := self.history.chat(chat)):
+            self._name(chat, own["name"] or step_dict["output"])
 
     async def update_step(self, step_dict: Any) -> None:
         await self.create_step(step_dict)
@@ -59,13 +68,18 @@ class Layer(BaseDataLayer):
         metadata: Any = None,
         tags: Any = None,
     ) -> None:
-        if user_id:
+        if user_id:  # It has just begun. Chainlit would name it after a button's callback.
             self.history.touch(thread_id, user_id)
-        if name is not None:
-            self.history.rename(thread_id, shorten(name.strip() or "A picture", 120))
+        elif name is not None:
+            self._name(thread_id, name)
+
+    def _name(self, chat: str, name: str) -> None:
+        self.history.rename(chat, shorten(name.strip() or PICTURE_ALONE, 120))
 
     async def delete_thread(self, thread_id: str) -> None:
         self.history.delete(thread_id)
+        if task := self.answering.get(thread_id):
+            task.cancel()
 
     async def get_thread_author(self, thread_id: str) -> str:
         chat = self.history.chat(thread_id)
@@ -80,13 +94,13 @@ class Layer(BaseDataLayer):
             is_answer = element["type"] == "file" and element["url"]
             place = element["url"].split("/")[-2:] if is_answer else (element["id"], "element")
             element |= {"url": self.address(thread_id, *place), "chainlitKey": None}
-        for step in steps:
-            if step["type"] == "tool" and not step["end"]:  # The server was killed.
-                step |= {"end": step["start"], "output": "Did not finish."}
-        return _thread(chat) | {"steps": steps, "elements": elements}
+        if thread_id not in self.answering:
+            steps = [*map(given_up, steps)]
+        return _thread(chat) | {"steps": folded(steps), "elements": elements}
 
     async def list_threads(self, pagination: Pagination, filters: ThreadFilter) -> Any:
-        most, search = pagination.first, filters.search or ""
+        search = filters.search or ""
+        most = _MOST_FOUND if search else pagination.first
         found = self.history.chats(filters.userId or "", search, pagination.cursor, most + 1)
         ids = [chat["id"] for chat in found[:most]] or [None]
         page = PageInfo(hasNextPage=len(found) > most, startCursor=ids[0], endCursor=ids[-1])

@@ -10,10 +10,12 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from mea.chat import panels
 from mea.chat.archive import Archive
 from mea.chat.history import File, History
 from mea.chat.home import LOGIN_COOKIE, make_home
 from mea.errors import MeaError
+from mea.serving.guard import is_loopback
 from mea.serving.login import OWNER, USER
 from mea.serving.service import Service
 
@@ -33,6 +35,7 @@ class Page:
             raise MeaError(_ONLY_ONE)
         self._host = host
         self._archive = Archive(service.agent, History(history, service.agent.dataset))
+        self._routes = panels.routes(service, self._archive)
         make_home()
         from chainlit.server import sio
 
@@ -72,6 +75,8 @@ class Page:
         headers = MutableHeaders(scope=scope)
         headers["cookie"] = f"{LOGIN_COOKIE}={create_jwt(User(user))}"
         del headers["authorization"]
+        if is_loopback(connection.url.hostname or ""):
+            del headers["accept-encoding"]  # It is quicker to send the scripts as they are.
 
         async def with_our_cookie_only(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -85,5 +90,5 @@ class Page:
                     )
             await send(message)
 
-        is_file = path is not None and path.startswith("chats/")
-        await (self._archive.routes if is_file else app)(scope, receive, with_our_cookie_only)
+        is_ours = path is not None and path.startswith(("chats/", "page/"))
+        await (self._routes if is_ours else app)(scope, receive, with_our_cookie_only)

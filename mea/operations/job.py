@@ -46,6 +46,7 @@ class Job:
     """Settings of a narrative that no question can express."""
     open_case: Callable[[int, Budget], Case] | None = None
     """In place of `dataset.case`, for a caller that keeps what the model has said about a row."""
+    most_listed: int = _MOST_LISTED
 
     def budget(self) -> Budget:
         return Budget(self.dataset.limits, self.progress)
@@ -76,7 +77,7 @@ class Job:
         return leading(np.concatenate(seen), total, self.named_class(), self.request.top)
 
     def listed(self, usually: int = LISTED) -> int:
-        return min(self.request.top or usually, _MOST_LISTED)
+        return min(self.request.top or usually, self.most_listed)
 
     # Inputs, one at a time
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from fastapi import HTTPException
 
@@ -17,6 +18,8 @@ from mea.progress import Progress, in_background
 from mea.results import Answer
 from mea.words import count
 
+T = TypeVar("T")
+
 GRACE_SECONDS = 10.0  # for MEA's own work between two calls, such as importing an explainer
 _MOST_STUCK = 32  # Python cannot end a thread, so each is kept, with its memory, until it returns.
 _RETRY = {"Retry-After": "5"}
@@ -25,9 +28,9 @@ _log = logging.getLogger("mea")
 
 @dataclass
 class _Job:
-    work: Callable[[], Answer]
+    work: Callable[[], Any]
     progress: Progress
-    future: Future[Answer] = field(default_factory=Future)
+    future: Future[Any] = field(default_factory=Future)
     waiting: ExitStack = field(default_factory=ExitStack)
     """Holds the step that shows the wait."""
 
@@ -47,7 +50,7 @@ class Queue:
         self._lock = threading.RLock()
         self._line: deque[_Job] = deque()
         self._workers = 0
-        self._stuck: set[Future[Answer]] = set()
+        self._stuck: set[Future[Any]] = set()
         self._has_replied = True  # the model, since it was last given up on
 
     @property
@@ -55,7 +58,7 @@ class Queue:
         """False from a timeout until the stuck calls return or the model answers another."""
         return not self._stuck or (self._has_replied and len(self._stuck) < self._most_stuck)
 
-    def start(self, work: Callable[[], Answer], progress: Progress) -> Future[Answer]:
+    def start(self, work: Callable[[], T], progress: Progress) -> Future[T]:
         """Raises `HTTPException` if the line is full. Cancelling the future gives up its place."""
         job = _Job(work, progress)
         with self._lock:
@@ -84,10 +87,10 @@ class Queue:
                 outcome = self._watch(job)
             # The place is given up first, so that whoever gets an answer can ask again at once.
             finished, job = job.future, self._next()
-            if isinstance(outcome, Answer):
-                finished.set_result(outcome)
-            elif outcome is not None:
+            if isinstance(outcome, Exception):
                 finished.set_exception(outcome)
+            elif not finished.cancelled():
+                finished.set_result(outcome)
 
     def _next(self) -> _Job | None:
         with self._lock:
@@ -96,8 +99,8 @@ class Queue:
             self._workers -= 1
             return None
 
-    def _watch(self, job: _Job) -> Answer | Exception:
-        """Run the work in a thread of its own, which is left behind if it falls silent."""
+    def _watch(self, job: _Job) -> Any:
+        """The work's result or its error. Its thread is left behind if it falls silent."""
         if len(self._stuck) >= self._most_stuck:
             return HTTPException(
                 503, "The model is stuck on an earlier question. Ask again later.", _RETRY
@@ -109,14 +112,14 @@ class Queue:
             if job.progress.silent_seconds >= patience:
                 return self._give_up(running, job.progress)
         try:
-            answer = running.result()
+            result = running.result()
         except Exception as error:
             return error
-        if any(finding.model_calls for finding in answer.findings):
+        if isinstance(result, Answer) and any(finding.model_calls for finding in result.findings):
             self._has_replied = True
-        return answer
+        return result
 
-    def _give_up(self, running: Future[Answer], progress: Progress) -> HTTPException:
+    def _give_up(self, running: Future[Any], progress: Progress) -> HTTPException:
         progress.cancel()
         self._has_replied = False
         self._stuck.add(running)

@@ -1,7 +1,9 @@
 """One agent shared among many people: their conversations, and what they are told of errors."""
 
+import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from fastapi import HTTPException
 
@@ -9,9 +11,12 @@ from mea.agent import Agent
 from mea.conversation import BadPicture, Conversation, Turn, declined
 from mea.errors import MeaError
 from mea.limits import PastLimit
+from mea.progress import Progress
 from mea.request import Request
 from mea.results import Answer
 from mea.serving.queue import Queue
+
+T = TypeVar("T")
 
 _log = logging.getLogger("mea")
 
@@ -32,6 +37,18 @@ class Service:
             start=self.queue.start,
             decline=_decline,
         )
+
+    async def run(self, work: Callable[[Progress], T]) -> T:
+        """Other work that may call the model waits in the same line. Raises `HTTPException`."""
+        progress = Progress()
+        try:
+            return await asyncio.wrap_future(self.queue.start(lambda: work(progress), progress))
+        except MeaError as error:
+            raise HTTPException(422, _decline(Request(), error).error) from None
+        except Exception as error:
+            raise refusal_for(error) from None
+        finally:
+            progress.cancel()
 
 
 def refusal_for(error: Exception) -> HTTPException:

@@ -6,12 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import ROOT, missing
 from tests.servers import free_port, serving, until
 
 ANSWERS = "[data-step-type=assistant_message]"
+CHART = ".js-plotly-plot"
+
+expect.set_options(timeout=60_000)  # for a loaded machine
 
 
 def surroundings(folder):
@@ -84,3 +87,37 @@ def ask(page, question):
     answer = page.locator(ANSWERS).nth(before)
     answer.wait_for()
     return answer
+
+
+def send(page, operation, **fields):
+    """As a button would, so that no test depends on how a question is read. Gives the answer."""
+    before = page.locator(ANSWERS).count()
+    start(page, operation, **fields)
+    return answered(page, before)
+
+
+def start(page, operation, **fields):
+    ready(page)
+    script = """async request => {
+        const own = document.querySelector("script[src$='/page.js']").src;
+        (await import(new URL("server.js", own))).ask(request);
+    }"""
+    page.evaluate(script, {"operations": [operation], **fields})
+
+
+def answered(page, at):
+    page.locator(ANSWERS).nth(at).wait_for()
+    ready(page)
+    return page.locator(ANSWERS).nth(at)
+
+
+def ready(page):
+    page.locator("#mea-tools").wait_for()
+    page.locator("#chat-submit").wait_for()
+
+
+def download(page, link, folder):
+    with page.expect_download() as started:
+        link.click()
+    started.value.save_as(file := folder / started.value.suggested_filename)
+    return file

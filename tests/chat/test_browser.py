@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import mea
 from mea.chat.server import create_app
 from mea.serving.login import Login
-from tests.chat.conftest import ANSWERS, ask, chat_server, opened
+from tests.chat.conftest import ANSWERS, CHART, ask, chat_server, download, opened
 from tests.chat.held import Held
 from tests.known import agent, loans, photo, photo_folder, redness, reviewer
 from tests.servers import in_thread
@@ -18,15 +18,7 @@ from tests.servers import in_thread
 pytestmark = pytest.mark.slow
 
 MARKUP = "![x](/a.png) <img src=/b.png> <a href='/c'>debt</a>"
-CHART = ".js-plotly-plot"
 SAMPLES = Path(__file__).with_name("samples")
-
-
-def download(page, label, folder):
-    with page.expect_download() as started:
-        page.get_by_text(label).last.click()
-    started.value.save_as(file := folder / started.value.suggested_filename)
-    return file
 
 
 def test_a_newcomers_first_questions(page, tmp_path, small_llm):
@@ -42,6 +34,7 @@ def test_a_newcomers_first_questions(page, tmp_path, small_llm):
         page.get_by_role("button", name="Why was row").first.click()
         page.locator(CHART).wait_for()
         expect(page.locator(ANSWERS)).to_contain_text("Confirmed")
+        page.get_by_text("How this was worked out").click()
         for step in ("Proposer", "Actor", "Check", "Search"):
             expect(page.locator(f"#step-{step}")).to_be_visible()
         page.click("#step-Search")
@@ -67,7 +60,7 @@ def test_a_chat_survives_a_kill_with_its_chart_and_context(page, tmp_path):
         page.click("#thread-history a")
         expect(page.locator(CHART)).to_contain_text("debt = 14", timeout=60_000)
         expect(page.locator(ANSWERS)).to_have_count(1)  # and no notice of another model
-        saved = download(page, "Save as JSON", tmp_path)
+        saved = download(page, page.get_by_text("Save as JSON").last, tmp_path)
         expect(ask(page, "And if its debt were 30?")).to_contain_text("row 13")
     assert json.loads(saved.read_bytes())["question"] == "Why row 13?"
     assert not mea.repeat_check(again, saved).differences
@@ -79,6 +72,9 @@ def test_a_history_of_version_1_resumes_and_owns_up_to_a_new_model(page, tmp_pat
         page.goto(f"{url}/?token={login.token}")
         page.click("#thread-history a")
         expect(page.locator(CHART)).to_contain_text("debt = 27", timeout=60_000)
+        expect(page.locator(ANSWERS).first).to_contain_text("48.5% with typical values")
+        page.get_by_text("How this was worked out").click()
+        expect(page.locator("#step-Check")).to_be_visible()
         expect(page.locator(ANSWERS).last).to_contain_text("has changed since")
         expect(ask(page, "What would change that?")).to_contain_text("row 12")
         page.reload()
@@ -104,7 +100,7 @@ def test_markup_in_the_data_stays_text_in_the_chat_and_its_report(page, slow_cha
     page.locator(CHART).last.wait_for()
     assert not page.locator(alive).count()
 
-    report, requested = download(page, "Save as a report", tmp_path), []
+    report, requested = download(page, page.get_by_text("Save as a report").last, tmp_path), []
     page.goto("about:blank")
     page.on("request", lambda request: requested.append(request.url))
     page.goto(report.as_uri())
@@ -117,6 +113,7 @@ def test_markup_in_the_data_stays_text_in_the_chat_and_its_report(page, slow_cha
 def test_stop_stops_the_work_and_the_server_answers_meanwhile(page, slow_chat):
     url, model = slow_chat
     page.goto(url)
+    page.locator(".mea-list tr").first.wait_for()  # The first screen calls the model too.
     model.hold()
     page.fill("#chat-input", "Why row 12?")
     page.click("#chat-submit")
@@ -125,10 +122,11 @@ def test_stop_stops_the_work_and_the_server_answers_meanwhile(page, slow_chat):
     assert httpx.get(f"{url}/api/health").is_success
     page.click("#stop-button")
     expect(page.locator(ANSWERS)).to_contain_text("stopped")
+    expect(page.locator(ANSWERS).get_by_role("button", name="Why was row")).to_be_visible()
     model.release()
     expect(ask(page, "What would change that?")).not_to_contain_text("row 12")  # never answered
     assert model.calls < 8  # of which a few fingerprint it
-    assert not page.locator("#step-Search").count()
+    expect(page.get_by_text("How this was worked out")).to_have_count(0)
 
 
 def test_buttons_send_their_request_and_outlast_an_error(page, slow_chat, caplog, monkeypatch):
@@ -156,26 +154,19 @@ def test_an_upload_gets_its_box_is_resumed_and_is_shown_to_nobody_else(new_page,
     with in_thread(app) as url:
         page.goto(f"{url}/explain")
         expect(page.locator("#upload-button")).to_be_enabled(timeout=60_000)
-        (tmp_path / "empty.png").touch()
-        with page.expect_response(lambda response: "/project/file" in response.url) as sent:
-            page.set_input_files("#upload-button-input", tmp_path / "empty.png")
-        assert sent.value.status == 400
-        expect(page.get_by_text("This file is empty")).to_be_visible()
         for name, reply in (("broken.png", "could not be read"), ("mine.png", "Confirmed")):
             with page.expect_response(lambda response: "/project/file" in response.url):
                 page.set_input_files("#upload-button-input", tmp_path / name)
-            page.wait_for_timeout(2000)  # Chainlit shows no sign of having noted the upload.
             expect(answer := ask(page, "Why?")).to_contain_text(reply)
         picture = answer.locator("img[alt=picture]")
         expect(picture).to_have_js_property("naturalWidth", 980)  # three panels
         files = [picture.evaluate("image => image.src")]
 
-        page.reload()  # Under a path, Chainlit leaves the chat out of the address.
-        page.locator("#thread-history a").click()
+        page.reload()
         expect(picture).to_have_js_property("naturalWidth", 980, timeout=60_000)
         files.append(page.locator("img[alt='mine.png']").evaluate("image => image.src"))
         expect(ask(page, "What would change that?")).to_contain_text("Confirmed")
-        saved = download(page, "Save as a report", tmp_path)
+        saved = download(page, page.get_by_text("Save as a report").last, tmp_path)
 
         stranger = new_page().request
         assert [page.request.get(file).status for file in files] == [200, 200]

@@ -45,6 +45,8 @@ def test_the_host_keeps_each_users_chats_from_the_others(new_page, tmp_path, mon
         report = ask(ann, "Predict row 12").locator("a[href$='answer.html']")
         ann.locator(".js-plotly-plot").wait_for()
         expect(listed := ann.locator("#thread-history a")).to_have_count(1)
+        ann.reload()
+        expect(ann.locator(ANSWERS)).to_contain_text("Barolo")
         chat, saved = (url + link.get_attribute("href") for link in (listed, report))
         private = [chat.replace("/thread/", "/project/thread/"), saved]
         assert [ann.request.get(address).status for address in private] == [200, 200]

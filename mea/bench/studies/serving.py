@@ -25,6 +25,8 @@ import socketio
 
 from mea.agent import Agent
 from mea.demos import cancer
+from mea.operations.answering import charts
+from mea.rendering.folding import arranged
 
 ITEMS = 120
 """Seconds of load."""
@@ -64,7 +66,9 @@ def _lines(load: Load, burst: Load, seconds: int) -> Iterator[str]:
     same = 0
     for row, texts in replayed:
         chat = alone.conversation()
-        same += texts == [chat.ask(question.format(row)).text for question in _SCRIPT[: len(texts)]]
+        answers = [chat.ask(question.format(row)) for question in _SCRIPT[: len(texts)]]
+        in_the_page = [arranged(each, has_chart=bool(charts(each))) for each in answers]
+        same += texts in ([each.text for each in answers], in_the_page)
     mixed = sum(f"row {row} " not in text for row, texts in load.said for text in texts)
     quarters = " / ".join(f"{np.median(part):.0f}" for part in np.array_split(load.megabytes, 4))
     doors = ", ".join(f"{door} {number}" for door, number in sorted(load.doors.items()))
