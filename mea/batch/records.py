@@ -15,7 +15,8 @@ from python_calamine import CalamineWorkbook
 
 from mea.errors import MeaError
 from mea.private import open_private
-from mea.results import Answer, Finding, Part, Record
+from mea.request import LOW
+from mea.results import Answer, Finding, Outcome, Part, Record
 from mea.words import inert, listing, phrase, shorten
 
 Columns = Mapping[str, pa.DataType]
@@ -32,6 +33,17 @@ _COLUMNS = {
     **{f"reason_{n}{end}": _TEXT for n in _REASONS for end in ("", "_value")},
     **{"reasons": _TEXT, "changes": _TEXT, "text": _TEXT, "error": _TEXT, "version": pa.int64()},
 }
+_OF_VALUES = {
+    **{"row_id": _TEXT, "kind": _TEXT, "prediction": _NUMBER, "units": _TEXT, "reference": _NUMBER},
+    **{"verdict": _TEXT, "before": _NUMBER, "after": _NUMBER, "after_second": _NUMBER},
+    **{
+        f"reason_{n}{end}": kind
+        for n in _REASONS
+        for end, kind in (("", _TEXT), ("_value", _TEXT), ("_effect", _NUMBER))
+    },
+    **{"reasons": _TEXT, "goal": _TEXT, "changes": _TEXT, "nearest": _TEXT, "text": _TEXT},
+    **{"error": _TEXT, "version": pa.int64()},
+}
 _MARKDOWN = MarkdownIt("js-default")
 
 
@@ -41,11 +53,14 @@ class Decision:
 
     row_id: str
     name: str | None = None
+    """A regressor has none, and its prediction is `output`."""
     output: float | None = None
     has_failed: bool = False
 
 
-def columns_of(kind: str) -> Columns:
+def columns_of(kind: str, is_regression: bool = False) -> Columns:
+    if is_regression:
+        return _OF_VALUES
     return {**_COLUMNS, "notes": _TEXT} if kind == "letter" else _COLUMNS
 
 
@@ -120,7 +135,8 @@ def too_many_for_a_sheet() -> MeaError:
 def decisions_in(file: Path) -> Iterator[Decision]:
     """Of a file in any of the formats. From a CSV, names come as `inert` left them."""
     for record in _records(file):
-        output = None if record.get("output") in (None, "") else float(record["output"])
+        given = record.get("prediction", record.get("output"))
+        output = None if given is None or given == "" else float(given)
         name, has_failed = record.get("decision") or None, bool(record.get("error"))
         yield Decision(record["row_id"], name, output, has_failed)
 
@@ -128,7 +144,8 @@ def decisions_in(file: Path) -> Iterator[Decision]:
 def _records(file: Path) -> Iterator[Record]:
     if file.suffix.lower() == ".parquet":
         with pq.ParquetFile(file) as table:
-            for batch in table.iter_batches(columns=["row_id", "decision", "output", "error"]):
+            read = {"row_id", "decision", "output", "prediction", "error"}
+            for batch in table.iter_batches(columns=[*read & {*table.schema_arrow.names}]):
                 yield from batch.to_pylist()
     elif file.suffix.lower() == ".xlsx":
         with CalamineWorkbook.from_path(file) as book:
@@ -149,6 +166,9 @@ def _decided(answer: Answer) -> Record:
     if answer.error:
         return record | {"error": answer.error}
     finding = answer.findings[0]
+    if finding.quantity:
+        own = {"prediction": finding.value, "reference": finding.reference}
+        return record | own | {"units": finding.quantity.units}
     output = finding.outputs.get(finding.predicted or "")
     return record | {"decision": finding.predicted, "output": output, "unit": finding.unit}
 
@@ -158,6 +178,9 @@ def _flat(answer: Answer) -> Record:
         return _decided(answer)
     finding = answer.findings[0]
     record = {**_decided(answer), **_reasons(finding), "changes": _changes(finding)}
+    if finding.quantity and finding.goal:
+        nearest = finding.nearest and _edits(finding.nearest)
+        record |= {"goal": finding.quantity.span(finding.goal), "nearest": nearest}
     if finding.letter:
         return record | {"text": finding.letter, "notes": " ".join(finding.notes) or None}
     return record | {"text": finding.story.text if finding.story else _plain(answer.text)}
@@ -173,17 +196,15 @@ def _reasons(finding: Finding) -> Record:
     for number, part in zip(_REASONS, parts, strict=False):
         value = part.value or (", ".join(map(str, part.box)) if part.box else None)
         record |= {f"reason_{number}": _name(part), f"reason_{number}_value": value}
+        if finding.quantity and claim is finding.principal and part.effect is not None:
+            # A claim's effects count towards the side that it explains.
+            is_down = finding.principal and finding.principal.side == LOW
+            record[f"reason_{number}_effect"] = -part.effect if is_down else part.effect
     return record | {"reasons": "; ".join(map(_name, parts)) or None}
 
 
 def _changes(finding: Finding) -> str | None:
-    options = (
-        " and ".join(
-            f"{_name(edit.part)}: {'removed' if edit.to is None else edit.to}"
-            for edit in outcome.edits
-        )
-        for outcome in finding.outcomes
-    )
+    options = map(_edits, finding.outcomes)
     unusual = finding.details.get("unusual") or [[] for _ in finding.outcomes]
     marked = (
         f"{option} (unusual: next to no real case combines {listing(pair)} in this way)"
@@ -192,6 +213,13 @@ def _changes(finding: Finding) -> str | None:
         for option, pair in zip(options, unusual, strict=True)
     )
     return "; or ".join(marked) or None
+
+
+def _edits(outcome: Outcome) -> str:
+    text = " and ".join(
+        f"{_name(edit.part)}: {'removed' if edit.to is None else edit.to}" for edit in outcome.edits
+    )
+    return text if outcome.value is None else f"{text} (gives {outcome.predicted})"
 
 
 def _name(part: Part) -> str:

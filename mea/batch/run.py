@@ -19,12 +19,14 @@ from mea.batch.source import Source
 from mea.batch.worker import Worker, WorkerConfig
 from mea.errors import MeaError
 from mea.inputs.concepts.case import require_concepts
+from mea.inputs.dataset import Dataset
 from mea.io.tables import Chunk
 from mea.limits import Limits
 from mea.operations import OPERATIONS
+from mea.operations.answering import refuse
 from mea.operations.letter import require_favourable
 from mea.operations.reading import read_out
-from mea.request import Request
+from mea.request import Goal, Request
 from mea.words import count
 
 _PREDICTED, _SIDE_BY_SIDE, _ONE_BY_ONE = 256, 32, 4  # rows that a worker is given at a time
@@ -41,12 +43,21 @@ class Batch:
     reader: str | None = None
     engine: str = "joblib"
     jobs: int | None = None
+    goal: Goal | None = None
+
+    @property
+    def question(self) -> Request:
+        """What is asked of each row."""
+        asked = {"operations": [self.kind], "reader": self.reader, "goal": self.goal}
+        return Request.model_validate(asked)
 
     def carry_out(self, tell: Callable[[str], object]) -> None:
         output, source = Output(self.out, records.columns_of(self.kind)), Source(self.arguments())
         dataset = source.agent.dataset
+        output.columns = records.columns_of(self.kind, dataset.is_regression)
         if dataset.input_kind not in OPERATIONS[self.kind].inputs:
             raise MeaError(f"--kind {self.kind} is not for a model of {dataset.noun}s.")
+        refuse(self.question.model_copy(update={"row_ids": [dataset.ids.values[0]]}), dataset)
         if self.kind == "letter":
             require_favourable(dataset)
         is_sheet = self.out.suffix.lower() == ".xlsx"
@@ -54,7 +65,7 @@ class Batch:
             raise records.too_many_for_a_sheet()
         if self.kind == "concept":
             require_concepts(dataset)
-        if self.kind == "misleading" and not (dataset.truth >= 0).any():
+        if self.kind == "misleading" and not _has_truth(dataset):
             raise MeaError("misleading needs the true labels, and the target holds none.")
         where = Request() if self.where is None else read_where(source.agent, self.where)
         if self.where is not None:
@@ -89,9 +100,8 @@ class Batch:
 
     def _write(self, source: Source, where: Request, output: Output) -> None:
         start, holds_all = output.mark.place, not source.is_sampled
-        question = Request.model_validate({"operations": [self.kind], "reader": self.reader})
-        worker = Worker(source.agent, question, holds_all)
-        config = WorkerConfig(self.arguments, source.held.frame, question, holds_all)
+        worker = Worker(source.agent, self.question, holds_all)
+        config = WorkerConfig(self.arguments, source.held.frame, self.question, holds_all)
         size = _ONE_BY_ONE
         if worker.shares_calls:
             size = _PREDICTED if self.kind == "predict" else _SIDE_BY_SIDE
@@ -123,7 +133,16 @@ class Batch:
         }
         if source.agent.dataset.input_kind == "table" and self.kind in _WITH_PRINCIPAL_REASONS:
             identity[REASONS] = "principal"
+        if source.agent.dataset.is_regression:
+            identity["goal"] = self.goal and self.goal.model_dump(exclude_defaults=True)
         return identity
+
+
+def _has_truth(dataset: Dataset) -> bool:
+    """Unlike `dataset.has_truth`, it says why a target cannot be read."""
+    return bool(
+        (~np.isnan(dataset.true_values) if dataset.is_regression else dataset.truth >= 0).any()
+    )
 
 
 def _recut(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:

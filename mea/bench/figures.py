@@ -75,8 +75,9 @@ def _t_tests(ours: np.ndarray, theirs: np.ndarray) -> dict[str, float]:
 
 
 def flips(frame: pd.DataFrame) -> pd.DataFrame:
-    grouped = frame[frame.kind == "flip"].groupby(["input", "method"]).flipped_to
-    rate = grouped.count() / grouped.size()
+    by_method = frame[frame.kind == "flip"].groupby(["input", "method"])
+    grouped = by_method.flipped_to
+    rate = (grouped.count() + by_method.reached.count()) / grouped.size()
     figures = {"items": grouped.size(), "flip_rate": rate, "new_probability": grouped.mean()}
     return pd.DataFrame(figures).reset_index()
 

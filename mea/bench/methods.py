@@ -80,7 +80,8 @@ def methods_for(agent: Agent, names: Sequence[str], backbone: Backbone | None) -
         for name in tools
     ]
     if dataset.input_kind == "table":
-        found += [method(name, pipeline(), ["flip"]) for name, pipeline in PEERS.items()]
+        peers = [name for name in PEERS if name != "dice" or not dataset.is_regression]
+        found += [method(name, PEERS[name](), ["flip"]) for name in peers]
     found += [method("search", ExplanationPipeline(None))]
     found += [Method("paraphrased", partial(_as_typed, agent))]
     if backbone:
@@ -90,7 +91,10 @@ def methods_for(agent: Agent, names: Sequence[str], backbone: Backbone | None) -
 
 def _as_typed(agent: Agent, item: Item) -> Score:
     """The mean over the item's wordings, of which one that is misread scores 0."""
-    wanted, questions = _essence(item.request), paraphrases(item.request)
+    wanted, questions = (
+        _essence(item.request),
+        paraphrases(item.request, agent.dataset.is_regression),
+    )
     misread = [each for each in questions if _essence(agent.understand(each)) != wanted]
     share = 1 - len(misread) / len(questions)
     score = Environment(agent.dataset).score(ExplanationPipeline(None), item)

@@ -61,9 +61,24 @@ _WORDINGS = {
         "Name the concept that matters most for {rows}.",
     ),
 }
+_OF_VALUES = {
+    "contrast": (
+        "Why do {rows} get different predictions?",
+        *_WORDINGS["contrast"][1:],
+    ),
+    "flip": (
+        "What would change the prediction for {rows}?",
+        "Give me a counterfactual for {rows}.",
+        "What has to be different for {rows} to get another prediction?",
+    ),
+    "misleading": (
+        *_WORDINGS["misleading"][:2],
+        "Which parts of {rows} caused the error?",
+    ),
+}
 
 
-def paraphrases(request: Request) -> tuple[str, ...]:
+def paraphrases(request: Request, is_regression: bool = False) -> tuple[str, ...]:
     ids = [str(each) for each in request.row_ids]
     rows = f"rows {listing(ids)}" if len(ids) > 1 else f"row {ids[0]}"
     quoted = [f'"{word}"' for word in request.words]
@@ -73,5 +88,5 @@ def paraphrases(request: Request) -> tuple[str, ...]:
         change = f'replace {part} with "{request.replacement}"'
     for each in request.changes:
         change = f"set {each.feature} to {exact(each.value)}"
-    wordings = _WORDINGS[request.operations[0]]
+    wordings = (_WORDINGS | _OF_VALUES if is_regression else _WORDINGS)[request.operations[0]]
     return tuple(each.format(rows=rows, part=part, change=change) for each in wordings)

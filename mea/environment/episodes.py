@@ -34,6 +34,8 @@ class Score(BaseModel):
     parts: list[Part] = []
     flipped_to: float | None = None
     """For a flip that worked, the new decision's output."""
+    reached: float | None = None
+    """The same for a regressor: the new prediction."""
     failure: str | None = None
 
 
@@ -99,7 +101,8 @@ class Environment:
             paper_score=finding.check.paper_score,
             model_calls=calls,
             parts=finding.parts,
-            flipped_to=first.outputs[first.predicted] if first else None,
+            flipped_to=first.outputs.get(first.predicted) if first else None,
+            reached=first.value if first else None,
         )
 
 

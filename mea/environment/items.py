@@ -14,6 +14,7 @@ from mea.explainers.choosing_rows import alike_mistakes, counterpart
 from mea.inputs.dataset import Dataset, Positions
 from mea.models.budget import Budget
 from mea.request import Request
+from mea.words import listing
 
 Split = Literal["train", "test"]
 
@@ -33,6 +34,9 @@ KINDS = (
 """In the paper's order, Q1 to Q11."""
 UNTRAINED = ("misleading", "shared_mistake", "concept")
 GUESSED = ("mask_effect", "change_effect")
+
+OF_VALUES = ("most_responsible", "least_responsible", "contrast", "flip", "misleading")
+"""Those for a regressor. The others are about a second class, or about being right or wrong."""
 
 _ABOUT_MISTAKES = ("misleading", "shared_mistake", "similar_but_different")
 _FEWEST_ROWS = 4
@@ -56,7 +60,7 @@ def usable_kinds(dataset: Dataset) -> list[str]:
     lacking = [] if dataset.has_truth else [*_ABOUT_MISTAKES]
     if dataset.concepts is None or not dataset.classifier.adapter.network:
         lacking.append("concept")
-    return [kind for kind in KINDS if kind not in lacking]
+    return [kind for kind in (OF_VALUES if dataset.is_regression else KINDS) if kind not in lacking]
 
 
 def build_items(
@@ -71,6 +75,10 @@ def build_items(
     for kind in kinds:
         if kind not in KINDS:
             raise unknown("kind of question", kind, KINDS)
+        if dataset.is_regression and kind not in OF_VALUES:
+            raise MeaError(
+                f"{kind} is not scored for a regressor. These are: {listing(OF_VALUES)}."
+            )
         if kind not in usable_kinds(dataset):
             needs = "a network, and concepts" if kind == "concept" else "true labels, in target"
             raise MeaError(f"{kind} needs {needs}.")
@@ -91,6 +99,8 @@ def rows_of(dataset: Dataset, split: Split) -> Positions:
 def _requests(dataset: Dataset, kind: str, rows: Positions, count: int) -> Iterator[Request]:
     if kind in GUESSED:
         return iter(balanced(dataset, kind, rows, count))
+    if dataset.is_regression and kind == "most_responsible":  # There must be a gap to close.
+        rows = _apart(dataset, rows, np.full(len(rows), dataset.quantity.typical))
     found = (
         Request(operations=[kind], row_ids=[dataset.ids.values[at] for at in positions])
         for positions in _ROWS.get(kind, _each)(dataset, rows)
@@ -102,7 +112,15 @@ def _each(dataset: Dataset, rows: Positions) -> Iterator[list[int]]:
     return ([row] for row in rows.tolist())
 
 
+def _apart(dataset: Dataset, rows: Positions, references: np.ndarray) -> Positions:
+    """The rows whose prediction is clearly not its reference."""
+    predicted = dataset.outputs(rows, Budget(dataset.limits))[:, 0]
+    return rows[np.array([*map(dataset.quantity.are_apart, predicted, references)], dtype=bool)]
+
+
 def _wrong(dataset: Dataset, rows: Positions) -> Iterator[list[int]]:
+    if dataset.is_regression:
+        return _each(dataset, _apart(dataset, rows, dataset.true_values[rows]))
     decisions = dataset.classifier.rule.decide(dataset.outputs(rows, Budget(dataset.limits)))
     truth = dataset.truth[rows]
     return _each(dataset, rows[(truth >= 0) & (truth != decisions)])

@@ -57,7 +57,7 @@ class ValueRules(Result):
     in_figures = ("agreement", "error", "baseline")
 
     lines: list[ValueRule]
-    agreement: float | None
+    agreement: float | None = None
     """The rules' R² against the model's predictions, unless those are all the same."""
     error: float
     baseline: float

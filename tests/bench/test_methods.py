@@ -46,7 +46,7 @@ def test_only_the_product_may_run_the_model_to_answer_a_guess(lender):
 @pytest.mark.slow
 def test_a_misread_wording_scores_nothing(lender, monkeypatch):
     questions = "Why row 12?", "What mattered least for row 12?"
-    monkeypatch.setattr("mea.bench.methods.paraphrases", lambda request: questions)
+    monkeypatch.setattr("mea.bench.methods.paraphrases", lambda *_: questions)
     found = scores(lender, ["search", "paraphrased"], [about(12)])
     assert found["paraphrased"][0].score == found["search"][0].score / 2 > 0
     assert "mattered least" in found["paraphrased"][0].failure
