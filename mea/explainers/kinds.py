@@ -11,6 +11,7 @@ from mea.inputs.case import Baseline, Case, Masks
 from mea.metrics import faithfulness
 from mea.models.decision import Floats, log_odds
 from mea.models.target import Target
+from mea.models.value_target import ValueTarget
 
 _SLACK = 0.01  # in probability
 
@@ -65,6 +66,11 @@ class Kind(ABC):
         return case.target.is_real(change)
 
 
+def is_against_the_mean(case: Case) -> bool:
+    """Whether what is explained is a distance from the mean prediction over real rows."""
+    return isinstance(case.target, ValueTarget) and case.input_kind == "table"
+
+
 class MostResponsible(Kind):
     name = "most_responsible"
     question = "Which {noun}s push the model most towards {decided}?"
@@ -83,6 +89,11 @@ class MostResponsible(Kind):
 
     def score(self, case: Case, run: Floats) -> Floats:
         return faithfulness.drop(case.target.share(self.change(case, run)))
+
+    def merit(self, case: Case, masks: Masks, baselines: Sequence[Baseline]) -> Floats:
+        if is_against_the_mean(case):  # The commonest category is no mean, and would mislead.
+            baselines = baselines[-1:]
+        return super().merit(case, masks, baselines)
 
 
 class Distinctive(MostResponsible):
@@ -142,6 +153,12 @@ class Misleading(Kind):
 
     def flips(self, case: Case, run: Floats) -> NDArray[np.bool_]:
         return ~self.watched(case).is_changed(run.mean(1))
+
+
+class Away(MostResponsible):
+    """`Misleading` for a regressor, whose reference must be its true value."""
+
+    name = "misleading"
 
 
 class Side(Kind):

@@ -149,8 +149,11 @@ class _Search:
         for size in sizes:
             best = next(each for each in ranked if len(each) == size)
             if self._changes(self._outputs([best], self.for_sets)).mean() >= self.worth_a_check:
-                yield best
+                yield self._chosen([each for each in ranked if len(each) == size])
         yield self._swapped(best, ranking) if self.can_swap else best
+
+    def _chosen(self, ranked: Sequence[Parts]) -> Parts:
+        return ranked[0]
 
     def _ranked(self, sets: Sequence[Parts], draws: range) -> list[Parts]:
         outputs = self._outputs(sets, draws)
@@ -249,6 +252,10 @@ class _ValueSearch(_Search):
 
     def _changes(self, outputs: Floats) -> Floats:
         return self.target.share(self.target.fall(outputs))
+
+    def _chosen(self, ranked: Sequence[Parts]) -> Parts:
+        """Effects that are close together take more rows to tell apart."""
+        return self._ranked(ranked[:3], self.for_finalists)[0]
 
     def _standing(self) -> dict[str, Any]:
         side, wanted = of_values(self.target).side, self.case.table.favourable_side

@@ -5,7 +5,7 @@ import numpy as np
 from mea.errors import MeaError
 from mea.explainers.groups.performance import surest_mistakes
 from mea.explainers.groups.selection import Rows
-from mea.explainers.kinds import KINDS
+from mea.explainers.kinds import KINDS, Away
 from mea.explainers.search import search_for
 from mea.inputs.case import Case
 from mea.models.budget import Budget
@@ -21,6 +21,11 @@ from mea.results import Finding
 from mea.words import count, sentences
 
 KIND = KINDS["misleading"]
+AWAY = Away()
+DOUBT = (
+    "That does not show that the model is wrong to count this: the error may come from something "
+    "that it does not read, or from chance."
+)
 
 
 def named(job: Job) -> list[int]:
@@ -75,29 +80,40 @@ def run(job: Job) -> list[Finding]:
     return [with_truth(job, job.pipeline.find(search_for(case, KIND))) for case in cases]
 
 
-def run_values(job: Job) -> list[Finding]:
-    """What pushes the prediction away from the true value. A side that is named is the error's."""
+def errors(job: Job) -> list[int]:
+    """For a regressor, the positions of the rows that were named, or else of the largest error.
+
+    A side that the question names is that of the error.
+    """
     rows, request = job.labelled()[0], job.request
-    places = np.arange(len(rows.sample)) if request.row_ids else surest_mistakes(rows)
-    if request.assumed and not request.row_ids:
+    if request.row_ids:
+        if len(rows.positions) < len(job.group().positions):
+            raise MeaError("Not all of those rows have a true value. Ask about those that do.")
+        return rows.positions.tolist()
+    places = surest_mistakes(rows)
+    if request.assumed:
         places = places[(rows.residuals[places] < 0) == (request.assumed == HIGH)]
-    if request.row_ids and len(places) < len(job.group().positions):
-        raise MeaError("Not all of those rows have a true value. Ask about those that do.")
     if not len(places):
         raise MeaError(f"There is no such error in the {count(len(rows.sample), 'row')} tried.")
-    findings = []
-    for at in places if request.row_ids else places[:1]:
-        case = job.case(rows.sample[at])
-        case.target = target = of_values(case.target).beside(rows.true_values[at], "the true value")
-        if not target.has_gap:
-            show = target.quantity.show
-            raise MeaError(
-                f"The model is about right on row {case.row_id}: it predicts "
-                f"{show(case.before[0])}, and the true value is {show(target.reference)}."
-            )
-        finding = job.pipeline.find(search_for(case, KINDS["most_responsible"]))
-        findings.append(finding.model_copy(update={"kind": job.operation}))
-    return findings
+    return rows.sample[places[:1]].tolist()
+
+
+def missed(job: Job, position: int, budget: Budget) -> Case:
+    """The row, with its true value as the reference."""
+    case, true = job.case(position, budget), job.dataset.true_values[position]
+    case.target = target = of_values(case.target).beside(true, "the true value")
+    if not target.has_gap:
+        show = target.quantity.show
+        raise MeaError(
+            f"The model is about right on row {case.row_id}: it predicts {show(case.before[0])}, "
+            f"and the true value is {show(true)}."
+        )
+    return case
+
+
+def run_values(job: Job) -> list[Finding]:
+    cases = (missed(job, position, job.budget()) for position in errors(job))
+    return [job.pipeline.find(search_for(case, AWAY)) for case in cases]
 
 
 def word_values(finding: Finding, request: Request) -> list[str]:
@@ -106,12 +122,8 @@ def word_values(finding: Finding, request: Request) -> list[str]:
     lead = f"{compared(finding)}. What pushes it {way} most is {names}."
     if claims.check_of(finding).verdict == "not found":
         lead = f"{compared(finding)}. Nothing in the input was found that pushes it {way}."
-    doubt = (
-        "That does not show that the model is wrong to count this: the error may come from "
-        "something that it does not read, or from chance."
-    )
     largest = "No row was named, so this is about the largest error that was found."
-    return [lead, *claims.evidence(finding), sentences(doubt, None if request.row_ids else largest)]
+    return [lead, *claims.evidence(finding), sentences(DOUBT, None if request.row_ids else largest)]
 
 
 def word(finding: Finding, request: Request) -> list[str]:

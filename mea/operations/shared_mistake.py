@@ -10,13 +10,13 @@ from mea.explainers.groups.influence import corrected
 from mea.explainers.search import search_for
 from mea.explainers.search.shared import SharedSearch
 from mea.inputs.image.dataset import Images
-from mea.operations import contrast, misleading
+from mea.operations import contrast, misleading, mistake_patterns
 from mea.operations.definition import CLASS, ROWS, Example, Method, Operation
 from mea.operations.job import Job
-from mea.rendering import claims, comparisons, figures, inputs
+from mea.rendering import charts, claims, comparisons, figures, inputs
 from mea.rendering.conditions import ALL_ROWS
 from mea.request import Request
-from mea.results import Result
+from mea.results import Finding, Result
 from mea.words import capital, count, escape, listing, percent
 
 
@@ -107,10 +107,53 @@ def _reach(result: SharedMistake) -> list[str]:
     ]
 
 
+def run_values(job: Job) -> Finding:
+    """What named rows' errors share or, with none named, where the largest errors lie."""
+    if not job.request.row_ids:
+        return mistake_patterns.run(job)
+    if len(positions := misleading.errors(job)) < 2:
+        raise MeaError("One error has nothing to share. Name several rows, or none.")
+    budget = job.budget()
+    cases = [misleading.missed(job, position, budget) for position in positions]
+    if (
+        isinstance(job.dataset, Images)
+        or not (search := SharedSearch(cases, misleading.AWAY)).open.any()
+    ):
+        raise MeaError("Those rows have no part in common. Ask what misled the model on each.")
+    return job.pipeline.find(search).model_copy(update={"kind": job.operation})
+
+
+def word_values(finding: Finding, request: Request) -> list[str]:
+    if not finding.members:
+        return mistake_patterns.word(mistake_patterns.Patterns.of(finding), request)
+    check, terms, members = claims.check_of(finding), inputs.terms(finding), finding.members
+    names, away = inputs.names(members[0].parts), "the prediction away from the true value"
+    lead = f"In each of these {len(members)} rows, what pushes {away} is {names}."
+    if check.verdict != "confirmed":
+        lead = f"Nothing found clearly pushes {away} in all of these rows. Nearest came {names}."
+    rows = [
+        [
+            escape(str(each.row_id)),
+            *(figures.output(each, v or 0) for v in (each.reference, each.value, own.after)),
+            own.verdict,
+        ]
+        for each, own in zip(members, map(claims.check_of, members), strict=True)
+    ]
+    header = ["Row", "True value", "Predicted", capital(terms.masks["paper"]), "Verdict"]
+    return [lead, figures.table(header, rows), misleading.DOUBT]
+
+
+def chart_values(finding: Finding) -> "charts.Figure | None":
+    return (
+        None if finding.members else mistake_patterns.chart(mistake_patterns.Patterns.of(finding))
+    )
+
+
 OPERATION = Operation(
     name="shared_mistake",
     meaning="what misleads the model across its mistakes",
-    needs=["classes", "labels"],
+    read_as_for_values=lambda request, parts: "what the errors share",
+    needs=["labels"],
     examples=[
         Example("What misleads the model across its mistakes?"),
         Example("Is there one thing that misleads the model on all its wrong rows?"),
@@ -123,7 +166,7 @@ OPERATION = Operation(
             run=run,
             word=word,
             has_premise=True,
-        )
+        ).on_values(takes=ROWS, result=None, run=run_values, word=word_values, chart=chart_values)
     ],
     prominence=26,
     finds_its_rows=True,

@@ -138,6 +138,25 @@ def test_the_largest_error_is_set_against_the_true_value():
     assert (found.row_id, found.reference) == (worst, FLATS.rent[worst])
 
 
+def test_what_several_errors_share():
+    """This model counts floor, and the true rent does not."""
+    truth = FLATS.assign(rent=RENTS)
+    agent = known.valuer(lambda rows: known.rent(rows) + 40 * rows.floor.to_numpy() ** 2, truth)
+    found, text = ask("shared_mistake", [*FLATS.query("floor == 5").index[:3]], agent)
+    assert (known.named(found)[0], found.check.verdict) == ("floor", "confirmed")
+    assert "what pushes the prediction away from the true value is **floor**" in text
+    assert "floor" in ask("shared_mistake", [], agent)[1]
+
+
+def test_a_large_error_is_set_beside_a_small_one():
+    found, text = ask("similar_but_different", [])
+    sizes = np.abs(FLATS.rent - RENTS)
+    large, small = (sizes[member.row_id] for member in found.members)
+    assert large == sizes.max()
+    assert small <= sizes.quantile(0.25)
+    assert f"**{large:.0f} euros too low**" in text
+
+
 def test_the_words_behind_a_rating():
     agent = known.reviewer(known.stars, target=None, output="value")
     assert known.named(ask(rows=[0], agent=agent)[0]) == ["awful"]

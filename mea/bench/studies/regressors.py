@@ -109,6 +109,9 @@ def _reasons(agent: Agent, model: Any, row: int, fresh: pd.DataFrame, is_linear:
         true = peer.left_out(data.features)
         for name, named in (("claim", claim), ("principal", principal)):
             record[f"known {name}"] = (named == strongest(true, named.sum())).all()
+            record[f"known {name}, by effect"] = (
+                true[named].sum() / np.sort(true)[-named.sum() :].sum()
+            )
     return record
 
 

@@ -13,7 +13,7 @@ from itertools import combinations
 import numpy as np
 
 from mea.explainers.check import find_ties
-from mea.explainers.kinds import KINDS, Kind
+from mea.explainers.kinds import KINDS, Kind, is_against_the_mean
 from mea.explainers.search.base import NOTHING, Search
 from mea.explainers.usage import usage
 from mea.inputs.case import Baseline, Case, Masks, Parts, best_first
@@ -72,6 +72,10 @@ class ColumnSearch(Search):
     def accepts(self, parts: Parts) -> bool:
         if not self.kind.seeks_effect:
             return super().accepts(parts) and len(self._used(parts)) <= len(self._used(self.best))
+        if is_against_the_mean(self.case):  # Any claim that closes the gap has a full score.
+            own, best = self._merit([parts, self.best], self.case.baselines.finalists)
+            if own < best:
+                return False
         return {*self.anchor} <= {*parts} and len(self._pruned(parts)) == len(parts)
 
     def ties(self, parts: Parts) -> list[list[str]]:
