@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= .venv-lowest
 
-.PHONY: chat test quick lint parser install
+.PHONY: chat test quick lowest lint parser install
 
 chat: install
 	$(BIN)/mea chat --demo loans $(ARGS)
@@ -11,6 +12,15 @@ test: install
 
 quick: install
 	$(BIN)/pytest --numprocesses 2 -m "not slow" $(ARGS)
+
+# The quick tests, on the oldest version of each dependency that pyproject.toml allows.
+# The test tools have no lower bounds, so they come second, and may not move the rest.
+lowest: install
+	$(BIN)/uv venv --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct -r pyproject.toml --extra mcp
+	$(BIN)/uv pip freeze --python $(LOWEST) > $(LOWEST)/versions.txt
+	$(BIN)/uv pip install --python $(LOWEST) --constraint $(LOWEST)/versions.txt --editable '.[dev]'
+	$(LOWEST)/bin/pytest -m "not slow" $(ARGS)
 
 parser: install
 	$(BIN)/python -m mea.parser.training $(ARGS)

@@ -342,7 +342,7 @@ def chart(result: Comparison) -> "charts.Figure | None":
         [show(gap.value) for gap in gaps],
         [charts.TOWARDS if pair.p_value < LEVEL else charts.NEUTRAL for pair in pairs],
     )
-    return figure.update_traces(error_x=charts.whiskers(gaps), insidetextanchor="start")
+    return figure.update_traces(error_x=charts.whiskers(gaps))
 
 
 def follow_ups(result: Comparison, request: Request) -> list[Choice]:

@@ -364,7 +364,7 @@ def chart(result: Drift) -> charts.Figure:
         [*map(decimal, values)],
         [charts.AGAINST if line in shifted else charts.TOWARDS for line in lines],
     )
-    figure.update_traces(error_x=charts.whiskers([*map(_index, lines)]), insidetextanchor="start")
+    figure.update_traces(error_x=charts.whiskers([*map(_index, lines)]))
     return figure.add_vline(_SHIFTED, line_dash="dot", line_color=charts.NEUTRAL)
 
 

@@ -289,7 +289,7 @@ def _boxes(name: str, lines: list[Spread]) -> charts.Figure:
     figure = go.Figure(go.Box(y=places, orientation="h", line_color=charts.TOWARDS, **marks))
     figure.update_yaxes(tickvals=places, ticktext=names, autorange="reversed", automargin=True)
     figure.update_xaxes(title_text=charts.label(name), automargin=True)
-    return charts.styled(figure, f"The spread of {name}", height=150 + 40 * len(lines))
+    return charts.styled(figure, f"The spread of {name}")
 
 
 def read_as(request: Request, parts: str) -> str:

@@ -201,7 +201,7 @@ def outputs(
     return figure
 
 
-def styled(figure: Figure, title: str, height: int = 0) -> Figure:
+def styled(figure: Figure, title: str) -> Figure:
     return figure.update_layout(title_text=label(title))
 
 

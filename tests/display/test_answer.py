@@ -66,6 +66,14 @@ def test_every_kind_of_answer_has_html_with_its_charts_and_a_frame():
         assert answer.error or not answer.to_frame().empty, choice.label
 
 
+def test_a_regressors_frame_has_its_prediction():
+    data = known.loans()
+    agent = mea.Agent(lambda rows: 100 * rows["debt"].to_numpy(), data, output="value", llm="none")
+    answer = agent.explain("predict", rows=[12])
+    assert answer.to_frame().to_dict("records") == [{"row": 12, "prediction": 2700}]
+    assert "<figure" in answer._repr_html_()
+
+
 def test_names_stay_text_in_html_and_in_a_png():
     names = {0: "<img src=x onerror=alert(1)>", 1: r"$\nonsense$ [a](http://e.example)"}
     answer = known.agent(class_names=names).explain("predict", rows=[12])

@@ -58,9 +58,22 @@ def test_each_operation_that_suits_is_a_tool_with_its_own_fields():
     suited = {name: each for name, each in OPERATIONS.items() if each.suits(bank().dataset)}
     assert [*tools] == ["ask", *suited] and "compare_models" not in tools
     for name, operation in suited.items():
-        assert tools[name].inputSchema["properties"].keys() == operation.fields_for("table")
+        taken = operation.fields_for("table") - {"goal"}
+        assert tools[name].inputSchema["properties"].keys() == taken
     arguments = {name for tool in tools.values() for name in tool.inputSchema["properties"]}
     assert not [a for a in arguments for word in ("file", "path", "model", "url") if word in a]
+
+
+def test_a_regressors_tools_take_its_own_fields():
+    data = known.loans().assign(cost=lambda rows: 100 * rows["debt"] + rows["n1"])
+    agent = mea.Agent(
+        lambda rows: 100 * rows["debt"].to_numpy(), data, target="cost", output="value", llm="none"
+    )
+    tools, result = session(agent, ("labels", {"significance": True}))
+    assert "threshold" not in tools
+    assert result.structuredContent["findings"][0]["table"][0]["mean"] == pytest.approx(
+        data["cost"].mean()
+    )
 
 
 def test_the_examples_in_a_description_can_be_called():

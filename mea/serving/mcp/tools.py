@@ -85,7 +85,7 @@ def tools(dataset: Dataset, only: Collection[str] = ()) -> dict[str, Tool]:
 
 
 def _arguments(operation: Operation, dataset: Dataset) -> type[BaseModel]:
-    taken = operation.fields_for(dataset.input_kind)
+    taken = _taken(operation, dataset)
     fields: dict[str, Any] = {
         name: (field.annotation, field)
         for name, field in Request.model_fields.items()
@@ -94,6 +94,14 @@ def _arguments(operation: Operation, dataset: Dataset) -> type[BaseModel]:
     if dataset.takes_uploads and fields.pop("new_case", None):
         fields["image"] = _IMAGE
     return create_model(operation.name, __config__=_STRICT, **fields)
+
+
+def _taken(operation: Operation, dataset: Dataset) -> set[str]:
+    kind = dataset.input_kind
+    methods = [method for method in operation.methods if kind in method.inputs]
+    if dataset.is_regression:
+        return {name for each in methods for name in (each.for_values or each).fields_for(kind)}
+    return {name for each in methods for name in each.fields_for(kind)} - {"goal"}
 
 
 def _as_arguments(request: Request) -> str:
