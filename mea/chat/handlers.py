@@ -78,7 +78,7 @@ def register(service: Service, archive: Archive) -> None:
 def _in_words(request: Request, dataset: Dataset) -> str:
     """For a request that a form or a list made."""
     operation = OPERATIONS.get(request.operations[0]) if request.operations else None
-    method = operation.method(request, dataset.input_kind) if operation else None
+    method = operation and operation.method(request, dataset.input_kind, dataset.is_regression)
     subject = (in_focus(request, dataset) or "").removeprefix("In focus: ")
     if method and method.offer and subject:
         return method.offer.format(subject=subject)

@@ -112,10 +112,10 @@ class Replier:
             self._archive.keep(chat, message.id, label, answer, upload)
             return drawn
 
-        message.elements = await asyncio.to_thread(finish)
+        message.elements = elements = await asyncio.to_thread(finish)
         for name, title in _downloads(answer).items():
             url = server() + self._layer.address(chat, message.id, name)
-            message.elements.append(cl.File(name=title, url=url))
+            elements.append(cl.File(name=title, url=url))
         await self.show_focus(conversation.subject)
         return message, offered_by(answer)
 

@@ -117,8 +117,9 @@ class Listing:
 
 def _own_columns(dataset: Dataset) -> list[str]:
     """Texts first. Never the paths of pictures, which are the server's own business."""
-    hidden = dataset.input_columns if dataset.takes_uploads else []
-    hidden = [*map(str, hidden), str(dataset.target) if dataset.has_truth else None]
+    hidden = [*map(str, dataset.input_columns)] if dataset.takes_uploads else []
+    if dataset.has_truth:  # It is shown beside the decision.
+        hidden.append(str(dataset.target))
     names = [name for name in column_names(dataset) if name not in hidden]
     return sorted(names, key=lambda name: name not in dataset.input_columns)
 

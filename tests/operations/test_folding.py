@@ -10,6 +10,7 @@ from tests import known
         (lambda: known.agent(threshold=0.4), "most_responsible", [12]),
         (known.agent, "most_responsible", [12, 13]),
         (known.agent, "least_responsible", [12]),
+        (known.valuer, "most_responsible", [12]),
         (known.reviewer, "most_responsible", [0]),
     ],
 )
