@@ -42,8 +42,8 @@ async def serve(agent: Agent, output: BinaryIO, only: Collection[str] = ()) -> N
     """Until the client closes standard input. Nothing else may write to `output`."""
     server = create_server(agent, only)
     replies = anyio.wrap_file(io.TextIOWrapper(output, encoding="utf-8"))
-    async with stdio_server(stdout=replies) as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server(stdout=replies) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 def create_server(agent: Agent, only: Collection[str] = ()) -> Server:
@@ -68,7 +68,9 @@ def create_server(agent: Agent, only: Collection[str] = ()) -> Server:
             image = given.pop("image", None)
             if name == "ask":
                 return await ask(given["question"], given["conversation"], image)
-            request = Request(operations=[name], **given | ({"new_case": True} if image else {}))
+            if image is not None:
+                given["new_case"] = True
+            request = Request(operations=[name], **given)
             return await _result(await answer(service.conversation(), request, image))
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()[:5])
