@@ -1,6 +1,7 @@
 """What the model decides: for one input, or across groups of rows."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -177,7 +178,7 @@ def chart_group(result: Predictions) -> "charts.Figure | None":
     return charts.shares("Decisions", bars, series=[line.class_ for line in result.lines])
 
 
-FOR_VALUES = Method(
+FOR_VALUES: Method[Any] = Method(
     about="group",
     takes=GROUPS | CLASS | {"changes"},
     result=MeanPredictions,
@@ -186,7 +187,7 @@ FOR_VALUES = Method(
     chart=chart_values,
     offer="What does the model predict {subject}?",
 )
-FOR_GROUPS = Method(
+FOR_GROUPS: Method[Any] = Method(
     about="group",
     takes=GROUPS | CLASS | {"changes", "top"},
     result=Predictions,

@@ -1,7 +1,6 @@
 """Signs that the model is right for the wrong reasons."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from mea.explainers.groups import cues, leaks
 from mea.explainers.groups.association import FEWEST, RELIES
@@ -216,13 +215,14 @@ def run_table(job: Job) -> ColumnShortcuts:
     most = job.listed(len(named) or 5)
     tellers = leaks.tellers(table, rows, parts, most) if table.has_truth else []
     identifiers = leaks.identifiers(table, rows, parts)
-    key: Any = "r2" if table.is_regression else "auc"
+    key = "r2" if table.is_regression else "auc"
     return job.result(
         ColumnShortcuts,
         [rows],
         ran=True,
         lines=[
-            ColumnLine(column=t.column, changed=t.relied.share, **{key: t.value}) for t in tellers
+            ColumnLine.model_validate({"column": t.column, key: t.value, "changed": t.relied.share})
+            for t in tellers
         ],
         tellers=tellers,
         identifiers=identifiers,

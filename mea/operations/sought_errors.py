@@ -47,11 +47,9 @@ class Sizes(BaseModel):
     def of(cls, rows: Rows, inside: np.ndarray, outside: np.ndarray) -> Self:
         truth, predicted = rows.true_values[: len(inside)], rows.predicted[: len(inside)]
         own = Values(truth[inside], predicted[inside])
-        return cls(
-            mae=regression.measure(own, "mae"),
-            residual=regression.measure(own, "residuals"),
-            elsewhere=np.abs(truth - predicted)[outside].mean(),
-        )
+        mae, residual = regression.measure(own, "mae"), regression.measure(own, "residuals")
+        assert mae and residual
+        return cls(mae=mae, residual=residual, elsewhere=np.abs(truth - predicted)[outside].mean())
 
     def told(self, result: Finding, side: str | None = None) -> str:
         """In plain text. To overestimate more often than elsewhere need not be to overestimate."""

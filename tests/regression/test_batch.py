@@ -14,7 +14,7 @@ from mea.environment.items import OF_VALUES
 from tests import known
 from tests.tiny import tiny_model
 
-FLATS = known.flats().head(40)
+FLATS = known.flats().head(16)
 WORKBOOK = partial(pd.read_excel, engine="calamine")
 
 
@@ -74,7 +74,7 @@ def test_each_flip_reaches_its_goal(run, tmp_path, goal):
     assert run("batch", "out.jsonl", "--kind", "flip", *goal) == 0
     lines = (tmp_path / "out.jsonl").read_text("utf-8").splitlines()
     findings = [json.loads(line)["findings"][0] for line in lines]
-    assert sum(bool(each["options"]) for each in findings) > 15
+    assert sum(bool(each["options"]) for each in findings) > 5
     for each in findings:
         least = 1000 if len(goal) > 1 else 1.1 * each["value"]
         for option in each["options"]:

@@ -76,7 +76,7 @@ def text_edits(rows: Rows) -> list[Edited]:
         for name, edit in edits.items()
     ]
     spoken = np.array([_run(rows, at, partial(_spoken_by, name)) for name in _NAMES])
-    changed = Rate.of(differs(rows.dataset, spoken[0], spoken).any(0))
+    changed = Rate.of(differs(rows.dataset, spoken[0], spoken).sum(0) > 0)
     return [*found, Edited(name=f"the speaker’s name ({', '.join(_NAMES)})", changed=changed)]
 
 
