@@ -102,6 +102,8 @@ def _again(
         dropped |= {"frozen", "bounds", "directions"}
         if not said and not is_what_if:
             dropped |= {"by", "bands", *CASE}
+    if said.keys() & {"goal", "against"}:
+        dropped |= {"goal", "against"}
     if "by" in said:
         dropped |= {"bands", "versus"}
     if "features" in said or "changes" in said:
@@ -117,6 +119,9 @@ def _again(
                 *(each for each in fields.get(name, []) if each not in said[name]),
                 *said[name],
             ]
+    if "costs" in said and last.costs:  # One cost may be corrected alone.
+        pairs = zip(("fp", "fn"), said["costs"], last.costs, strict=True)
+        said["costs"] = tuple(new if parse.having(role) else old for role, new, old in pairs)
     if parse.options.get("extra") == "more":
         said.setdefault("top", 2 * (last.top or _LISTED))
     return fields | said
@@ -170,6 +175,13 @@ def _subject(
         )  # "they", of one firm
     is_of_group = state.view in ("group", "list") and case is None and "filters" in takes
     if about == "group" or (about == "focus" and is_of_group):
+        if (
+            vocabulary.predicted
+            and state.is_list
+            and state.last
+            and "mistakes" in state.last.operations
+        ):
+            return {"row_ids": [*state.listed]}  # A regressor's mistakes are no group but these.
         return _group(operation.name, takes, said, edit, state)
     of_groups = [m for m in operation.methods if m.about == "group" and vocabulary.kind in m.inputs]
     fits_a_group = any(said.keys() - {*SHADES, "towards"} <= {*m.takes} for m in of_groups)
@@ -194,6 +206,8 @@ def _subject(
     changes = stacked(fields.get("changes", []), said.get("changes", []))
     if operation.name == "flip" and state.last and "flip" in state.last.operations:
         fields |= _kept_limits(said, state.last, edit)
+        if vocabulary.predicted and not said.keys() & {"goal", "against", "towards"}:
+            fields |= {"goal": state.last.goal, "against": state.last.against}
     return fields | {"changes": changes}
 
 

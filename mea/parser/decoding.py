@@ -140,7 +140,7 @@ class Decoder:
             if subject == "column" or (subject == "text" and not vocabulary.text_columns):
                 subject = "column"
                 links = self._links(query, vector, linker.column_candidates(vocabulary))
-            elif subject == "class score" or (subject in ("decision", "outcome") and not is_column):
+            elif _names_a_class(subject, is_column) and not vocabulary.predicted:
                 links = self._links(query, vector, classes)
             for q, relation in relations:
                 fitting = _by_column(links) if relation in _OF_A_COLUMN else links
@@ -170,6 +170,10 @@ class Decoder:
             batch = new[start : start + 64]
             self._embedded.update(zip(batch, self.linker.embed(batch), strict=True))
         return torch.stack([self._embedded[text] for text in texts])
+
+
+def _names_a_class(subject: str, is_column: bool) -> bool:
+    return subject == "class score" or (subject in ("decision", "outcome") and not is_column)
 
 
 def _alternatives(logits: Tensor, labels: Sequence[T]) -> Weighted[T]:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from mea.parser import numbers, quantities, statements
+from mea.parser import goals, numbers, quantities, statements
 from mea.parser.asking import Contradictory, Unclear
 from mea.parser.labels import STATEMENTS, Parse, Span
 from mea.parser.state import State, stacked
 from mea.parser.vocabulary import Column, Vocabulary
-from mea.request import Change, Condition, RowId, leaves
+from mea.request import OUTCOME, SCORE, Change, Condition, RowId, leaves
 
 _MOST_BANDS = 20
 _OFFERED_ROWS = 3
@@ -24,6 +24,9 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
         for name, value in parse.options.items()
         if name not in ("about", "edit", "extra")
     }
+    if vocabulary.predicted and (aims := [s for s in parse.spans if _is_aim(s, vocabulary)]):
+        found |= goals.goal(aims, statements.column_of(aims[0], vocabulary))
+        parse = replace(parse, spans=tuple(span for span in parse.spans if span not in aims))
     found |= _groups(parse, vocabulary) | _changes(parse, vocabulary) | _limits(parse, vocabulary)
     found["directions"] = _directions(parse, vocabulary)
     found["row_ids"] = _rows(parse, vocabulary, state)
@@ -57,6 +60,11 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
     found |= _split(parse, vocabulary, state)
     found["significance"] = parse.options.get("extra") == "sure"
     return {name: value for name, value in found.items() if value}
+
+
+def _is_aim(span: Span, vocabulary: Vocabulary) -> bool:
+    is_computed = span.role == "limit" and span.subject != "column"
+    return is_computed and statements.column_of(span, vocabulary).name in (SCORE, OUTCOME)
 
 
 def _one(parse: Parse, role: str) -> Span | None:

@@ -8,13 +8,16 @@ from typing import Any
 
 from mea.operations import OPERATIONS
 from mea.parser import statements
+from mea.parser.asking import Unclear
 from mea.parser.vocabulary import Vocabulary
-from mea.request import CONFIDENCE, SCORE, Filter, Request
+from mea.request import CONFIDENCE, CORRECT, SCORE, Filter, Request
 
 CASE = ("row_ids", "texts", "new_case")
 WHAT_IFS = ("predict", "change_effect", "mask_effect")
 SHADES = ("assumed", "against", "order", "statistic", "reader", "length")
 """These colour a question without changing what it asks, so an operation may do without them."""
+
+_WRONG = Filter(on="feature", feature=CORRECT, op="==", value=False)
 
 Fields = dict[str, Any]
 
@@ -23,6 +26,8 @@ def fitted(fields: Fields, vocabulary: Vocabulary) -> Request:
     fields = {name: value for name, value in fields.items() if value}
     names = list(dict.fromkeys(_twin(name, fields, vocabulary) for name in fields["operations"]))
     takes = {field for name in names for field in OPERATIONS[name].fields_for(vocabulary.kind)}
+    if vocabulary.predicted and "mistake" in names[0]:  # All of a regressor's answers are off.
+        fields["filters"] = [each for each in fields.get("filters", []) if each != _WRONG]
     _place_columns(fields, names)
     _place_classes(fields, names, takes, vocabulary)
     if "ranking" in names and fields.get("statistic") in ("highest", "lowest"):
@@ -49,7 +54,7 @@ def _twin(name: str, fields: Fields, vocabulary: Vocabulary) -> str:
     if name == "calibration" and has("metric"):
         return "score"
     if name == "mistakes" and has("by", "versus"):
-        fields.setdefault("metric", "error_rate")
+        fields.setdefault("metric", "mae" if vocabulary.predicted else "error_rate")
         return "score"
     if name in ("most_responsible", "distinctive", "importance"):
         return _kind_of_why(name, fields, vocabulary)
@@ -106,7 +111,10 @@ def _place_classes(
     if picks_rows and not is_case and "assumed" not in takes:
         labels = {each.decision: each.label for each in vocabulary.classes}
         for field, op in (("assumed", "=="), ("against", "!=")):
-            if field in fields:
+            if field in fields and vocabulary.predicted:
+                if not OPERATIONS[names[0]].explains:
+                    raise Unclear(f"Which predictions count as {fields[field]}? Give a number.")
+            elif field in fields:
                 name = fields.pop(field)
                 picked = Filter(on="prediction", op=op, value=labels.get(name, name))  # type: ignore[arg-type]
                 fields["filters"] = statements.both(fields.get("filters", []), [picked])

@@ -38,7 +38,7 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
         names -= {"predict"}  # A reason comes with its decision.
     if names_a_case(request) or names <= {"predict", "flip"}:
         fields.pop("assumed", None)
-        if len(vocabulary.classes) == 2:
+        if len(vocabulary.classes) == 2 and not vocabulary.predicted:
             fields.pop("against", None)
             names = {"most_responsible" if name == "distinctive" else name for name in names}
     for name, usual in (("metric", "accuracy"), ("order", "highest")):

@@ -55,6 +55,11 @@ def column_candidates(vocabulary: Vocabulary) -> list[Candidate]:
 
 @lru_cache(maxsize=256)
 def class_candidates(vocabulary: Vocabulary) -> list[Candidate]:
+    if predicted := vocabulary.predicted:  # "Cheap" is nearer to "low price" than to "low".
+        meaning = f" {spaced(predicted.name)} : {predicted.description}"
+        return [
+            _plain(Link(cls=c), c.decision, "", c.decision, meaning) for c in vocabulary.classes
+        ]
     found = []
     for at, each in enumerate(vocabulary.classes):
         names = list(dict.fromkeys([each.decision, each.outcome]))

@@ -128,6 +128,10 @@ def amounts(text: str) -> list[Amount]:
     return plain or found or [Amount(1, unit) for unit in _lone_units(words)][:1]
 
 
+def is_percent(unit: str | None) -> bool:
+    return unit is not None and UNITS[unit][0] == "share"
+
+
 def unit_of(word: str) -> str | None:
     return next((name for name in (word, word.removesuffix("s")) if name in UNITS), None)
 

@@ -24,8 +24,14 @@ from mea.request import Change, Condition, Direction, Filter, Metric, Request, S
 from mea.words import number
 
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_CLASSES = 150, 30, 50
+_OF_A_REGRESSOR = (
+    'none, since the model predicts a number. Where a class is called for, "high" and "low" name '
+    'its two ends. "@score" is the prediction, "@outcome" the true value, "@residual" the true '
+    'value less the prediction, and "@error" the size of that. It predicts:\n'
+)
 _TEXT = {"type": "string"}
 _NUMBER = {"type": "number"}
+_OPTIONAL = {"anyOf": [_NUMBER, {"type": "null"}]}
 _VALUE = {"anyOf": [_TEXT, _NUMBER, {"type": "boolean"}, {"type": "null"}]}
 
 
@@ -84,6 +90,14 @@ DETAILS: dict[str, tuple[Schema, str]] = {
         _list(form(column=_TEXT, direction=_one_of(*get_args(Direction)))),
         "the only way that a column may move",
     ),
+    "goal": (
+        form(
+            **dict.fromkeys(("at_least", "at_most", "to", "by"), _OPTIONAL),
+            percent={"type": "boolean"},
+        ),
+        "where a flip is to bring the prediction, or where `sufficient` is to keep it. `to` is a "
+        "value to reach, and `by` a signed distance to move, or one to stay within",
+    ),
     "top": ({"type": "integer"}, "how many to list, if a number is given"),
     "order": (_one_of("highest", "lowest"), "which end to list"),
     "metric": (_one_of(*get_args(Metric)), "if one is named"),
@@ -124,8 +138,9 @@ class PromptedParser:
 
     def prompt(self, question: str, state: State) -> Prompt:
         vocabulary = self.vocabulary
+        fields = [name for name in DETAILS if name != "goal" or vocabulary.predicted]
         taken = {
-            name: [field for field in DETAILS if field in operation.fields_for(vocabulary.kind)]
+            name: [field for field in fields if field in operation.fields_for(vocabulary.kind)]
             for name, operation in OPERATIONS.items()
             if vocabulary.kind in operation.inputs
         }
@@ -162,6 +177,8 @@ class PromptedParser:
 
     def _classes(self, question: str) -> str:
         vocabulary, told = self.vocabulary, []
+        if vocabulary.predicted:
+            return _OF_A_REGRESSOR + _described(vocabulary.predicted)
         for at, each in enumerate(vocabulary.classes):
             remarks = (
                 [f"as a true outcome: {quoted(each.outcome)}"]
@@ -207,7 +224,8 @@ class PromptedParser:
 
     def _filter(self, said: dict[str, Any]) -> Condition:
         name, op, value = said["column"], said["op"], said["value"]
-        if name in (computed.DECISION, computed.OUTCOME) and value is not None:
+        is_class = name in (computed.DECISION, computed.OUTCOME) and not self.vocabulary.predicted
+        if is_class and value is not None:
             classes = self.vocabulary.classes
             labels = {c.outcome: c.label for c in classes} | {c.decision: c.label for c in classes}
             if str(value) not in labels:

@@ -25,7 +25,7 @@ def in_unit_of(column: Column, amount: Amount) -> Number:
         value *= UNITS[amount.unit][1] / UNITS[column.unit][1]
         if min(column.high, value) > 12 and column.high % 1 == 0:
             value = round(value)  # No month has 30.42 days.
-    is_percent = amount.unit is not None and UNITS[amount.unit][0] == "share"
+    is_percent = numbers.is_percent(amount.unit)
     if 0 < column.high <= 1.5 and (is_percent or (column.low >= 0 and 2 < value <= 100)):
         value = amount.value / 100
     if column.scale > 1 and value >= column.scale and value > 3 * column.high:
@@ -85,8 +85,7 @@ def change(span: Span, column: Column) -> Change:
             raise Unclear(f"What should {column.name} be? Give one value for “{span.text}”.")
         return _change(column, "set", _values(span, column, [last])[0])
     action = "increase" if relation == "+=" else "decrease"
-    is_percent = last.unit is not None and UNITS[last.unit][0] == "share"
-    if is_percent and not re.search(r"\b(?:points?|pp)\b", span.text):
+    if numbers.is_percent(last.unit) and not re.search(r"\b(?:points?|pp)\b", span.text):
         return _change(column, action, abs(last.value), percent=True)
     return _change(column, action, abs(_values(span, column, [last])[0]))
 

@@ -12,7 +12,7 @@ from mea.parser import numbers, quantities
 from mea.parser.asking import Contradictory, Unclear
 from mea.parser.labels import Link, Span
 from mea.parser.vocabulary import Class, Column, Level, Vocabulary
-from mea.parser.words import stems
+from mea.parser.words import spaced, stems
 from mea.request import Bracket, Change, Condition, Filter, leaves
 
 _OFFERED_LEVELS = 3
@@ -24,6 +24,12 @@ _COMPUTED = {
     "length": request.LENGTH,
     **dict.fromkeys(("right", "wrong", "false positive", "false negative"), request.CORRECT),
 }
+_OF_A_REGRESSOR = {
+    **dict.fromkeys(("decision", "score", "class score"), request.SCORE),
+    "outcome": request.OUTCOME,
+    **dict.fromkeys(("right", "wrong", "false positive", "false negative"), request.ERROR),
+}
+"""A false positive is an overestimate, and a false negative an underestimate."""
 
 
 def class_of(span: Span, vocabulary: Vocabulary) -> tuple[Class, bool]:
@@ -32,11 +38,10 @@ def class_of(span: Span, vocabulary: Vocabulary) -> tuple[Class, bool]:
     if link is None or link.cls is None:
         instead = {c.decision: replace(span, link=Link(cls=c)) for c in classes[:3]}
         known = some((each.decision for each in classes), 8)
-        raise Unclear(
-            f"I could not match “{span.text}” to a class. The model decides between {known}.",
-            span,
-            instead if len(classes) <= 3 else {},
-        )
+        text = f"I could not match “{span.text}” to a class. The model decides between {known}."
+        if vocabulary.predicted:
+            text = f"Does “{span.text}” mean a higher prediction, or a lower one?"
+        raise Unclear(text, span, instead if len(classes) <= 3 else {})
     if link.negated and len(classes) == 2:
         return next(each for each in classes if each != link.cls), False
     return link.cls, link.negated
@@ -44,6 +49,8 @@ def class_of(span: Span, vocabulary: Vocabulary) -> tuple[Class, bool]:
 
 def column_of(span: Span, vocabulary: Vocabulary) -> Column:
     """A column of the data, or a computed one."""
+    if vocabulary.predicted and (name := _OF_A_REGRESSOR.get(span.subject)):
+        return _like(vocabulary.predicted, name, vocabulary)
     if span.subject == "class score":
         name = f"{request.SCORE}:{class_of(span, vocabulary)[0].decision}"
         return Column(name, "number", high=1, quartiles=(0.25, 0.5, 0.75))
@@ -58,6 +65,15 @@ def column_of(span: Span, vocabulary: Vocabulary) -> Column:
         has = f"It has {known}." if known else "It has no columns to ask about."
         raise Unclear(f"I could not match “{span.text}” to anything in the data. {has}")
     return span.link.column
+
+
+def _like(predicted: Column, name: str, vocabulary: Vocabulary) -> Column:
+    """A computed column in the unit of the prediction."""
+    about = f"{predicted.description} {spaced(predicted.name)}"
+    if name == request.ERROR:
+        return Column(name, "number", about, high=predicted.high)
+    # "Houses over 300k" can only be about predictions where nothing else is known.
+    return replace(predicted, name=name if vocabulary.target else request.SCORE, description=about)
 
 
 def conditions(spans: Sequence[Span], vocabulary: Vocabulary) -> list[Condition]:
@@ -135,7 +151,9 @@ def changes(span: Span, vocabulary: Vocabulary) -> list[Change]:
 
 
 def _condition(span: Span, vocabulary: Vocabulary) -> list[Condition]:
-    if span.subject in ("decision", "outcome"):
+    if vocabulary.predicted and _OF_A_REGRESSOR.get(span.subject) == request.ERROR:
+        return _misses(span, column_of(span, vocabulary))
+    if span.subject in ("decision", "outcome") and not vocabulary.predicted:
         named, negated = class_of(span, vocabulary)
         on: Any = "prediction" if span.subject == "decision" else "label"
         return [Filter(on=on, op="!=" if negated else "==", value=named.label)]
@@ -202,6 +220,22 @@ def _errors(span: Span, vocabulary: Vocabulary) -> list[Condition]:
         Filter(on="prediction", op="==", value=vocabulary.classes[said].label),
         Filter(on="label", op="==", value=vocabulary.classes[1 - said].label),
     ]
+
+
+def _misses(span: Span, error: Column) -> list[Condition]:
+    """How far off a regressor is, and to which side."""
+    held: list[Filter] = []
+    if span.subject.startswith("false"):
+        side = "<" if span.subject == "false positive" else ">"
+        held += quantities.filters(request.RESIDUAL, [(side, 0)])
+    amounts = numbers.amounts(span.text)
+    if any(numbers.is_percent(each.unit) for each in amounts) > numbers.is_percent(error.unit):
+        raise Unclear(f"Give “{span.text}” in the unit of the prediction, and not in percent.")
+    if span.relation == "in" and len(amounts) == 1:  # "within 20"
+        span = replace(span, relation="<=")
+    if amounts:
+        held += quantities.filters(error.name, quantities.bounds(span, error))
+    return [*(held or quantities.filters(request.CORRECT, [("==", span.subject == "right")]))]
 
 
 def _in_texts(span: Span, column: Column, vocabulary: Vocabulary) -> list[Condition]:

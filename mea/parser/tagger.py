@@ -37,6 +37,7 @@ class Message:
     view: str
     last: str | None
     """The operation before this message."""
+    is_regression: bool
 
 
 def message(text: str, vocabulary: Vocabulary, view: str, last: str | None) -> Message:
@@ -61,7 +62,7 @@ def message(text: str, vocabulary: Vocabulary, view: str, last: str | None) -> M
         }
         hints[at] |= {name for name, holds in flags.items() if holds}
     positions = [sorted(map(_HINTS.index, each)) for each in hints]
-    return Message(text, words, positions, vocabulary.input, view, last)
+    return Message(text, words, positions, vocabulary.input, view, last, bool(vocabulary.predicted))
 
 
 @lru_cache(maxsize=256)
@@ -90,7 +91,8 @@ class Tagger(nn.Module):
     def __init__(self, base: Base, operations: Sequence[str]) -> None:
         super().__init__()
         self.encoder, self.operations, width = Encoder(base, _RANK), list(operations), base.width
-        self.contexts = [*get_args(Input), *VIEWS, *(f"after {name}" for name in operations)]
+        self.contexts = [*get_args(Input), "regression", *VIEWS]
+        self.contexts += [f"after {name}" for name in operations]
         self.hints = nn.EmbeddingBag(len(_HINTS) + len(self.contexts), width, mode="sum")
         nn.init.normal_(self.hints.weight, std=0.02)
         # An empty label stands for none.
@@ -107,11 +109,26 @@ class Tagger(nn.Module):
         self.literal = nn.Linear(_WIDTH, 1)
         self.span = nn.Linear(2 * _WIDTH, len(SUBJECTS) + len(RELATIONS))
 
+    def rows(self) -> dict[str, list[str]]:
+        """For each layer that grows with the labels, what its rows stand for."""
+        whole = [f"{name} {label}" for name, labels in self.choices.items() for label in labels]
+        return {
+            "hints": [*_HINTS, *self.contexts],
+            "whole": whole,
+            "tags": [*TAGS],
+            "span": [*SUBJECTS, *RELATIONS],
+        }
+
     def forward(self, messages: Sequence[Message]) -> tuple[dict[str, Tensor], Tensor]:
         """The logits of each of `choices`, and the words' vectors: messages by words by width."""
         base, ids, bags, firsts = self.encoder.base, [], [], []
         for each in messages:
-            told = {each.input, each.view, f"after {each.last}"}
+            told = {
+                each.input,
+                each.view,
+                f"after {each.last}",
+                each.is_regression and "regression",
+            }
             context = [len(_HINTS) + at for at, name in enumerate(self.contexts) if name in told]
             pieces, starts = [base.start], []
             bags.append(context)

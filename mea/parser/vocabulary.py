@@ -8,7 +8,7 @@ from typing import Literal
 
 from mea.parser.numbers import rate, unit_of
 from mea.parser.words import spaced
-from mea.request import RowId, Value
+from mea.request import HIGH, LOW, RowId, Value
 from mea.results import InputKind
 
 Input = Literal["table", "text", "pair", "image"]
@@ -68,6 +68,10 @@ class Class:
     outcome: str
 
 
+ENDS = (Class(HIGH, HIGH, HIGH), Class(LOW, LOW, LOW))
+"""What a regressor has in place of classes."""
+
+
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     input: Input
@@ -84,6 +88,8 @@ class Vocabulary:
     target: str = ""
     """The name of the column of true labels, and its description."""
     text_columns: Sequence[str] = field(default_factory=list)
+    predicted: Column | None = None
+    """The number that a regressor predicts."""
 
     @property
     def kind(self) -> InputKind:

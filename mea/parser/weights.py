@@ -6,11 +6,13 @@ import threading
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mea.errors import MeaError, cause
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from mea.parser.linker import Linker
     from mea.parser.tagger import Tagger
 
@@ -62,22 +64,27 @@ def load(named: str | os.PathLike[str] | None = None, file: Path = SHIPPED) -> W
 @cache
 def _load(folder: Path, file: Path) -> Weights:
     import torch
-    from safetensors import safe_open
 
     from mea.parser.encoder import Base, Unfilled
     from mea.parser.linker import Linker
     from mea.parser.tagger import Tagger
 
     base = Base(folder)
-    with safe_open(file, "pt") as stored:
-        about = json.loads(stored.metadata()["parser"])
-        tensors = {name: stored.get_tensor(name).float() for name in stored.keys()}  # noqa: SIM118
+    about, tensors = read(file)
     if abs(base.checksum - about["base_sum"]) > 1e-3 * abs(about["base_sum"]):
         raise ValueError(f"{folder} holds another model")
     with torch.device("meta"), Unfilled():  # so that the user's random state is not drawn on
         tagger, linker = Tagger(base, about["operations"]), Linker(base)
     torch.nn.ModuleDict({"tagger": tagger, "linker": linker}).load_state_dict(tensors, assign=True)
     return Weights(tagger.eval(), linker.eval(), about["threshold"], about["base_sum"])
+
+
+def read(file: Path) -> tuple[dict[str, Any], dict[str, "Tensor"]]:
+    from safetensors import safe_open
+
+    with safe_open(file, "pt") as stored:
+        tensors = {name: stored.get_tensor(name).float() for name in stored.keys()}  # noqa: SIM118
+        return json.loads(stored.metadata()["parser"]), tensors
 
 
 def save(weights: Weights, file: Path) -> None:
@@ -87,6 +94,7 @@ def save(weights: Weights, file: Path) -> None:
     both = torch.nn.ModuleDict({"tagger": weights.tagger, "linker": weights.linker})
     about = {
         "operations": weights.tagger.operations,
+        "rows": weights.tagger.rows(),
         "threshold": weights.threshold,
         "base_sum": weights.base_sum,
     }

@@ -1,6 +1,7 @@
 """Trains the parser and writes its weights into the package: python -m mea.parser.training"""
 
 import argparse
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,8 +20,8 @@ _STEPS = 3400
 _LINKER_SHARE = 0.15  # of the tagger's steps
 
 
-def train(questions: Path, out: Path, steps: int = _STEPS) -> str:
-    """Returns a line on how it does on the held-out models."""
+def train(questions: Path, out: Path, steps: int = _STEPS, start: Path | None = None) -> str:
+    """Goes on from the weights in `start`. Returns a line on how it does on the held-out models."""
     models = [read_model(file) for file in sorted(questions.glob("*.txt"))]
     held = [read_model(file) for file in sorted(questions.glob("held-out/*.txt"))]
     add_examples(models)
@@ -29,8 +30,12 @@ def train(questions: Path, out: Path, steps: int = _STEPS) -> str:
     with torch.random.fork_rng():
         torch.manual_seed(0)
         tagger, linker = Tagger(base, names), Linker(base)
-        fit(linker, linking.losses(linker, linking.tasks(models), linker_steps), linker_steps)
-        fit(tagger, tagging.losses(tagger, models, steps), steps)
+        if start:
+            _inherit(start, tagger, linker)
+        # Going on from other weights then draws other lines and variations.
+        seed = zlib.crc32(start.read_bytes()) if start else 0
+        fit(linker, linking.losses(linker, linking.tasks(models), linker_steps, seed), linker_steps)
+        fit(tagger, tagging.losses(tagger, models, steps, seed), steps)
     trained = weights.Weights(tagger, linker, 1.0, base.checksum)
     weights.save(trained, out)  # so that a failure below loses nothing
     trials = list(calibration.trials(trained, held))
@@ -43,10 +48,25 @@ def train(questions: Path, out: Path, steps: int = _STEPS) -> str:
     )
 
 
+def _inherit(file: Path, tagger: Tagger, linker: Linker) -> None:
+    """A label that the file lacks, such as a new operation, keeps its random weights."""
+    about, stored = weights.read(file)
+    both, rows = torch.nn.ModuleDict({"tagger": tagger, "linker": linker}), tagger.rows()
+    for name, tensor in both.state_dict().items():
+        if (layer := name.split(".")[1]) in rows:
+            earlier = dict(zip(about["rows"][layer], stored[name], strict=True))
+            for label, row in zip(rows[layer], tensor, strict=True):
+                row.copy_(earlier.get(label, row))
+        else:
+            tensor.copy_(stored[name])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=Path, default=Path("questions"))
     parser.add_argument("--out", type=Path, default=weights.SHIPPED)
     parser.add_argument("--steps", type=int, default=_STEPS)
+    parser.add_argument("--start", type=Path, default=weights.SHIPPED, help="weights to go on from")
+    parser.add_argument("--afresh", dest="start", action="store_const", const=None)
     options = parser.parse_args()
-    print(train(options.questions, options.out, options.steps))
+    print(train(options.questions, options.out, options.steps, options.start))

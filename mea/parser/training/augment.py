@@ -55,7 +55,7 @@ class Augmenter:
             vocabulary = replace(vocabulary, columns=[*{*vocabulary.columns, *borrowed}])
         if chance(0.4):
             pieces, vocabulary = self._other_columns(pieces, vocabulary)
-        if chance(0.3):
+        if chance(0.3) and not vocabulary.predicted:
             pieces, vocabulary = self._other_classes(pieces, vocabulary)
         if chance(0.2):
             bare = [replace(column, description="") for column in vocabulary.columns]

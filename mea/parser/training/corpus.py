@@ -20,11 +20,12 @@ from mea.parser.labels import (
     Span,
     with_names,
 )
-from mea.parser.vocabulary import Class, Column, Level, Vocabulary, with_codes
+from mea.parser.vocabulary import ENDS, Class, Column, Level, Vocabulary, with_codes
 from mea.request import RowId
 
 _SPAN = re.compile(r"\[([^\[\]]+)\]\(((?:[^()]|\([^()]*\))*)\)")
 _STATEMENT = re.compile(r"(?:(=|!=|<=|>=|<|>|\+=|-=|in|out|has|lacks) (.+)|(up|down|several))?")
+_SIDES = {"positive": "positive", "negative": "negative", "over": "positive", "under": "negative"}
 _OPTION_OF = {f"+{value}": name for name in ("about", "edit", "extra") for value in OPTIONS[name]}
 
 
@@ -188,14 +189,16 @@ def _span(text: str, label: str, vocabulary: Vocabulary) -> Span:
 def _computed(span: Span, name: str, value: str, vocabulary: Vocabulary) -> Span:
     if name.startswith("@score:"):
         return replace(span, subject="class score", link=Link(cls=_class(name[7:], vocabulary)))
-    if name in ("@decision", "@outcome") and value not in ("", "?"):
+    if side := _SIDES.get(value if name == "@error" else name[1:]):
+        return replace(span, subject=f"false {side}")
+    if name in ("@decision", "@outcome") and value not in ("", "?") and not vocabulary.predicted:
         link = Link(cls=_class(value, vocabulary), negated=span.relation == "!=")
         return replace(span, subject=name[1:], link=link, relation=_polarity(span))
     if name == "@correct":
         is_wrong = (value == "0") != (span.relation == "!=")
         return replace(span, subject="wrong" if is_wrong else "right")
     if name == "@error":
-        return replace(span, subject=f"false {value}" if value else "wrong")
+        return replace(span, subject="wrong")
     return replace(span, subject=name[1:])
 
 
@@ -232,19 +235,21 @@ def read_header(header: Sequence[str]) -> Vocabulary:
         entries.setdefault(key, []).append([part.strip() for part in rest.split("|")])
     kind: Any = entries["input"][0][0]
     classes, favourable = [], None
-    for at, (decision, *rest_) in enumerate(entries["class"]):
+    for at, (decision, *rest_) in enumerate(entries.get("class", [])):
         outcome = next((name for name in rest_ if name not in ("", "favourable")), decision)
         classes.append(Class(at, decision, outcome))
         favourable = at if "favourable" in rest_ else favourable
+    target = entries.get("target", [[]])[0]
     return Vocabulary(
         kind,
         [_column(*fields) for fields in entries.get("column", [])],
-        classes,
+        classes or ENDS,
         find_row=Ids([each.strip() for each in entries.get("ids", [["0..999"]])[0][0].split(";")]),
         search_rows=lambda name: [name.casefold()],
         favourable=favourable,
-        target=": ".join(entries.get("target", [[]])[0]),
+        target=": ".join(target[:2]),
         text_columns={"text": ["text"], "pair": ["first", "second"]}.get(kind, []),
+        predicted=None if classes else _column(*target),
     )
 
 

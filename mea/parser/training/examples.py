@@ -24,11 +24,13 @@ def add_examples(models: Sequence[Model]) -> None:
         examples = [each for each in operation.examples if each.fixed.keys() <= OPTIONS.keys()]
         times = max(_TIMES, (_FEWEST_LINES - written[operation.name]) // max(len(examples), 1))
         for example in examples:
-            fitting = [m for m in usable if example in operation.examples_for(m.vocabulary.kind)]
+            needs = {*operation.needs, *example.needs}
             fitting = [
                 m
-                for m in fitting
-                if _spans(m.vocabulary, chooser).keys() >= {*example.placeholders}
+                for m in usable
+                if example in operation.examples_for(m.vocabulary.kind)
+                and ("values" in needs) == bool(m.vocabulary.predicted)
+                and _spans(m.vocabulary, chooser).keys() >= {*example.placeholders}
             ]
             if not fitting:
                 continue

@@ -53,9 +53,9 @@ def tasks(models: Sequence[Model]) -> list[Task]:
     return found
 
 
-def losses(model: Linker, work: Sequence[Task], steps: int) -> Iterator[Tensor]:
+def losses(model: Linker, work: Sequence[Task], steps: int, seed: int) -> Iterator[Tensor]:
     """One for each step."""
-    shuffler = random.Random(0)
+    shuffler = random.Random(seed)
     for task in shuffler.choices(work, [len(task.queries) for task in work], k=steps):
         some = shuffler.sample(range(len(task.queries)), min(_QUERIES, len(task.queries)))
         logits = scores(model, task, some)

@@ -18,9 +18,9 @@ _IGNORED = -100
 _EASIEST, _HARDEST = 0.3, 2.5  # A line that is marked wrongly must not be drawn without end.
 
 
-def losses(tagger: Tagger, models: Sequence[Model], steps: int) -> Iterator[Tensor]:
+def losses(tagger: Tagger, models: Sequence[Model], steps: int, seed: int) -> Iterator[Tensor]:
     """One for each step. After a first pass, lines are drawn the more often the worse they went."""
-    augmenter, shuffler = Augmenter(models), random.Random(0)
+    augmenter, shuffler = Augmenter(models, seed), random.Random(seed)
     lines = [(line, model.vocabulary) for model in models for line in model.lines]
     shuffler.shuffle(lines)
     weights = [_HARDEST] * len(lines)
