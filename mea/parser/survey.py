@@ -9,7 +9,8 @@ import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_string_dtype
 
 from mea.inputs.dataset import Dataset
-from mea.parser.vocabulary import Class, Column, Input, Level, Vocabulary, with_codes
+from mea.parser.vocabulary import ENDS, Class, Column, Input, Level, Vocabulary, with_codes
+from mea.quantity import Quantity
 from mea.request import RowId
 
 _MOST_LEVELS = 2000
@@ -27,12 +28,7 @@ def survey(dataset: Dataset) -> Vocabulary:
     return Vocabulary(
         kind,
         columns,
-        [
-            Class(*each)
-            for each in zip(
-                classifier.classes, classifier.names, dataset.outcome_names, strict=True
-            )
-        ],
+        ENDS if dataset.is_regression else _classes(dataset),
         find_row=partial(_find_row, dataset),
         search_rows=partial(_search_rows, dataset, searched),
         example_row=dataset.ids.values[0],
@@ -40,7 +36,23 @@ def survey(dataset: Dataset) -> Vocabulary:
         favourable=getattr(dataset, "favourable", None),
         target=": ".join([*target, *filter(None, map(dataset.descriptions.get, target))]),
         text_columns=texts,
+        predicted=_predicted(dataset.quantity) if dataset.is_regression else None,
     )
+
+
+def _classes(dataset: Dataset) -> list[Class]:
+    model = dataset.classifier
+    named = zip(model.classes, model.names, dataset.outcome_names, strict=True)
+    return [Class(*each) for each in named]
+
+
+def _predicted(quantity: Quantity) -> Column:
+    """Its range and quartiles are only hints, so those of a normal distribution will do."""
+    low, *quartiles, high = (
+        round(quantity.typical + z * quantity.spread, quantity.decimals)
+        for z in (-3, -0.67, 0, 0.67, 3)
+    )
+    return Column(quantity.name, "number", quantity.description or "", (), low, high, quartiles)
 
 
 def _find_row(dataset: Dataset, text: str) -> RowId | None:

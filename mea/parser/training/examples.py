@@ -66,6 +66,10 @@ def _spans(vocabulary: Vocabulary, chooser: random.Random) -> dict[str, Span]:
         "term": Span("term", "recall"),
         "cut_off": Span("cutoff", f"0.{chooser.randint(1, 9)}"),
     }
+    if predicted := vocabulary.predicted:
+        low, high = sorted(round(chooser.uniform(predicted.low, predicted.high)) for _ in range(2))
+        spans["goal"] = Span("limit", f"at least {low}", "score", ">=")
+        spans["band"] = Span("limit", f"between {low} and {high}", "score", "in")
     if len(amounts := _amounts(vocabulary)) > 1:
         one, second = chooser.sample(amounts, 2)
         assert one.column and second.column
