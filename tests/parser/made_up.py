@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 import mea
-from mea.request import Bracket
+from mea.request import Bracket, Goal
 from tests import known
 
 
@@ -91,6 +91,8 @@ def _brief(value):
     if isinstance(value, list):
         joints = ["|" if getattr(each, "join", "") == "or" else "," for each in value]
         return "".join(joint + _brief(each) for joint, each in zip(joints, value, strict=True))[1:]
+    if isinstance(value, Goal):
+        value = value.model_dump(exclude_defaults=True)
     if isinstance(value, dict):
         return ",".join(f"{key}:{each}" for key, each in value.items())
     if isinstance(value, Bracket):

@@ -12,14 +12,14 @@ from mea.inputs.dataset import Dataset
 from mea.models.budget import Budget
 from mea.parser.state import State
 from mea.progress import Progress
-from mea.request import Condition, Request
+from mea.request import LOW, SCORE, Condition, Request
 
 # Each pair gives the same answer to the same other fields.
 _TWINS = {"change_effect": "predict", "distinctive": "most_responsible"}
 _OF_A_CLASS = ("score", "ranking")
 _AS_GIVEN = (
     *("new_case", "by", "bands", "top", "box", "cut_off", "costs", "significance", "directions"),
-    *("reader", "length", "statistic"),
+    *("reader", "length", "statistic", "goal"),
 )
 
 
@@ -86,7 +86,11 @@ def essence(request: Request, dataset: Dataset) -> dict[str, Any]:
         "order": request.order or "highest",
         "against": None if is_binary else request.against,
     }
-    if operations & {*_OF_A_CLASS}:
+    if dataset.is_regression and "ranking" in operations:
+        # With no column named, it ranks by the prediction, and the low end is the reverse order.
+        found["features"] = found["features"] or {SCORE}
+        found["order"] = "lowest" if request.assumed == LOW else found["order"]
+    elif operations & {*_OF_A_CLASS}:
         is_positive = is_binary and "score" in operations
         usual = names[dataset.classifier.rule.positive] if is_positive else None
         found["class"] = request.assumed or request.against or usual

@@ -74,12 +74,21 @@ def made_up(file: Path, backbone: Backbone | None) -> tuple[Agent, list[list[tup
             zlib.crc32(r.tobytes() if isinstance(r, Image.Image) else repr(r).encode())
             for r in rows
         )
+        if value := names.predicted:
+            return np.array(
+                [np.random.default_rng(s).uniform(value.low, value.high) for s in seeds]
+            )
         return softmax(
             [np.random.default_rng(s).normal(0, 1.5, len(names.classes)) for s in seeds], 1
         )
 
     target, _, about = names.target.partition(": ")
-    frame[target] = random.integers(len(names.classes), size=_ROWS)
+    if names.predicted:
+        frame[target], arguments["output"] = _values(names.predicted, random), "value"
+    else:
+        frame[target] = random.integers(len(names.classes), size=_ROWS)
+        arguments["class_names"] = {each.label: each.decision for each in names.classes}
+        arguments["outcome_names"] = {each.label: each.outcome for each in names.classes}
     descriptions = {column.name: column.description for column in names.columns} | {target: about}
     if names.favourable is not None:
         arguments["favourable"] = names.classes[names.favourable].decision
@@ -87,8 +96,6 @@ def made_up(file: Path, backbone: Backbone | None) -> tuple[Agent, list[list[tup
         model,
         frame,
         target=target,
-        class_names={each.label: each.decision for each in names.classes},
-        outcome_names={each.label: each.outcome for each in names.classes},
         descriptions={name: text for name, text in descriptions.items() if text},
         llm=backbone or "none",
         **arguments,
@@ -117,6 +124,7 @@ def _request(reading: dict[str, Any], state: State) -> Request:
             return {"filters": parts, "negated": word == "not"}
         name, op, value = each
         on = {"@decision": "prediction", "@outcome": "label"}.get(name, "feature")
+        on = on if isinstance(value, str) else "feature"  # A regressor's outcome is a number.
         return {"on": on, "feature": name if on == "feature" else None, "op": op, "value": value}
 
     fields = dict(reading)
