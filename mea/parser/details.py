@@ -45,8 +45,8 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
         named, negated = statements.class_of(mention, vocabulary)
         name = _CLASS_FIELDS[mention.role]
         found["against" if negated and name == "assumed" else name] = named.decision
-    for role, name in (("into", "replacement"), ("term", "term")):
-        found[name] = (span := _one(parse, role)) and span.text
+    found["replacement"] = (span := _one(parse, "into")) and span.text
+    found["term"] = " and ".join(span.text for span in parse.having("term"))
     if span := _one(parse, "top"):
         found["top"] = int(_number(span)) or None
     if span := _one(parse, "cutoff"):

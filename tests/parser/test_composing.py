@@ -26,6 +26,11 @@ MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
     ("rows", "expected"),
     [
         ([WHAT_IF], "predict changes=duration:36 row_ids=7"),
+        (["define :: [recall](term) vs [precision](term)"], "define term=recall and precision"),
+        (
+            ["threshold :: [5](fp) and [20](fn)", "again :: or [30](fn)"],
+            "threshold costs=(5.0, 30.0)",
+        ),
         (
             [WHAT_IF, "again :: [4k](set amount = 4000)"],
             "predict changes=duration:36,amount:4000 row_ids=7",
