@@ -20,8 +20,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    # Imports make a million objects that stay. Looking for garbage among them, as they come and
-    # again on the way out, would take a sixth of the command's time.
+    # Imports make many objects that stay. Looking for garbage among them, as they come and
+    # again on the way out, would take seconds.
     gc.set_threshold(_OBJECTS_A_COLLECTION)
     atexit.register(gc.freeze)
     if options.repeat:
