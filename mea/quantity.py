@@ -139,7 +139,7 @@ def _with_units(figure: str, units: str | None) -> str:
     if re.match(rf"[{_SYMBOLS}]?\d", units):  # "$1,000s"
         return f"{figure} × {units.removesuffix('s')}"
     if re.match(rf"[{_SYMBOLS}](?!\w)", units):  # "£ per month"
-        return re.sub(r"^[+−]?", lambda sign: sign[0] + units[0], figure) + units[1:]
+        return re.sub(r"^[+−]?", rf"\g<0>{units[0]}", figure) + units[1:]
     units = re.sub(r"^(hundred|thousand|million|billion)s of\b(?! \w+s of)", r"\1", units)
     if figure.lstrip("+−") == "1":
         units = re.sub(r"^([a-z]{3,})s\b", r"\1", units)

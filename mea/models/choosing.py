@@ -52,7 +52,8 @@ class OutputChoice:
         chosen.fallback = adapter.fallback and self._chosen(adapter.fallback)
         if adapter.classes and adapter.outputs:  # a list for each output
             chosen.classes = adapter.classes[self._position(self.names)]
-        if public := adapter.public and self._picking(adapter.public):
+        if adapter.public is not None:
+            public = self._picking(adapter.public)
             chosen.public = lambda batch: _as_outputs(public(batch), chosen)
         return chosen
 

@@ -225,7 +225,7 @@ class Operation:
         return [each.plain() if isinstance(each, Result) else each for each in results]
 
     def require(self, request: Request, dataset: Dataset) -> Method[Any]:
-        if not meets(dataset, {"classes", "values"} & {*self.needs}):
+        if not meets(dataset, [need for need in self.needs if need in ("classes", "values")]):
             does = "predicts a number" if dataset.is_regression else "decides among classes"
             raise MeaError(
                 f"That does not apply to this model, which {does}: I cannot give {self.meaning}. "

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from statistics import mode
+from typing import Any
 
 from mea.explainers.counterfactuals.personal import is_personal
 from mea.explainers.groups.columns import class_position
@@ -150,7 +151,7 @@ def chart(finding: Finding) -> "charts.Figure | None":
 def the_other_way(finding: Finding, request: Request) -> list[Choice]:
     """A regressor's prediction is a balance, of which an answer tells one side."""
     way = opposite(finding.towards or side_of(finding) or HIGH)
-    asked = {"operations": ["most_responsible"], "side": "for", "towards": way}
+    asked: dict[str, Any] = {"operations": ["most_responsible"], "side": "for", "towards": way}
     asked |= dict.fromkeys(("assumed", "against", "top"))
     if finding.row_id is not None:
         asked["row_ids"] = [finding.row_id]
