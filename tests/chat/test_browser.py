@@ -159,11 +159,11 @@ def test_an_upload_gets_its_box_is_resumed_and_is_shown_to_nobody_else(new_page,
                 page.set_input_files("#upload-button-input", tmp_path / name)
             expect(answer := ask(page, "Why?")).to_contain_text(reply)
         picture = answer.locator("img[alt=picture]")
-        expect(picture).to_have_js_property("naturalWidth", 980)  # three panels
+        expect(picture).to_have_js_property("naturalWidth", 650)  # panels, two abreast
         files = [picture.evaluate("image => image.src")]
 
         page.reload()
-        expect(picture).to_have_js_property("naturalWidth", 980, timeout=60_000)
+        expect(picture).to_have_js_property("naturalWidth", 650, timeout=60_000)
         files.append(page.locator("img[alt='mine.png']").evaluate("image => image.src"))
         expect(ask(page, "What would change that?")).to_contain_text("Confirmed")
         saved = download(page, page.get_by_text("Save as a report").last, tmp_path)
