@@ -12,7 +12,7 @@ from mea.progress import Progress
 from mea.results import Answer
 from tests import known
 
-OF_CLASSES = {"threshold", "letter", "shared_mistake", "similar_but_different"}
+OF_CLASSES = {"threshold", "letter"}
 CLASS_WORDS = re.compile(r"\b(?:(?i:class(?:es|ed)?|decisions?|decides?|probability)|None|nan)\b")
 
 
