@@ -275,6 +275,8 @@ class Dataset(ABC):
         """What a column holds, for the fingerprint of the data."""
         column = self.frame[name]
         cells = column.map(repr) if column.dtype == object else column
+        if is_float_dtype(cells):
+            cells = cells + 0.0  # which turns -0.0 into 0.0: pandas hashes them alike only from 3.1
         yield pd.util.hash_pandas_object(cells, index=False).to_numpy()
 
     @abstractmethod
