@@ -90,4 +90,5 @@ def numbered(count: int) -> list[str] | None:
 
 def is_a(model: object, package: str, name: str) -> bool:
     """`isinstance` without the import: a model's own package is loaded already."""
-    return package in sys.modules and isinstance(model, getattr(sys.modules[package], name))
+    # Another thread may be half way through importing it, as the parser does with torch.
+    return isinstance(model, getattr(sys.modules.get(package), name, ()))
