@@ -30,8 +30,77 @@ from mea.story import Design
 class Agent:
     """Answers questions about `model`, having checked each claim against it.
 
-    The model is tried on the data at once, and `MeaError` says what is wrong if the two do not
-    fit. Neither is ever changed. docs/models.md describes the arguments.
+    The model is tried on the data at once, and `MeaError` says what is wrong if the two do not fit.
+    Neither is ever changed. Every argument is also a key of `mea.toml`.
+
+    Args:
+        model: A classifier or a regressor of tables, texts or images: a fitted estimator, a
+            network, a hub name or a function. docs/models.md#models lists the kinds.
+        data: The rows to ask about: a frame, an array, a file or a folder of images. See
+            docs/models.md#data.
+        target: The column of true labels or values, or an array of them. Questions about accuracy
+            and mistakes need it.
+        id_column: The column that "row 12" refers to. By default it is the frame's index.
+        class_names: What the model's decisions are called, as `{label: name}` or as a list in the
+            order of its outputs.
+        outcome_names: What the true outcomes are called, such as "defaulted" where the decision is
+            "declined". A dict is keyed by the target's labels or by the classes. By default they
+            are `class_names`.
+        favourable: The decision that a person wants, such as `"approved"`. Letters need it. For a
+            regressor it is `"high"` or `"low"`.
+        protected: Columns that are audited for fairness and never offered as a change. The model
+            need not read them.
+        about: A sentence or two on what the model is for and what a row is. It is shown on the
+            chat's first screen, in an audit, and when someone asks about the model or the data.
+        descriptions: What each column means, as `{column: meaning}`, with any units and codes.
+            Answers use these words, and questions are read with their help.
+        threshold: With two classes, the output from which the second is decided. A model in one of
+            scikit-learn's threshold wrappers needs none.
+        output: What the model returns, where that cannot be told: `"probability"`, `"logit"`,
+            `"score"`, `"label"` or, for a regressor, `"value"`.
+        output_name: Which output of a multi-label or multi-output model to explain, by its name or
+            its position. See docs/regression.md#one-output-of-several.
+        output_names: What all those outputs are called, if the model does not say.
+        concepts: For a network, the concepts to probe it for: 0/1 columns of the data, or a table
+            of them that is indexed by row id or by class.
+        file_format: How to read a file that could be read in two ways, such as `{"encoding":
+            "cp1250"}`. docs/models.md#data lists the keys.
+        reference: Other data to compare with, for drift and overfitting. It is usually the training
+            data, and is read as `data` is.
+        challenger: Another model to compare with. It may be anything that `model` may be.
+        features: A table model's columns in order, if it does not remember them. For an array,
+            these are the names of all its columns.
+        groups: Columns to mask together, such as near duplicates, as `{name: columns}`. Sets of
+            one-hot columns are found without it.
+        frozen: Columns that a counterfactual never changes.
+        directions: The only way in which a counterfactual may move a number, as in `{"age":
+            "increase"}`.
+        ranges: The limits within which a counterfactual keeps a number, as in `{"hours": (20,
+            60)}`. By default they are the data's range.
+        allowed: The only categories to which a counterfactual may move a column, as in `{"savings":
+            ["low", "high"]}`.
+        reason_codes: How a reason is worded for customers, as in `{"debt": "Too much existing
+            debt"}`. A column may instead have a dict, keyed by `"low"`, `"high"`, `"missing"` or a
+            category.
+        text_columns: For a text model, the column of texts, or two columns for pairs.
+        tokenizer: For a torch module of texts, a tokenizer from transformers, or a function from a
+            list of texts to a tensor or a dict of them.
+        image_column: For an image model, the column of paths, PIL images or arrays.
+        preprocess: For a torch module of images, a processor from transformers, or a function from
+            one PIL image to a tensor. By default, channels come first and run from 0 to 1.
+        inpainter: What paints over part of a picture: a function of a picture and a mask, or a
+            diffusers model's name or folder, which needs the `inpaint` extra. By default the
+            surrounding colours are continued.
+        llm: The agents' language model: `"local"`, `"none"`, `"hf/<hub name>"`, a training run's
+            folder, a LiteLLM name or a `Backbone`. docs/backbones.md says what a service is sent.
+        llm_base_url: The address of your own server for `llm`.
+        parser_base: A folder with the question parser's base model, for a machine with no
+            connection. `mea download --to` makes one.
+        improve: Whether a search improves the agents' claim. The claim is checked either way.
+        strategy: Forces the kind of plan: `"tools"`, `"autonomous"` or `"hybrid"`. By default the
+            Proposer chooses.
+        critic: Whether a Critic reads the checked claim and advises the agents, who then try again.
+        limits: A `Limits`, which bounds the size of an input and the work done for an answer.
     """
 
     def __init__(
@@ -123,21 +192,40 @@ class Agent:
         """If a command made the agent, the options that name its model and data."""
 
     def ask(self, question: str | Request, image: Source | None = None) -> Answer:
-        """One question, with no memory. One that cannot be answered sets `Answer.error`."""
+        """Answer one question, with no memory of any other.
+
+        A question that cannot be answered raises nothing, and sets `Answer.error`.
+
+        Args:
+            question: The question in English, or a `Request`, which is answered without being
+                parsed.
+            image: For an image model, a new picture to ask about: a path, bytes, a PIL image or an
+                array.
+        """
         return self.conversation().ask(question, image)
 
     def conversation(self) -> Conversation:
-        """A series of questions in which later ones may lean on earlier ones."""
+        """Start a `Conversation`, in which later questions may lean on earlier ones."""
         return Conversation(self.dataset, self.pipeline, self.parser)
 
     def understand(self, question: str) -> Request:
-        """How a question is read, without answering it."""
+        """Return the `Request` that a question is read as, without answering it.
+
+        Args:
+            question: The question, in English.
+        """
         return self.parser.understand(question, State(), Progress()).request
 
     def explain(self, kind: str, rows: Sequence[RowId] = (), **details: Any) -> Answer:
-        """A kind of question by name. `details` are other fields of `Request`, such as `against`.
+        """Answer a kind of question by its name, or raise `MeaError` if it cannot be answered.
 
-        Raises `MeaError` if it cannot be answered.
+        Args:
+            kind: The operation, such as `"most_responsible"` or `"flip"`. docs/questions.md lists
+                them.
+            rows: The ids of the rows that it is about. With none, it is about those that `filters`
+                select, or about them all.
+            details: Other fields of `Request`, such as `against` or `filters`. A field that this
+                kind does not take is refused.
         """
         return answer(self._request(kind, rows, details), self.dataset, self.pipeline, Progress())
 
@@ -153,9 +241,21 @@ class Agent:
         length: Literal["short", "long"] | None = None,
         readers: Sequence[str | Backbone] = (),
     ) -> Answer:
-        """The story of one row's decision, refined until it is faithful. See docs/narratives.md.
+        """Tell the story of one row's prediction, refined until it is faithful.
 
-        `readers` are language models, named as for `llm`, that vote on what the story says.
+        It raises `MeaError` if there can be none. See docs/narratives.md#stories.
+
+        Args:
+            row: The row's id.
+            features: How many of the largest effects to tell. By default there are four.
+            design: The feedback that the Narrator gets after a failed round: `"basic"`, `"critic"`,
+                `"critic-rule"`, `"coherent"` or `"coherent-rule"`.
+            rounds: The most rounds of checking and revising.
+            draft: A story of your own to start from.
+            reader: Whom it is for. `"customer"` says "you" and leaves out the model's figures, and
+                `"analyst"` adds the size of each effect.
+            length: `"short"` or `"long"`, in place of the usual length.
+            readers: More language models, named as for `llm`, that vote on what the story says.
         """
         story: dict[str, Any] = {"design": design, "rounds": rounds, "draft": draft}
         story["readers"] = [backbone for name in readers if (backbone := choose_backbone(name))]
@@ -164,7 +264,7 @@ class Agent:
         return answer(request, self.dataset, self.pipeline, Progress(), story=story)
 
     def audit(self) -> Audit:
-        """Every check of the whole model that applies, and its flags. See docs/audit.md."""
+        """Run every check of the whole model that applies, and return an `Audit`."""
         return run_audit(self.dataset, self.pipeline, Progress())
 
     def _request(self, kind: str, rows: Any, details: Mapping[str, Any]) -> Request:

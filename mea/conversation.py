@@ -47,9 +47,10 @@ def declined(request: Request, error: MeaError) -> Answer:
 
 
 class Conversation:
-    """Safe to use from any thread or event loop. Its questions are answered one at a time.
+    """A series of questions, each read in the light of those before it.
 
-    A server passes `start` to queue the work, and `decline` to word errors for its callers.
+    Get one from `Agent.conversation`. It is safe to use from any thread or event loop, and its
+    questions are answered one at a time.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Conversation:
         start: Start = lambda work, progress: in_background(work),
         decline: Decline = declined,
     ) -> None:
+        """A server passes `start` to queue the work, and `decline` to word its callers' errors."""
         self._dataset, self._pipeline, self._parser = dataset, pipeline, parser
         self._past, self._start, self._decline = deque(past), start, decline
         self._state = State()
@@ -82,14 +84,25 @@ class Conversation:
         return self._state.subject if self.focus else self._state.case or Request()
 
     def ask(self, question: str | Request, image: Source | None = None) -> Answer:
-        """A question that cannot be answered sets `Answer.error`, and leaves the focus as it was.
+        """Answer the next question.
 
-        The request of one of `Answer.choices` or `Answer.follow_ups` can be asked as it is.
+        One that cannot be answered sets `Answer.error`, and leaves the focus as it was.
+
+        Args:
+            question: The question in English, or a `Request`, such as that of one of
+                `Answer.choices` or `Answer.follow_ups`.
+            image: For an image model, a new picture to ask about: a path, bytes, a PIL image or an
+                array.
         """
         return self._ask(question, image, Progress())
 
     async def ask_async(self, question: str | Request, image: Source | None = None) -> Answer:
-        """Cancelling the task stops the work."""
+        """Answer the next question without blocking. Cancelling the task stops the work.
+
+        Args:
+            question: As for `ask`.
+            image: As for `ask`.
+        """
         *_, last = [event async for event in self.stream(question, image)]
         assert isinstance(last, Answer)
         return last
@@ -97,7 +110,14 @@ class Conversation:
     async def stream(
         self, question: str | Request, image: Source | None = None
     ) -> AsyncGenerator[Step | Answer, None]:
-        """Each step as it starts and as it ends, then the answer. Closing this stops the work."""
+        """Yield each `Step` as it starts and as it ends, and then the `Answer`.
+
+        Closing the stream stops the work.
+
+        Args:
+            question: As for `ask`.
+            image: As for `ask`.
+        """
         loop = asyncio.get_running_loop()
         events: asyncio.Queue[Step | None] = asyncio.Queue()
 

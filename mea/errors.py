@@ -8,10 +8,13 @@ _log = logging.getLogger("mea")
 
 
 class MeaError(ValueError):
-    """Something that the user can put right. The message is plain text and complete.
+    """A `ValueError` that the user can put right. The message is plain text and complete.
 
-    `public` may be shown to anyone who can ask. `private` is what another program said, which may
-    hold rows, paths or keys. `str(error)` has both, for the owner; a server sends only the first.
+    `str(error)` has both of its parts, for the owner. A server sends only the first.
+
+    Args:
+        public: What may be shown to anyone who can ask.
+        private: What another program said, which may hold rows, paths or keys.
     """
 
     def __init__(self, public: str = "", *, private: str | None = None) -> None:

@@ -18,12 +18,16 @@ class Cancelled(Exception):
 
 @dataclass
 class Step:
-    """Reported twice under one `id`: as it starts, and `done`, with its Markdown `output`."""
+    """A stage of the work on an answer. `Conversation.stream` yields it as it starts and ends."""
 
     name: str
+    """What is being done."""
     output: str = ""
+    """What it found, in Markdown, once it is done."""
     done: bool = False
+    """Whether it has ended."""
     id: str = field(default_factory=lambda: str(uuid4()))
+    """The same in both reports of one step."""
 
 
 class Progress:

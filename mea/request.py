@@ -65,10 +65,15 @@ class Filter(BaseModel):
     """
 
     on: Literal["feature", "label", "prediction"]
+    """What is tested: a column ("feature"), the true outcome or the decision."""
     feature: str | None = None
+    """The column, or a computed one such as "@score"."""
     op: Literal["==", "!=", "<", "<=", ">", ">=", "has", "lacks"]
+    """The comparison: "==", "!=", "<", "<=", ">", ">=", "has" or "lacks"."""
     value: Value
+    """What it is compared with."""
     join: Literal["and", "or"] = "and"
+    """"and" or "or"."""
 
 
 class Bracket(BaseModel):
@@ -77,9 +82,11 @@ class Bracket(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     filters: list["Filter | Bracket"]
+    """The conditions inside it."""
     negated: bool = False
-    """It selects every other row."""
+    """Whether it selects every other row instead."""
     join: Literal["and", "or"] = "and"
+    """As in `Filter`."""
 
 
 Condition = Filter | Bracket
@@ -98,10 +105,13 @@ class Change(BaseModel):
     """A what-if edit, made after filtering."""
 
     feature: str
+    """The column to change."""
     action: Literal["set", "increase", "decrease"]
+    """"set", "increase" or "decrease"."""
     value: Value
+    """The new value, or the amount by which it moves."""
     percent: bool = False
-    """`value` is a percentage of what the row holds."""
+    """Whether `value` is a percentage of what the row holds."""
 
 
 class Goal(BaseModel):
@@ -110,13 +120,15 @@ class Goal(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     at_least: float | None = None
+    """The lowest value that will do."""
     at_most: float | None = None
+    """The highest value that will do."""
     to: float | None = None
     """A value to reach or pass, from whichever side the prediction is on."""
     by: float | None = None
     """A distance from the prediction: to move, up or down by its sign; or to stay within."""
     percent: bool = False
-    """`by` is a percentage of the prediction."""
+    """Whether `by` is a percentage of the prediction."""
 
 
 class Request(BaseModel):
@@ -125,6 +137,7 @@ class Request(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)  # for the API's and MCP's schemas
 
     operations: list[str] = []
+    """The kinds of question to answer, by name."""
     row_ids: list[RowId] = []
     """The rows that it is about, by their ids."""
     filters: list[Condition] = []
@@ -166,6 +179,7 @@ class Request(BaseModel):
     side: Literal["for", "against"] | None = None
     """Asks for what counts for, or against, the class in `towards`; without one, the decision."""
     towards: str | None = None
+    """The name of the class that `side` is about."""
 
     frozen: list[str] = []
     """For a flip, columns that may not change, besides those that the agent has frozen."""
@@ -182,6 +196,7 @@ class Request(BaseModel):
     order: Literal["highest", "lowest"] | None = None
     """Which end of a `ranking` to list: of a column, a class's output, or else how sure it is."""
     metric: Metric | None = None
+    """The measure of performance that was asked for."""
     statistic: Statistic | None = None
     """The figure of a column that was asked for. Without one, they all are."""
     term: str | None = None
@@ -195,6 +210,7 @@ class Request(BaseModel):
     reader: Literal["customer", "analyst"] | None = None
     """Whom a narrative is for."""
     length: Literal["short", "long"] | None = None
+    """How long a narrative should be."""
 
     unclear: str | None = None
     """What to ask or tell the person, in plain text, when the question cannot be acted on."""
@@ -204,5 +220,6 @@ class Choice(BaseModel):
     """A question that is offered, with its meaning, so that picking it involves no reading."""
 
     label: str
-    """Plain text."""
+    """What to show on a button, in plain text."""
     request: Request
+    """What to ask when it is picked."""

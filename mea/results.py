@@ -31,8 +31,11 @@ class Part(BaseModel):
     row_id: RowId | None = None
     """Whose part it is, in a finding about several rows."""
     feature: str | None = None
+    """The column, or the name of the group of columns."""
     columns: list[str] = []
+    """The columns of the data that it covers."""
     value: str | None = None
+    """The row's value, as the answer writes it."""
     typical: str | None = None
     """What the paper's mask puts in its place. For a principal reason, what the rows that it is
     compared with typically have: their median, or their commonest category."""
@@ -43,9 +46,11 @@ class Part(BaseModel):
     assumed: bool = False
     """In a typed case, the value was not given, and a typical one stands in for it."""
     text: str | None = None
+    """The words of a span of text."""
     start: int | None = None
+    """Where that span starts, in characters of the original text."""
     end: int | None = None
-    """In characters of the original text. In a pair, `feature` says of which."""
+    """Where it ends. In a pair of texts, `feature` says which one it is in."""
     box: tuple[int, int, int, int] | None = None
     """Left, top, right and bottom, in pixels of the picture as it is shown."""
     effect: float | None = None
@@ -63,20 +68,25 @@ class Passage(BaseModel):
 
 
 class Edit(BaseModel):
-    """One change to a part, as a person reads it. `to` is None for deleting or painting over."""
+    """One change to a part, as a person reads it."""
 
     part: Part
+    """What is changed."""
     to: str | None = None
+    """Its new value, or None for deleting it or painting over it."""
 
 
 class Outcome(BaseModel):
     """What the model did when it was run on the input with these edits."""
 
     edits: list[Edit] = []
+    """What was changed."""
     predicted: str
     """The class or, for a regressor, `value` as it is written."""
     outputs: dict[str, float]
+    """The model's output for each class."""
     value: float | None = None
+    """A regressor's prediction."""
 
 
 class Nearest(Outcome):
@@ -87,12 +97,14 @@ class Nearest(Outcome):
 
 
 class Check(BaseModel):
-    """What the classifier did when a claim's parts were masked.
+    """What the model did when a claim's parts were masked. See docs/checks.md.
 
-    Outputs are the decided class's (the true class's for `misleading`), in the finding's `unit`.
+    Outputs are in the finding's `unit`. They are the decided class's (the true class's for
+    `misleading`), or a regressor's prediction.
     """
 
     before: float
+    """The output with nothing masked."""
     after: float
     """Under the paper's mask: typical values, deleted words, or grey."""
     after_second: float | None
@@ -112,17 +124,24 @@ class Check(BaseModel):
     score: float
     """The strict score, from 0 to 1."""
     paper_score: float
+    """The score by the MEA paper's formula, under its mask alone."""
     verdict: Verdict
+    """"confirmed", "weak" or "not found"."""
 
 
 class Claim(BaseModel):
     """Parts that were put forward, and how they stood up."""
 
     parts: list[Part]
+    """The parts that are named."""
     check: Check
+    """What the model did when they were masked."""
     options: list[dict[str, Any]] = []
+    """As in `Finding.options`."""
     outcomes: list[Outcome] = []
+    """What each option does."""
     members: list["Finding"] = []
+    """As in `Finding.members`."""
 
 
 class Principal(Claim):
@@ -147,12 +166,19 @@ class Principal(Claim):
 
 
 class Finding(BaseModel):
-    """The result of one operation on one row."""
+    """The result of one operation on one input or one group.
+
+    Which fields are set depends on its `kind`.
+    """
 
     kind: str
+    """The operation's name."""
     input_kind: InputKind = "table"
+    """"table", "text" or "image"."""
     row_id: RowId | None = None
+    """The id of the row that it is about."""
     predicted: str | None = None
+    """The name of the class that the model decided."""
     rival: str | None = None
     """The class that the decided one is compared with: by default the runner-up."""
     outputs: dict[str, float] = {}
@@ -172,14 +198,17 @@ class Finding(BaseModel):
     threshold: tuple[str, float] | None = None
     """With a custom cut-off: the class that is decided from this output up."""
     unit: Unit | None = None
-    """With "label", an output is the share of tries that got the class."""
+    """What the outputs are. With "label", an output is the share of tries that got the class."""
     effect_unit: Literal[Unit, "log-odds"] | None = None
     """As `unit`, but log-odds where the probability is too near 1 to show a change."""
     parts: list[Part] = []
+    """The claim: the parts of the input that it names."""
     check: Check | None = None
+    """How that claim stood up against the model."""
     principal: Principal | None = None
     """For a "why" about a table's row, the reasons that a person is told."""
     side: Literal["for", "against"] | None = None
+    """Whether `parts` count for or against the class in `towards`."""
     towards: str | None = None
     """Where `parts` are not what supports the decision: the class that they are for, or against."""
     compared_with: str | None = None
@@ -203,23 +232,27 @@ class Finding(BaseModel):
     truth_name: str | None = None
     """What that class is called as an outcome: "defaulted", where the decision is "declined"."""
     texts: list[Passage] = []
+    """The text, or the pair of texts, that the model was given."""
     size: tuple[int, int] | None = None
-    """Of an image, in pixels."""
+    """An image's width and height, in pixels."""
     heat: list[list[float]] = []
     """For an image, the first tool's weights on a grid, row by row."""
     source: Source | None = None
-    """Whose claim this is."""
+    """Whose claim this is: the agents', a tool's or the search's."""
     own_claim: Claim | None = None
     """The claim before any search: the Actor's or, with no language model, the tool's."""
     strategy: Strategy | None = None
+    """The kind of plan that the Proposer made."""
     tools: list[str] = []
+    """The attribution methods that were run."""
     tasks: list[str] = []
+    """The tasks that the language model did itself."""
     ties: list[list[str]] = []
     """Labels of parts whose effects are too close to rank."""
     table: list[Record] = []
     """Rows of figures. For a narrative: feature, shap_value, value and average, largest first."""
     figures: dict[str, float] = {}
-    """Those that belong to no line of `table`."""
+    """Numbers that belong to no line of `table`."""
     details: dict[str, Any] = {}
     """What else the wording and the chart are made from. Its keys may change between versions."""
     rows: int | None = None
@@ -231,17 +264,21 @@ class Finding(BaseModel):
     sampled: int | None = None
     """On how many of them the model was run, if not on all."""
     metric: Metric | None = None
+    """The metric that was asked for."""
     story: Story | None = None
+    """For `narrative`, the story with its author, its check and its rounds."""
     letter: str | None = None
     """For `letter`, the notice itself in plain text, with none of the operator's notes."""
     sentence: str | None = None
     """The language model's wording, kept only if all that it says matches this finding."""
     rough: bool = False
-    """The budget cut the work short."""
+    """Whether the limits cut the work short."""
     model_calls: int = 0
+    """How many inputs the model was given for this finding."""
     fallback: str | None = None
     """Why the language model was not used, if it failed."""
     notes: list[str] = []
+    """Caveats, in plain text. For a letter, they are for the sender alone."""
 
 
 class Line(BaseModel):
@@ -305,9 +342,11 @@ class Answer(BaseModel):
     """The reply to one question. Printed, it is its `text`; a notebook adds its charts."""
 
     text: str
-    """Markdown."""
+    """The whole answer, in Markdown."""
     request: Request
+    """The question as it was understood."""
     findings: list[Finding] = []
+    """What was found: a `Finding` for each operation and each row that was named."""
     reading: str | None = None
     """How the question was read, in one line of plain text. `text` ends with it."""
     suggestions: list[str] = []

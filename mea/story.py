@@ -55,14 +55,19 @@ class Report(BaseModel):
     """A narrative set beside its table."""
 
     verdict: Literal["faithful", "unfaithful", "unread"]
-    """Never "faithful" while there are faults or doubts."""
+    """"faithful", "unfaithful" or "unread". It is never "faithful" while there are faults or
+    doubts.
+    """
     claims: dict[str, FeatureClaim] = {}
+    """For each feature that it tells of, the `rank` (from 0), `sign` and `value` that it gives."""
     faults: list[Fault] = []
+    """Where it departs from the table, each with the `words` at fault and what is true."""
     doubts: list[Fault] = []
     """What could not be read with confidence."""
     readers: list[str] = []
     """Those whose readings were used, or "facts" where the sentences carried their claims."""
     notes: list[str] = []
+    """Caveats about the check itself."""
 
 
 class Round(BaseModel):

@@ -24,18 +24,20 @@ from mea.words import count, listing
 
 @dataclass(frozen=True, repr=False)
 class Audit:
+    """What `Agent.audit` found. Printed, it lists its flags. See docs/audit.md."""
+
     _checked: Checked
     record: dict[str, str]
     """What was audited and when, with the fingerprints of the model and the data."""
 
     @property
     def flags(self) -> list[Flag]:
-        """The worst first."""
+        """A `Flag` for each fault that was found, with the worst first."""
         return self._checked.flags
 
     @property
     def answers(self) -> list[Answer]:
-        """One for each check that ran."""
+        """The `Answer` of each check that ran."""
         return list(self._checked.answers.values())
 
     @property
@@ -49,7 +51,11 @@ class Audit:
         return self._checked.unchecked
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the report, as one HTML file that only its owner can read."""
+        """Write the report, as one HTML file that only its owner can read, and return its path.
+
+        Args:
+            path: Where to write it.
+        """
         file = report_path(path)
         try:
             write_private(file, report(self._checked, self.record))
@@ -58,7 +64,7 @@ class Audit:
         return file
 
     def to_frame(self) -> pd.DataFrame:
-        """A line for each flag."""
+        """Return a pandas frame with a line for each flag."""
         columns = ["kind", "severity", "features", "text", "evidence"]
         return pd.DataFrame([dict(flag) for flag in self.flags], columns=columns)
 

@@ -16,17 +16,21 @@ Schema = dict[str, Any]
 
 
 class BackboneFailed(Exception):
-    """No usable reply. The message says why, and what to do where there is something."""
+    """A `Backbone` has no usable reply. The person is shown the message, which says why."""
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """What a `Backbone` is asked."""
+
     system: str
-    """The same for every question, so that a backbone can cache it."""
+    """The instructions. They are the same for every question, so a backbone can cache them."""
     user: str
+    """The text of this question."""
     schema: Schema
+    """The JSON Schema that the reply must fit."""
     image: "Image | None" = None
-    """Only for a backbone that `sees`."""
+    """A picture, which only a backbone that `sees` is given."""
     cues: Mapping[str, str] = field(default_factory=dict)
     """What a local backbone writes before an option's name, and so chooses the option by."""
 
@@ -35,6 +39,7 @@ class Backbone(ABC):
     """A language model. Subclass it to give `Agent` one of your own; see docs/backbones.md."""
 
     name: str
+    """What saved answers record. By default it is the class's name."""
     writes: bool = True
     """Whether it is good and quick enough at prose to be asked for any."""
 
@@ -45,13 +50,24 @@ class Backbone(ABC):
 
     @abstractmethod
     def reply(self, prompt: Prompt, seconds: float, progress: Progress) -> dict[str, Any]:
-        """A reply that fits `prompt.schema`, or `BackboneFailed`."""
+        """Return a dict that fits `prompt.schema`, or raise `BackboneFailed`.
+
+        Args:
+            prompt: What is asked.
+            seconds: How long it may take. MEA cannot interrupt it, so it must give up by itself.
+            progress: Long work can call its `checkpoint()`, which raises once the person has
+                stopped the question.
+        """
 
     def prepare(self) -> None:  # noqa: B027
         """Start any slow set-up in the background."""
 
     def wait_until_ready(self, progress: Progress) -> None:  # noqa: B027
-        """Finish that set-up, as a step of its own."""
+        """Finish that set-up, as a step of its own.
+
+        Args:
+            progress: As for `reply`.
+        """
 
 
 def form(**fields: Schema) -> Schema:

@@ -31,12 +31,21 @@ def mount(
     chat: bool = True,
     history: str | os.PathLike[str] | None = None,
 ) -> None:
-    """Serve the chat at `path`, and the API below it. docs/embedding.md has the details.
+    """Serve the chat and the API inside a FastAPI app.
 
-    The app's middleware and its own dependencies guard both. `user` is one more dependency, which
-    returns the name or id of whoever is asking; without it each browser has its own chats.
-    `origins` are other sites that may call. `chat=False` mounts the API alone, which, unlike the
-    chat, may be done for several agents. `history` is the SQLite file of the chats.
+    The app's middleware and its app-wide dependencies guard both, and MEA adds no login of its own.
+    See docs/embedding.md#inside-a-fastapi-app.
+
+    Args:
+        app: Your FastAPI app.
+        agent: The agent that answers.
+        path: Where the page is served. The API is below it.
+        user: A FastAPI dependency that returns the name or id of whoever is asking, or raises to
+            refuse. Without it, each browser has its own chats.
+        origins: Other sites that may call or frame the chat.
+        chat: With False the API is mounted alone, which, unlike the chat, may be done for several
+            agents.
+        history: The SQLite file of the chats. By default it is in your data folder.
     """
     if not isinstance(app, FastAPI):
         raise MeaError(f"mount needs a FastAPI app, and was given a {type(app).__name__}.")

@@ -34,11 +34,13 @@ class Flag(BaseModel):
     """A fault that is too large to ignore, and too clear to be chance. Its texts are plain."""
 
     kind: FlagKind
+    """Such as "leak" or "drift". docs/audit.md#flags lists them."""
     features: list[str] = []
     """The columns or words that it is about."""
     text: str
     """One sentence that says what is wrong."""
     severity: Severity
+    """"high", "medium" or "low"."""
     evidence: str
     """The figures, with their rows and intervals."""
     question: Choice
@@ -46,7 +48,7 @@ class Flag(BaseModel):
 
     @property
     def rank(self) -> tuple[int, int]:
-        """Sorts the worst first."""
+        """A key that sorts the worst first."""
         return get_args(Severity).index(self.severity), KINDS.index(self.kind)
 
 

@@ -25,7 +25,17 @@ def save_answer(
     question: str | None = None,
     image: Source | None = None,
 ) -> None:
-    """As JSON or an HTML report, by the file's suffix. `image` is the one that was asked about."""
+    """Save an answer with all that it takes to repeat its check.
+
+    Only its owner can read the file. See docs/embedding.md#saved-answers.
+
+    Args:
+        agent: The agent that gave the answer.
+        answer: The answer to save.
+        file: A path that ends in `.html`, for a report, or in `.json`.
+        question: The words that were asked, for the record.
+        image: The picture that was given with the question, if there was one.
+    """
     path, dataset = Path(file).expanduser(), agent.dataset
     if path.suffix not in (".html", ".json"):
         raise MeaError(f"An answer is saved as .html or .json, and {path.name} is neither.")
@@ -46,6 +56,13 @@ def written(saved: SavedAnswer, agent: Agent, file: Path) -> str:
 
 
 def repeat_check(agent: Agent, file: str | os.PathLike[str]) -> Repetition:
-    """Put a saved answer's claims to the agent's classifier again. No language model is used."""
+    """Put a saved answer's claims to the model again, and return a `Repetition`.
+
+    No language model is used.
+
+    Args:
+        agent: An agent with the same model and data.
+        file: The saved report or JSON file.
+    """
     content = existing(file, "saved answer").read_bytes()
     return repeated(agent, SavedAnswer.read(embedded(content) or content, str(file)))

@@ -37,9 +37,11 @@ class Repetition:
     """The check held if there are no `differences`."""
 
     saved: SavedAnswer
+    """The record that was read."""
     text: str
     """What this version of MEA makes of the saved findings."""
     differences: list[str] = field(default_factory=list)
+    """Each thing that did not come out as it was saved."""
     figures: int = 0
     """How many numbers were worked out again and compared."""
 

@@ -6,6 +6,7 @@ import pytest
 import mea
 from mea.cli.config import read_config
 from tests.conftest import ROOT
+from tests.docs import reference
 from tests.docs.transcripts import CHECKS, TUTORIAL, as_run
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
@@ -18,7 +19,7 @@ def prose(page):
 
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.*)", prose(page))
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return set(map(reference.slug, headings))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -27,6 +28,27 @@ def test_links_lead_somewhere(page):
         target = page.parent / Path(file or page.name)
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_reference_has_every_public_name_and_argument():
+    listed = {thing.__name__ for things in reference.SECTIONS.values() for thing in things}
+    assert not set(mea.__all__) - listed
+    assert reference.page() == reference.PAGE.read_text("utf-8"), (
+        "Run `python -m tests.docs.reference`."
+    )
+
+
+def half_described(row, top=3):
+    """List rows.
+
+    Args:
+        row: The first one.
+    """
+
+
+def test_an_undocumented_argument_is_refused():
+    with pytest.raises(reference.Undocumented, match="top"):
+        list(reference.entry(half_described))
 
 
 def test_the_worked_example_prints_what_the_page_shows(tmp_path):
@@ -38,7 +60,7 @@ def test_the_worked_example_prints_what_the_page_shows(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_tutorial_prints_what_the_page_shows(parser_base, tmp_path):
+def test_the_tutorial_prints_what_the_page_shows(tmp_path):
     page = as_run(TUTORIAL, tmp_path)
     assert page == TUTORIAL.read_text("utf-8"), STALE
     assert "proxy" in (tmp_path / "audit.html").read_text("utf-8")

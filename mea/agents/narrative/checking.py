@@ -31,15 +31,26 @@ def check_narrative(
     prediction: float | None = None,
     typical: float | None = None,
 ) -> Report:
-    """Whether `text` tells the `features` largest effects in `table` truly.
+    """Check that a narrative tells its table's largest effects truly, and return a `Report`.
 
-    `table` is a list of dicts, or a DataFrame, of feature, shap_value, value and average. Its
-    signs point towards `positive_class`, and `probability` is of that class, whichever was
-    predicted. `predicted` is a class's name, or 1 for the positive class and 0 for the other.
-    For a regressor, say what it `predicts`, as in "monthly rent, in euros", and give its
-    `prediction`; the table's signs then point up. The `typical` prediction is by default that less
-    the sum of the table.
-    Rules always check the numbers. Language models in `llm` read what the rules cannot, and vote.
+    See docs/narratives.md#checking-someone-elses-story.
+
+    Args:
+        text: The narrative, in English.
+        table: A list of dicts, or a DataFrame, of `feature`, `shap_value`, `value` and `average`.
+            Its signs point towards `positive_class` or, for a regressor, up.
+        features: How many of the largest effects the narrative should tell.
+        descriptions: What each feature means, with the synonyms that your writers use.
+        positive_class: The name of the class that the table's signs point towards.
+        predicted: The predicted class's name, or 1 for the positive class and 0 for the other.
+        probability: The probability of `positive_class`, whichever class was predicted.
+        llm: A language model, or a list of them that vote, to read what the rules cannot. Rules
+            always check the numbers.
+        llm_base_url: The address of your own server for `llm`.
+        predicts: For a regressor, what it predicts, as in "monthly rent, in euros".
+        prediction: A regressor's prediction.
+        typical: A regressor's typical prediction. By default it is `prediction` less the sum of the
+            table.
     """
     require_text(text, "narrative")
     count, positive = Brief(features=features).features, str(positive_class)
