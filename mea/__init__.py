@@ -1,4 +1,4 @@
-"""Ask your own classifier about its predictions, and get answers that were checked against it."""
+"""Ask your own model about its predictions, and get answers that were checked against it."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -38,8 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="mea",
-        description="Ask your own classifier about its predictions. Each claim is checked "
-        "against the classifier before you see it.",
+        description="Ask your own model about its predictions. Each claim is checked "
+        "against the model before you see it.",
         epilog="Try: mea chat --demo loans",
     )
     commands = root.add_subparsers(title="commands", required=True, metavar="COMMAND")

@@ -5,7 +5,8 @@ import pytest
 
 import mea
 from mea.cli.config import read_config
-from tests.conftest import ROOT
+from mea.parser.weights import BASE
+from tests.conftest import ROOT, downloaded
 from tests.docs import reference
 from tests.docs.transcripts import CHECKS, TUTORIAL, as_run
 
@@ -61,6 +62,7 @@ def test_the_worked_example_prints_what_the_page_shows(tmp_path):
 
 @pytest.mark.slow
 def test_the_tutorial_prints_what_the_page_shows(tmp_path):
+    downloaded(BASE)
     page = as_run(TUTORIAL, tmp_path)
     assert page == TUTORIAL.read_text("utf-8"), STALE
     assert "proxy" in (tmp_path / "audit.html").read_text("utf-8")
