@@ -80,7 +80,7 @@ def test_boosters_get_their_own_levels_from_shuffled_text_columns(model):
 def test_a_missing_value_can_be_the_reason():
     data = NUMBERS.assign(income=NUMBERS.income.mask(NUMBERS.index % 4 == 0))
     model = HistGradientBoostingClassifier(max_iter=20).fit(data, data.income.isna())
-    assert "**income** is not recorded" in agent(model, data).explain("most_responsible", [12]).text
+    assert "**income** (not recorded" in agent(model, data).explain("most_responsible", [12]).text
 
 
 def test_native_boosters_with_one_column_of_output():
