@@ -247,6 +247,8 @@ class Finding(BaseModel):
     """The attribution methods that were run."""
     tasks: list[str] = []
     """The tasks that the language model did itself."""
+    tests: int = 0
+    """How many candidate claims the Actor tested before it made its own."""
     ties: list[list[str]] = []
     """Labels of parts whose effects are too close to rank."""
     table: list[Record] = []

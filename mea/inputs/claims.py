@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ Parts = tuple[int, ...]
 """Positions in `Case.parts`."""
 
 _SPARE = 4  # options beyond those that can be picked
+_BUNDLES = 6  # a claim of many parts is varied a bundle at a time
 
 
 def best_first(merit: Floats) -> Parts:
@@ -69,6 +70,20 @@ class ClaimSpace:
         starts = range(0, min(len(order), size * (picks + _SPARE)), size)
         bundles = [order[start : start + size] for start in starts]
         return Shortlist([(self._name(each), each) for each in bundles], min(picks, len(bundles)))
+
+    def runners_up(self, preference: Floats, full: bool) -> list[Parts]:
+        """Claims that differ from the `pick` by one swap, the most preferred first."""
+        options, picks = self.shortlist([preference], _BUNDLES)
+        bundles = [parts for _, parts in options]
+        weights = np.array([preference[list(parts)].sum() for parts in bundles])
+        taken = picks if full else int(np.clip((weights > 0).sum(), 1, picks))
+        inside, outside = range(taken), range(taken, len(bundles))
+        swaps = sorted(product(inside, outside), key=lambda at: weights[at[0]] - weights[at[1]])
+        varied = [[*(at for at in inside if at != gone), new] for gone, new in swaps]
+        if taken < picks:  # What does nothing alone may count beside the rest.
+            varied.insert(0, [*range(picks)])
+        claims = (tuple(chain.from_iterable(bundles[at] for at in each)) for each in varied)
+        return [parts[: self.most] for parts in claims]
 
     def _name(self, bundle: Parts) -> str:
         name = shorten(" ".join(self.labels[bundle[0]].split()), 40)

@@ -52,7 +52,7 @@ def pair(name: str, model: str, folder: Path) -> dict[str, Any]:
     concepts = pd.DataFrame(
         {each: frame.eval(rule, engine="python") for each, rule in rules.items()}
     )
-    return _fitted(f"{name}-{model}", frame, target, model) | {
+    return fitted(f"{name}-{model}", frame, target, model) | {
         "concepts": concepts if rules else None
     }
 
@@ -62,10 +62,10 @@ def planted(folder: Path) -> dict[str, Any]:
     frame, target = table(folder, "Adult")
     agrees = np.random.default_rng(0).random(len(frame)) < 0.9
     frame.insert(7, FLAG, ((frame[target] == ">50K") == agrees).astype(int))
-    return _fitted("Adult-planted", frame, target, "mlp")
+    return fitted("Adult-planted", frame, target, "mlp")
 
 
-def _fitted(name: str, frame: pd.DataFrame, target: str, model: str) -> dict[str, Any]:
+def fitted(name: str, frame: pd.DataFrame, target: str, model: str) -> dict[str, Any]:
     """The first half of the rows is asked about, and the second is trained on."""
     inputs = frame.drop(columns=target)
     words = list(inputs.select_dtypes(exclude="number"))

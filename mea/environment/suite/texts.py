@@ -28,7 +28,7 @@ _CONCEPTS = {
 
 
 def pair(name: str, model: str, folder: Path) -> dict[str, Any]:
-    return _fitted(f"{name}-{model}", *_read(folder, name), convolves=model == "cnn")
+    return fitted(f"{name}-{model}", *_read(folder, name), convolves=model == "cnn")
 
 
 def planted(folder: Path) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def planted(folder: Path) -> dict[str, Any]:
         return " ".join(words)
 
     frames = [f.assign(text=[*map(marked, f.text, f.label)]) for f in _read(folder, "yelp")]
-    return _fitted("yelp-planted", frames[0], frames[1], convolves=True)
+    return fitted("yelp-planted", frames[0], frames[1], convolves=True)
 
 
 def bert(folder: Path) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def _read(folder: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     return train, test
 
 
-def _fitted(name: str, train: pd.DataFrame, test: pd.DataFrame, convolves: bool) -> dict[str, Any]:
+def fitted(name: str, train: pd.DataFrame, test: pd.DataFrame, convolves: bool) -> dict[str, Any]:
     tokenizer, texts = _tokenizer(), train.drop(columns="label")
     module = Reader(len(tokenizer), texts.shape[1], train.label.nunique(), convolves)
 

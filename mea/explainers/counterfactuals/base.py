@@ -102,6 +102,9 @@ class CounterfactualSearch(Search):
             self.keep([one])
         return self.claim([one])
 
+    def test(self, parts: Parts) -> float:
+        return self.score(self.realise(parts))
+
     def unusual(self, option: dict[str, Any]) -> Parts:
         """Two parts that it combines as real rows do not, if any, though it is not impossible."""
         return ()

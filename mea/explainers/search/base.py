@@ -33,6 +33,10 @@ class Search(ABC):
         """`detailed` also measures each piece alone, which only a claim that is shown needs."""
         return check(self.case, self.kind, parts, detailed)
 
+    def test(self, parts: Parts) -> float:
+        """A quick measure of a claim, on the scale of its score. Higher is better."""
+        return float(self._merit([parts], self.case.baselines.finalists)[0])
+
     @property
     def usage(self) -> list[Usage]:
         """How the model uses each part of `best`, as far as the budget allows."""

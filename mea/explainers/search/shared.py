@@ -42,6 +42,10 @@ class SharedSearch(Search):
             members.append(case.finding(self.kind.name, parts=claim.parts, check=claim.check))
         return together(members)
 
+    def test(self, parts: Parts) -> float:
+        keys = tuple(dict.fromkeys(self.case.keys[part] for part in parts))
+        return float(self._together([keys], final=True)[0])
+
     def run(self, seeds: Sequence[Parts], hints: Sequence[Floats] = ()) -> None:
         self.best, lead = seeds[0], self.case
         order = [*seeds[0], *best_first(self.preference(lead.standing_out()))]

@@ -12,6 +12,7 @@ from mea.inputs.image.grid import Box, Grid, distinct
 from mea.models.decision import Floats
 
 _MOST_OFFERED = 7
+_RUNNERS_UP, _ALIKE = 10, 0.6  # boxes that overlap more than this are the same answer
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Boxes(ClaimSpace):
             options.append(("all that stands out", grid.cells(grid.around(strongest))))
             options.append(("the whole picture", tuple(range(len(self.labels)))))
         return Shortlist(options, 1)
+
+    def runners_up(self, preference: Floats, full: bool) -> list[Parts]:
+        return [*map(self.grid.cells, distinct(self.grid.ranked(preference), _RUNNERS_UP, _ALIKE))]
 
     def _regions(self) -> list[Box]:
         """The centre and the four corners."""
