@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from mea.agents import steps
+import numpy as np
+
+from mea.agents import brief, steps
 from mea.agents.inquiry import Inquiry
 from mea.agents.options import Options, shortlist
 from mea.agents.prompts import quoted
@@ -63,16 +65,31 @@ def run_tasks(inquiry: Inquiry, names: Sequence[str]) -> list[Observation]:
     return observations
 
 
+def preferences_from(
+    inquiry: Inquiry, attributions: Sequence[Attribution], observations: Sequence[Observation]
+) -> dict[str, Floats]:
+    """For each step that turned something up, how strongly it puts each part forward."""
+    found = {each.tool: inquiry.search.preference(each.weights) for each in attributions}
+    for seen in observations:
+        if seen.parts:
+            found[seen.task] = inquiry.unusual + inquiry.case.masks([seen.parts])[0]
+    return found or {"what is unusual": inquiry.unusual}
+
+
+def notes(observations: Sequence[Observation]) -> str:
+    return " ".join(f"Your notes: {quoted(s.thought, 200)}" for s in observations if s.thought)
+
+
 def claim(
     inquiry: Inquiry,
     attributions: Sequence[Attribution],
     observations: Sequence[Observation],
     feedback: str = "",
 ) -> Parts:
+    """The paper's single turn: the Actor names parts, and tests nothing."""
     case, search = inquiry.case, inquiry.search
-    preferences = [search.preference(each.weights) for each in attributions]
-    preferences += [inquiry.unusual + case.masks([s.parts])[0] for s in observations if s.parts]
-    options = shortlist(case, preferences or [inquiry.unusual])
+    evidence = preferences_from(inquiry, attributions, observations)
+    options = shortlist(case, list(evidence.values()))
     units, weights = _weights(options, attributions)
 
     def noted(parts: Parts) -> str:
@@ -83,17 +100,19 @@ def claim(
         )
 
     lines = options.lines(noted, values=not attributions).split("\n")
-    seeks_effect = search.kind.seeks_effect
+    seeks_effect, thoughts = search.kind.seeks_effect, notes(observations)
+    rows = [_shares(options, each, seeks_effect) for each in evidence.values()]
+    short = brief.listed(case, inquiry.job, list(evidence), list(options.named), rows)
     reply = inquiry.ask(
         "actor.txt",
         form(parts=options.schema(1 if seeks_effect else options.picks)),
         cues=weights,
+        brief=None if thoughts or feedback else short,
+        claims=options.named,
         task=_NAMING,
         units=f"Weights from {listing(units)}:" if units else "",
         evidence="\n".join(cue + line for cue, line in zip(weights.values(), lines, strict=True)),
-        thoughts=" ".join(
-            f"Your notes: {quoted(s.thought, 200)}" for s in observations if s.thought
-        ),
+        thoughts=thoughts,
         feedback=feedback,
         amount=f"{'up to' if seeks_effect else 'exactly'} {options.picks}",
     )
@@ -113,19 +132,30 @@ def choose(
         for at, answer in enumerate(question.answers)
     }
     noted = [f"Noted in {s.task}." for s in observations if {*s.parts} & {*question.parts}]
-    noted += [f"Your notes: {quoted(s.thought, 200)}" for s in observations if s.thought]
+    tools, rows = [each.tool for each in attributions], [(1 + each) / 2 for each in supports]
+    short = brief.listed(inquiry.case, inquiry.job, tools, question.answers, rows)
     reply = inquiry.ask(
         "actor.txt",
         form(answer=choices(question.answers, 1)),
         cues=cues,
+        brief=None if observations else short,
         task=_CHOOSING,
-        units=f"Weights from {listing([each.tool for each in attributions])}:" if supports else "",
+        units=f"Weights from {listing(tools)}:" if supports else "",
         evidence="\n".join(cue + quoted(answer) for answer, cue in cues.items()),
-        thoughts=" ".join(noted),
+        thoughts=" ".join([*noted, notes(observations)]).strip(),
         feedback="",
         amount="exactly 1",
     )
     return question.answers.index(reply["answer"][0])
+
+
+def _shares(options: Options, preference: Floats, seeks_effect: bool) -> Floats:
+    """Each option's part of the preference, from 0 to 1. What would count against a claim is 0."""
+    sums = [preference[list(parts)].sum() for parts in options.named.values()]
+    if not seeks_effect:
+        return brief.spread(sums)
+    # The root keeps small weights apart from none at all.
+    return np.sqrt(brief.spread([0, *np.maximum(sums, 0)])[1:])
 
 
 def _weights(

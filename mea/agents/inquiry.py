@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from mea.agents.prompts import prompt, quoted
-from mea.backbones.protocol import Backbone, Schema
+from mea.backbones.protocol import Backbone, Brief, Schema
 from mea.explainers.search.base import Search
-from mea.inputs.case import Case
+from mea.inputs.case import Case, Parts
 from mea.models.decision import Floats
 
 
@@ -19,6 +19,18 @@ class Inquiry:
 
     search: Search
     backbone: Backbone
+    tests: int = 0
+    """How many candidate claims the Actor may test."""
+    guesses: bool = False
+    """Whether it is to choose among given answers, and not to name parts."""
+
+    @property
+    def job(self) -> str:
+        """All that a brief prompt says of the question, so that it serves every kind and model."""
+        if self.guesses:
+            return "guess"
+        aim = "most" if self.search.kind.seeks_effect else "least"
+        return f"{'test' if self.tests else 'name'} {aim}"
 
     @property
     def case(self) -> Case:
@@ -40,10 +52,13 @@ class Inquiry:
         file: str | Path,
         schema: Schema,
         cues: Mapping[str, str] | None = None,
+        brief: Brief | None = None,
+        claims: Mapping[str, Parts] | None = None,
         **values: object,
     ) -> dict[str, Any]:
         case = self.case
-        filled = replace(prompt(file, schema, question=self.question, **values), cues=cues or {})
+        filled = prompt(file, schema, question=self.question, **values)
+        filled = replace(filled, cues=cues or {}, brief=brief, claims=claims or {})
         if self.backbone.sees:
             filled = replace(filled, image=case.preview.image)
         return self.backbone.reply(filled, case.budget.limits.llm_seconds, case.budget.progress)

@@ -9,6 +9,7 @@ from mea.agents.inquiry import Inquiry
 from mea.agents.proposer import Plan, propose
 from mea.agents.sentence import write_sentence
 from mea.agents.tasks import Observation
+from mea.agents.testing import MOST_TESTS, tested_claim
 from mea.backbones.protocol import Backbone, BackboneFailed
 from mea.explainers.search.base import Search
 from mea.explainers.tools import Attribution, usable_tools
@@ -27,6 +28,7 @@ class Attempt:
     attributions: list[Attribution]
     parts: Parts
     claim: Claim
+    tests: int = 0
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class ExplanationPipeline:
     improve: bool = True
     finds_principal: bool = True
     """The benchmark and the trainer score only the paper's claim, and can do without."""
+    tests: int | None = None
+    """How many candidate claims the Actor may test. By default, as many as it was trained to."""
 
     def find(self, search: Search) -> Finding:
         """`search` holds the input and the kind of question, and checks claims about them."""
@@ -71,6 +75,7 @@ class ExplanationPipeline:
             strategy=own.plan.strategy,
             tools=[each.tool for each in own.attributions],
             tasks=own.plan.tasks,
+            tests=own.tests,
             ties=ties,
             fallback=fallback,
         )
@@ -85,7 +90,7 @@ class ExplanationPipeline:
         """Answer the search's question by choosing. With no evidence, the first answer is taken."""
         fallback = None
         if self.backbone:
-            inquiry = Inquiry(search, self.backbone)
+            inquiry = Inquiry(search, self.backbone, guesses=True)
             try:
                 self.backbone.wait_until_ready(search.case.budget.progress)
                 plan, attributions, observations = self._investigate(inquiry)
@@ -105,8 +110,10 @@ class ExplanationPipeline:
 
     def _by_agents(self, search: Search) -> Attempt:
         assert self.backbone is not None
-        case, inquiry = search.case, Inquiry(search, self.backbone)
+        case = search.case
         self.backbone.wait_until_ready(case.budget.progress)
+        tests = self.backbone.tests if self.tests is None else self.tests
+        inquiry = Inquiry(search, self.backbone, min(tests, MOST_TESTS))
         attempts = [self._attempt(inquiry)]
         if self.critic:
             with case.budget.progress.step("Critic") as step:
@@ -128,10 +135,13 @@ class ExplanationPipeline:
         case, progress = inquiry.case, inquiry.case.budget.progress
         plan, attributions, observations = self._investigate(inquiry, for_proposer)
         with progress.step("Actor") as step:
-            parts = actor.claim(inquiry, attributions, observations, for_actor)
-            step.output = f"Claims, not yet checked: {steps.names(case, parts)}."
+            if inquiry.tests:
+                parts, tests = tested_claim(inquiry, attributions, observations, for_actor)
+            else:
+                parts, tests = actor.claim(inquiry, attributions, observations, for_actor), 0
+            step.output = steps.claimed(case, parts, tests)
         claim = self._checked(inquiry.search, parts, "Actor")
-        return Attempt("agent", plan, attributions, parts, claim)
+        return Attempt("agent", plan, attributions, parts, claim, tests)
 
     def attribute(self, case: Case) -> list[Attribution]:
         """The evidence where there is no language model. Baselines bring their own."""

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from mea.agents import brief
 from mea.agents.inquiry import Inquiry
 from mea.agents.prompts import shuffled
 from mea.agents.tasks import TASKS, Task
@@ -32,15 +33,17 @@ def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = 
     # An untrained model copies the example, so that has the cheapest step.
     if strategy == "hybrid":
         schema = form(tools=choices(tools, _MOST_STEPS - 1), tasks=choices(tasks, 1))
-        example = {"tools": tools[:1], "tasks": tasks[:1]}
+        example, short = {"tools": tools[:1], "tasks": tasks[:1]}, None
     else:
         schema = form(plan=choices([*tools, *tasks], _MOST_STEPS))
         example = {"plan": tools[:1] or tasks[:1]}
+        short = None if feedback else brief.plan(inquiry.case, inquiry.job, [*tools, *tasks])
     # By the decision and not the row, so that a backbone can still cache the menu.
     tools = shuffled(tools, inquiry.case.target.name)
     reply = inquiry.ask(
         "proposer.txt",
         schema,
+        brief=short,
         tools=_menu("Tools measure the classifier and give the best evidence:", tools, TOOLS),
         tasks=_menu("Tasks are your own study of the input:", tasks, TASKS),
         example=json.dumps(example),

@@ -5,7 +5,7 @@ import numpy as np
 from mea.explainers.tools import Attribution
 from mea.inputs.case import Case, Parts, best_first
 from mea.results import Claim
-from mea.words import escape, listing, paragraph
+from mea.words import count, escape, listing, paragraph
 
 _MOST_SHOWN = 8
 
@@ -24,6 +24,11 @@ def observation(case: Case, parts: Parts, has_thought: bool) -> str:
     if has_thought:
         return "Wrote a note for the Actor. It is not shown, since it cannot be checked."
     return f"Noted, not yet checked: {names(case, parts)}." if parts else "Found nothing to note."
+
+
+def claimed(case: Case, parts: Parts, tests: int) -> str:
+    tried = f"Tested {count(tests, 'candidate claim')} on the model. " if tests else ""
+    return f"{tried}Claims, not yet checked: {names(case, parts)}."
 
 
 def names(case: Case, parts: Parts) -> str:

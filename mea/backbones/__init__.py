@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
+from mea.backbones.adapters import DEFAULT_LOCAL as DEFAULT_LOCAL
 from mea.backbones.custom import Custom
 from mea.backbones.protocol import Backbone
 from mea.errors import MeaError
-
-DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def choose_backbone(

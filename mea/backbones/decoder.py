@@ -3,17 +3,24 @@
 import copy
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from mea.backbones.grammar import Guide
+from mea.backbones.letters import Letters
 from mea.backbones.protocol import Prompt
 from mea.backbones.weights import Weights
 from mea.models.network import best_device
 
 _LONGEST_GUESS = 32
+
+
+class _Read(NamedTuple):
+    image: object
+    tokens: list[int]
+    cache: Any
 
 
 class Decoder(Weights):
@@ -25,13 +32,13 @@ class Decoder(Weights):
             self.model = self.adapted().merge_and_unload()
         self._longest_guess = _LONGEST_GUESS if self.attends_fully else 0
         self._after_prefix = lru_cache(maxsize=16)(lambda tokens: self._read(list(tokens), None)[1])
+        self._last: _Read | None = None
 
     def write(self, prompt: Prompt, checkpoint: Callable[[], None]) -> str:
+        if self.is_brief(prompt):
+            return self._write_letters(prompt, checkpoint)
         prefix, pending, pixels = self.tokens(prompt)
-        if prompt.image is None:
-            cache = copy.deepcopy(self._after_prefix(tuple(prefix)))
-        else:
-            cache = self._read(prefix, None, 1, **pixels)[1]
+        cache = self._opening(prefix, pixels)
         guide = Guide(self.vocabulary, prompt)
         pending += guide.forced()
         while not guide.done:
@@ -52,9 +59,35 @@ class Decoder(Weights):
                 cache.crop(kept - len(guess))
         return guide.text
 
+    def _write_letters(self, prompt: Prompt, checkpoint: Callable[[], None]) -> str:
+        """The prompt after a test extends the one before it, so only its end is read."""
+        letters = Letters(self.vocabulary, prompt)
+        prefix, rest, pixels = self.tokens(prompt)
+        tokens = prefix + rest + letters.forced()
+        while not letters.done:
+            checkpoint()
+            last, self._last = self._last, None  # A failure would leave its cache half changed.
+            if not (last and last.image is prompt.image and _extends(tokens, last.tokens)):
+                last = _Read(prompt.image, prefix, self._opening(prefix, pixels))
+            logits, cache = self._read(tokens[len(last.tokens) :], last.cache)
+            self._last, options = _Read(prompt.image, tokens, cache), letters.options
+            letters.take(chosen := [options[logits[0, options].argmax()]])
+            tokens = tokens + chosen + letters.forced()
+        return letters.text
+
+    def _opening(self, prefix: list[int], pixels: dict[str, torch.Tensor]) -> Any:
+        """The cache after the start of a prompt."""
+        if pixels:
+            return self._read(prefix, None, 1, **pixels)[1]
+        return copy.deepcopy(self._after_prefix(tuple(prefix)))
+
     @torch.inference_mode()
     def _read(
         self, tokens: list[int], cache: Any, last: int = 1, **pixels: Any
     ) -> tuple[np.ndarray, Any]:
         logits, cache = self.read(tokens, cache, last, **pixels)
         return logits.float().cpu().numpy(), cache
+
+
+def _extends(tokens: list[int], start: list[int]) -> bool:
+    return len(tokens) > len(start) and tokens[: len(start)] == start

@@ -35,6 +35,10 @@ class Local(Backbone):
     def sees(self) -> bool:
         return self._load_once().result().processor is not None
 
+    @property
+    def tests(self) -> int:
+        return self._load_once().result().habits.tests
+
     def prepare(self) -> None:
         self._load_once()
 

@@ -20,6 +20,15 @@ class BackboneFailed(Exception):
 
 
 @dataclass(frozen=True)
+class Brief:
+    """A prompt in a few dozen tokens, for a model that was trained to read it."""
+
+    text: str
+    keys: Mapping[str, str]
+    """The letter that stands for each option of the schema's one list."""
+
+
+@dataclass(frozen=True)
 class Prompt:
     """What a `Backbone` is asked."""
 
@@ -33,6 +42,9 @@ class Prompt:
     """A picture, which only a backbone that `sees` is given."""
     cues: Mapping[str, str] = field(default_factory=dict)
     """What a local backbone writes before an option's name, and so chooses the option by."""
+    brief: Brief | None = None
+    claims: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """The parts that each option stands for. No model is shown them; the trainer's teacher is."""
 
 
 class Backbone(ABC):
@@ -47,6 +59,11 @@ class Backbone(ABC):
     def sees(self) -> bool:
         """Whether it takes images. Known once it is ready."""
         return False
+
+    @property
+    def tests(self) -> int:
+        """How many candidate claims it was trained to test. Known once it is ready."""
+        return 0
 
     @abstractmethod
     def reply(self, prompt: Prompt, seconds: float, progress: Progress) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """A transformers model and its tokenizer, as the chat and the trainer both load and prompt them."""
 
-import json
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import llguidance.hf
@@ -16,31 +15,15 @@ from transformers import (
     AutoProcessor,
     AutoTokenizer,
 )
-from transformers.utils import find_adapter_config_file
 
+from mea.backbones.adapters import base_and_adapter, habits_of
+from mea.backbones.grammar import Guide
+from mea.backbones.letters import Letters
 from mea.backbones.protocol import BackboneFailed, Prompt
 from mea.errors import MeaError
 
 _SLOT = "\ue000"  # stands for the user's text while the chat template is filled
-
-
-def base_and_adapter(source: str) -> tuple[str, str | None]:
-    """The model that `source` names; or, if that is an adapter, its base and the adapter.
-
-    Each is a hub name or an absolute path.
-    """
-    folder = Path(source).expanduser()
-    name = str(folder.resolve()) if folder.is_dir() else source
-    config = find_adapter_config_file(name)
-    if config is None:
-        return name, None
-    try:
-        base = json.loads(Path(config).read_bytes())["base_model_name_or_path"]
-    except (ValueError, KeyError, TypeError):
-        base = None
-    if not isinstance(base, str) or not base:
-        raise MeaError(f"{config} does not name its base_model_name_or_path.")
-    return base, name
+_BRIEF_SYSTEM = "Choose."
 
 
 def _processor(base: str, config: Any) -> Any:
@@ -62,6 +45,7 @@ class Weights:
         """`spread` shares the layers out among all GPUs. An adapter is left for `adapted`."""
         self.device = device
         self.base, self.adapter = base_and_adapter(source)
+        self.habits = habits_of(self.adapter)
         # On a CPU, bfloat16 reads a prompt more slowly than float32 does.
         dtype = torch.float32 if device == "cpu" else "auto"
         config = AutoConfig.from_pretrained(self.base)
@@ -114,9 +98,20 @@ class Weights:
         result.cache.rope_deltas = inner.rope_deltas
         return result.logits[0], result.cache
 
+    def is_brief(self, prompt: Prompt) -> bool:
+        return self.habits.brief and prompt.brief is not None
+
+    def guide(self, prompt: Prompt) -> Guide | Letters:
+        return (Letters if self.is_brief(prompt) else Guide)(self.vocabulary, prompt)
+
     def tokens(self, prompt: Prompt) -> tuple[list[int], list[int], dict[str, torch.Tensor]]:
         """The start of the prompt, which holds no user's text; the rest; and any image."""
-        start, end = self._in_template(prompt).split(_SLOT)
+        if prompt.brief and self.habits.brief:
+            # The turn is left open. To close it would cost more than all that a test adds.
+            prompt, end = replace(prompt, system=_BRIEF_SYSTEM, user=prompt.brief.text), ""
+            start = self._in_template(prompt).split(_SLOT)[0]
+        else:
+            start, end = self._in_template(prompt).split(_SLOT)
         head, tail = (self.tokenizer.encode(t, add_special_tokens=False) for t in (start, end))
         pixels = {}
         if prompt.image is not None and self.processor:

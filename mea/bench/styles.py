@@ -40,6 +40,6 @@ class Styled(Backbone):
         if wanted.keys() & {"parts", "answer"}:
             thinking = dict.fromkeys(self.fields, prose(_CHARACTERS // len(self.fields)))
             system = f"{prompt.system} {self.advice}"
-            prompt = replace(prompt, system=system, schema=form(**thinking, **wanted))
+            prompt = replace(prompt, system=system, schema=form(**thinking, **wanted), brief=None)
         reply = self.backbone.reply(prompt, seconds, progress)
         return {name: reply[name] for name in wanted}

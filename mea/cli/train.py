@@ -2,7 +2,8 @@
 
 import argparse
 import math
-from typing import TYPE_CHECKING, Literal, get_args, get_origin
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
 
@@ -12,6 +13,7 @@ from mea.errors import MeaError
 from mea.trainer.settings import PRESETS, Settings
 
 if TYPE_CHECKING:
+    from mea.agent import Agent
     from mea.inputs.dataset import Dataset
 
 
@@ -32,6 +34,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         default=math.inf,
         metavar="N",
         help="stop training after so long, and then evaluate; 0 only evaluates",
+    )
+    run.add_argument(
+        "--made-up",
+        action="store_true",
+        help="train on made-up tables, texts and pictures, in place of a model and data",
     )
     run.add_argument("--kinds", nargs="+", metavar="KIND", help="only these kinds of question")
     run.add_argument(
@@ -58,19 +65,42 @@ def run(options: argparse.Namespace) -> int:
     if not (options.max_minutes >= 0 and options.test_items >= 0):
         raise MeaError("--max-minutes and --test-items must be 0 or more.")
     chosen, backbone = _settings(options), _backbone(options)
-    datasets = {name: agent.dataset for name, agent in each_agent(options)}
+    datasets = {name: agent.dataset for name, agent in _agents(options)}
     held_out = {name: datasets.pop(name) for name in _held_out(options, datasets)}
 
     from mea.trainer.folder import Folder
     from mea.trainer.run import Run
 
     kinds, folder = _kinds(options, datasets), Folder(options.out)
+    backbone, chosen = _as_begun(folder.earlier(), backbone, chosen)
     whole = Run(
         backbone, datasets, held_out, kinds, chosen, folder, options.max_minutes, options.test_items
     )
     if told := whole.carry_out():
         print(told)
     return 0
+
+
+def _agents(options: argparse.Namespace) -> Iterator[tuple[str, "Agent"]]:
+    if not options.made_up:
+        return each_agent(options)
+    if options.suite or options.model or options.data or options.demo or options.config:
+        raise MeaError("--made-up brings its own models and data, so give no others.")
+    from mea.environment.made_up import made_up_pairs
+
+    return made_up_pairs()
+
+
+def _as_begun(earlier: dict[str, Any], backbone: str, chosen: Settings) -> tuple[str, Settings]:
+    """Defaults are settled when a run begins, and a run that is resumed keeps its own."""
+    from mea.backbones.adapters import DEFAULT_LOCAL, base_and_adapter, habits_of
+
+    if earlier:
+        kept = {k: earlier[k] for k in ("tests", "warm_up") if getattr(chosen, k) is None}
+        is_bare = backbone == "local" and earlier.get("backbone") == DEFAULT_LOCAL
+        return DEFAULT_LOCAL if is_bare else backbone, chosen.model_copy(update=kept)
+    adapter = base_and_adapter(backbone)[1]
+    return backbone, chosen.starting_from(habits_of(adapter) if adapter else None)
 
 
 def _settings(options: argparse.Namespace) -> Settings:
@@ -94,7 +124,9 @@ def _backbone(options: argparse.Namespace) -> str:
         llm = options.backbone
         llm = llm if llm == "local" or llm.startswith("hf/") else f"hf/{llm}"
     else:
-        llm = (options.llm if options.suite else settings(options).get("llm")) or "local"
+        llm = (
+            options.llm if options.suite or options.made_up else settings(options).get("llm")
+        ) or "local"
     if options.llm_base_url or not isinstance(backbone := choose_backbone(llm), Local):
         raise MeaError(
             f"{options.llm_base_url or llm} cannot be trained, since its weights are not in this "

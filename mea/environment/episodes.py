@@ -76,14 +76,17 @@ class Environment:
         score, seconds = timed(self._score, pipeline, item)
         return score.model_copy(update={"seconds": seconds})
 
-    def step(self, item: Item, replies: Sequence[str], sees: bool) -> Prompt | Finding:
+    def step(
+        self, item: Item, replies: Sequence[str], sees: bool, tests: int = 0
+    ) -> Prompt | Finding:
         """The agents' next prompt after these replies or, if they have no more, their finding.
 
         The product's path asks for a reply and waits for it. So the episode is played again from
         its start, and dropped at its first unanswered prompt. With `cache` that costs little.
         """
+        pipeline = ExplanationPipeline(_Replay(replies, sees), improve=False, tests=tests)
         try:
-            return self.play(ExplanationPipeline(_Replay(replies, sees), improve=False), item)
+            return self.play(pipeline, item)
         except _Unanswered as waiting:
             return waiting.prompt
 

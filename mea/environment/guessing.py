@@ -85,7 +85,7 @@ def _question(target: ClassTarget, request: Request, part: Part) -> tuple[str, d
         to = request.changes[0].feature
     now = "" if part.value is None else f", now {quoted(part.value)},"
     change = "is painted over" if to is None else f"becomes {quoted(to)}"
-    likeliest = sorted({target.decided, *best_first(target.before)[:_MOST_CLASSES]})
+    likeliest = [target.decided, target.rival, *best_first(target.before)[:_MOST_CLASSES]]
     answers = {target.classifier.names[at]: at for at in likeliest}
     return f"{opening}{now} {change}, what is the decision?", answers
 

@@ -13,13 +13,21 @@ def episode_reward(finding: Finding | None, by_paper: bool = False) -> float:
         return 0.0
     score = finding.check.paper_score if by_paper else finding.check.score
     area = np.mean([_area(each) for each in finding.members or [finding]])
-    return reward(score, sum(steps_taken(finding)), float(area))
+    return reward(score, sum(steps_taken(finding)), float(area), tests_made(finding))
 
 
 def steps_taken(finding: Finding) -> tuple[int, int]:
     """Tools and tasks. Where each of several inputs had its own plan, none of them is free."""
-    planned = [member for member in finding.members if member.strategy] or [finding]
+    planned = _planned(finding)
     return sum(len(each.tools) for each in planned), sum(len(each.tasks) for each in planned)
+
+
+def tests_made(finding: Finding) -> int:
+    return sum(each.tests for each in _planned(finding))
+
+
+def _planned(finding: Finding) -> list[Finding]:
+    return [member for member in finding.members if member.strategy] or [finding]
 
 
 def _area(finding: Finding) -> float:

@@ -12,15 +12,17 @@ import torch
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
+from mea.backbones.adapters import HABITS
 from mea.errors import MeaError, cause
 from mea.private import make_private, open_private, private_folder
 from mea.trainer.learner import Learner
 
 VERSION = 1
 METRICS, EPISODES, EVALUATION = "metrics.jsonl", "episodes.jsonl", "evaluation.jsonl"
-QUESTIONS = "questions.jsonl"
+QUESTIONS, WARM_UP = "questions.jsonl", "warm_up.jsonl"
 _RUN, _STATE, _LOCK = "run.json", "state.pt", ".lock"
 _UNFINISHED = ".unfinished"
+_BEFORE_WARM_UPS = {"tests": 0, "warm_up": 0}  # what a run.json without these keys means
 
 
 class Folder:
@@ -42,6 +44,15 @@ class Folder:
         with lock:
             yield
 
+    def earlier(self) -> dict[str, Any]:
+        """What the run that is already here was started with, if there is one."""
+        if not (file := self.path / _RUN).is_file():
+            return {}
+        try:
+            return _BEFORE_WARM_UPS | dict(json.loads(file.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            raise MeaError(f"{file} is not a run of mea train. Give another --out.") from None
+
     def begin(self, run: Mapping[str, Any]) -> None:
         self.write(_RUN, json.dumps({"version": VERSION, **run}, indent=2))
 
@@ -57,6 +68,7 @@ class Folder:
             torch.save(state, staged / _STATE)
             learner.policy.model.save_pretrained(staged, save_embedding_layers=False)
             (staged / "README.md").unlink()  # peft's blank model card
+            (staged / HABITS).write_text(learner.policy.weights.habits.model_dump_json() + "\n")
 
     def restore(self, learner: Learner) -> int:
         """The number of steps that were saved."""
@@ -85,7 +97,7 @@ class Folder:
 
     def forget_after(self, step: int) -> None:
         """Drop the records of steps that will be taken again."""
-        for name in (METRICS, EPISODES, EVALUATION):
+        for name in (METRICS, EPISODES, EVALUATION, WARM_UP):
             self.write_lines(name, [line for line in self.lines(name) if line["step"] <= step])
 
     def write_lines(self, name: str, records: list[dict[str, Any]]) -> None:
@@ -122,14 +134,10 @@ class Folder:
             ) from error
 
     def _require(self, run: Mapping[str, Any]) -> None:
-        if not (file := self.path / _RUN).is_file():
+        if not (found := self.earlier()):
             if {each.name for each in self.path.iterdir()} - {_LOCK, _UNFINISHED}:
                 raise MeaError(f"{self.path} holds other files. Give a new or empty --out.")
             return
-        try:
-            found = dict(json.loads(file.read_bytes()))
-        except (ValueError, TypeError):
-            raise MeaError(f"{file} is not a run of mea train. Give another --out.") from None
         for name, value in {"version": VERSION, **run}.items():
             if found.get(name) != value:
                 how = f"its {name} is {found.get(name)!r}, not {value!r}"

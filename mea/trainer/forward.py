@@ -13,7 +13,7 @@ from mea.backbones.weights import Weights
 from mea.trainer.tree import Branches, Tree
 from mea.trainer.turn import Context, Turn
 
-_PACK = 768  # tokens in a backward pass, which bounds the memory
+_PACK = 384  # tokens in a backward pass, which bounds the memory and the attention wasted
 _CHUNK = 256  # tokens in a pass while sampling; unrelated ones waste each other's attention
 
 

@@ -1,7 +1,7 @@
 """One step of GRPO: sample a group of episodes for each question, and learn from the best."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -51,9 +51,8 @@ class Learner:
     def sample(self, batch: Sequence[Question], step: int) -> list[Group]:
         """This process's share of the batch."""
         settings, by_paper = self._settings, self._settings.reward == "paper"
-        own = slice(self._accelerator.process_index, None, self._accelerator.num_processes)
         groups = []
-        for slot, question in list(enumerate(batch))[own]:
+        for slot, question in self.own_share(batch):
             shared = self.transitions(question, settings.rollouts_for(question.item.kind))
             episodes = [
                 Episode(each, (settings.seed, step, slot, n)) for n, each in enumerate(shared)
@@ -63,6 +62,11 @@ class Learner:
         for group in groups:
             group.rewards.extend(episode_reward(e.finding, by_paper) for e in group.episodes)
         return groups
+
+    def own_share(self, batch: Sequence[Question]) -> list[tuple[int, Question]]:
+        """This process's questions, each with its place in the batch."""
+        accelerator = self._accelerator
+        return list(enumerate(batch))[accelerator.process_index :: accelerator.num_processes]
 
     def transitions(self, question: Question, count: int) -> list[Transitions]:
         """For each episode of a group."""
@@ -78,15 +82,24 @@ class Learner:
             turn: value for group in groups for turn, value in group.turn_advantages().items()
         }
         episodes = sum(len(group.episodes) for group in groups)
-        trained = list(self.policy.trained.values())
         for _ in range(self._settings.updates):
-            self.optimizer.zero_grad()
-            loss = self._mean(self.backward(by_turn), episodes)
-            norm = float(torch.nn.utils.clip_grad_norm_(trained, _LONGEST_GRADIENT))
-            if not torch.tensor([loss, norm]).isfinite().all():
-                raise Diverged("the loss or its gradient is NaN")
-            if norm:  # or momentum alone would move the weights
-                self.optimizer.step()
+            figures = self.update(lambda: self.backward(by_turn), episodes)
+        return figures
+
+    def update(
+        self, backward: Callable[[], float], episodes: int, rate: float | None = None
+    ) -> dict[str, float]:
+        """One gradient step. `backward` adds up the gradients of so many episodes' loss."""
+        self.optimizer.zero_grad()
+        self.optimizer.param_groups[0]["lr"] = rate or self._settings.learning_rate
+        loss = self._mean(backward(), episodes)
+        norm = float(
+            torch.nn.utils.clip_grad_norm_(self.policy.trained.values(), _LONGEST_GRADIENT)
+        )
+        if not torch.tensor([loss, norm]).isfinite().all():
+            raise Diverged("the loss or its gradient is NaN")
+        if norm:  # or momentum alone would move the weights
+            self.optimizer.step()
         return {"loss": loss, "gradient_norm": norm}
 
     def backward(self, by_turn: dict[Turn, float]) -> float:

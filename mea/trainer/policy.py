@@ -12,6 +12,7 @@ from scipy.special import log_softmax
 from torch import Tensor
 from transformers.pytorch_utils import Conv1D
 
+from mea.backbones.adapters import Habits
 from mea.backbones.protocol import Prompt
 from mea.backbones.weights import Weights
 from mea.errors import MeaError
@@ -35,6 +36,9 @@ class Policy:
 
     def __init__(self, weights: Weights, settings: Settings, tree: type[Tree] = Tree) -> None:
         self.weights, self._tree = weights, tree
+        # From here on it is prompted as it is being trained.
+        brief = weights.habits.brief or bool(settings.warm_up)
+        weights.habits = Habits(brief=brief, tests=settings.tests or 0)
         self.model = weights.adapted(trainable=True) if weights.adapter else _new(weights, settings)
         self.trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
         plain = not self.sees or weights.model.config.model_type in _PLAIN_VISION

@@ -13,6 +13,8 @@ from mea.request import Request
 from mea.results import InputKind
 from mea.trainer.settings import Settings
 
+_FAR = 10**6
+
 Found = dict[str, Any]
 """A dataset's requests of one kind, and what was asked for. Kept, since finding them is slow."""
 
@@ -64,9 +66,9 @@ class Schedule:
 
     def __init__(self, questions: Sequence[Question], settings: Settings) -> None:
         self._settings = settings
-        self.steps = settings.steps or math.ceil(
-            settings.epochs * len(questions) / settings.questions
-        )
+        in_epochs = math.ceil(settings.epochs * len(questions) / settings.questions)
+        self.steps = in_epochs if settings.steps is None else settings.steps
+        """Of GRPO."""
         strata: dict[str, dict[str, list[Question]]] = {name: {} for name in get_args(InputKind)}
         for each in questions:
             strata[each.dataset.input_kind].setdefault(each.item.kind, []).append(each)
@@ -79,6 +81,12 @@ class Schedule:
         if self._settings.schedule == "hybrid":
             return [self._nth(slot % streams, slot // streams) for slot in slots]
         return [self._nth(step * streams // self.steps, slot) for slot in slots]
+
+    def warm_up_batch(self, step: int) -> list[Question]:
+        """Always mixed. Far along the streams, so that GRPO does not begin with the same ones."""
+        size, streams = self._settings.warm_up_questions, len(self._streams)
+        slots = range(step * size, (step + 1) * size)
+        return [self._nth(slot % streams, _FAR + slot // streams) for slot in slots]
 
     def _nth(self, stream: int, position: int) -> Question:
         strata = self._streams[stream]

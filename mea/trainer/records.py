@@ -6,13 +6,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from mea.environment.rewards import steps_taken
+from mea.environment.rewards import steps_taken, tests_made
 from mea.trainer.folder import VERSION
 from mea.trainer.learner import Group
 from mea.trainer.objective import advantages
 
 Record = dict[str, Any]
 
+_AVERAGED = ("reward", "tools", "tasks", "tests")
 _SMOOTHED = 0.1  # the share of the run that a point of a curve averages
 
 
@@ -36,6 +37,7 @@ def episode_records(groups: Sequence[Group], step: int) -> list[Record]:
                     "skipped": 0 if values.any() else 1 / len(values),
                     "tools": tools,
                     "tasks": tasks,
+                    "tests": tests_made(episode.finding) if episode.finding else 0,
                     "entropies": [round(c.entropy, 3) for t in episode.turns for c in t.choices],
                     "failure": episode.failure,
                 }
@@ -48,7 +50,7 @@ def step_record(episodes: Sequence[Record], questions: int, **also: float) -> Re
         "version": VERSION,
         "step": episodes[0]["step"],
         "episodes": len(episodes),
-        **{name: fmean(each[name] for each in episodes) for name in ("reward", "tools", "tasks")},
+        **{name: fmean(each[name] for each in episodes) for name in _AVERAGED},
         "reward_by_kind": _means((each["kind"], each["reward"]) for each in episodes),
         "reward_by_input": _means((each["input"], each["reward"]) for each in episodes),
         "entropy": fmean([value for each in episodes for value in each["entropies"]] or [0]),

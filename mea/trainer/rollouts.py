@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from mea.backbones.grammar import Guide
+from mea.backbones.letters import Letters
 from mea.backbones.protocol import BackboneFailed, Prompt
 from mea.environment.episodes import Environment
 from mea.environment.items import Item
@@ -37,7 +38,8 @@ class Transitions:
         return self._states[replies]
 
     def _step(self, replies: tuple[str, ...]) -> State:
-        reached = self._environment.step(self._item, replies, self._policy.sees)
+        sees, tests = self._policy.sees, self._policy.weights.habits.tests
+        reached = self._environment.step(self._item, replies, sees, tests)
         if isinstance(reached, Prompt):
             return self._policy.context(reached), reached
         return reached.fallback or reached
@@ -65,9 +67,9 @@ def roll_out(policy: Policy, episodes: Sequence[Episode], temperature: float) ->
 
 class _Sampler:
     def __init__(self, episode: Episode, policy: Policy) -> None:
-        self.episode, self._vocabulary = episode, policy.weights.vocabulary
+        self.episode, self._weights = episode, policy.weights
         self._random = np.random.default_rng(episode.seed)
-        self._guide: Guide | None = None
+        self._guide: Guide | Letters | None = None
 
     def needs_a_token(self) -> bool:
         """Go on until the model has a choice to make, or the episode is over."""
@@ -106,5 +108,5 @@ class _Sampler:
             self.episode.finding = state
         else:
             context, prompt = state
-            self._guide = Guide(self._vocabulary, prompt)
+            self._guide = self._weights.guide(prompt)
             self.episode.turns.append(Turn(context, list(context.tokens)))

@@ -13,19 +13,21 @@ from accelerate import Accelerator
 from accelerate.utils import gather_object
 from tqdm import tqdm
 
-from mea.backbones.weights import Weights, base_and_adapter
+from mea.backbones.adapters import base_and_adapter
+from mea.backbones.weights import Weights
 from mea.environment.items import UNTRAINED, Split
 from mea.errors import MeaError, cause
 from mea.inputs.dataset import Dataset
 from mea.inputs.fingerprint import fingerprints
 from mea.models.network import best_device
 from mea.trainer.evaluation import evaluate, report
-from mea.trainer.folder import EPISODES, EVALUATION, METRICS, QUESTIONS, VERSION, Folder
+from mea.trainer.folder import EPISODES, EVALUATION, METRICS, QUESTIONS, VERSION, WARM_UP, Folder
 from mea.trainer.learner import Learner
 from mea.trainer.policy import Diverged, Policy
 from mea.trainer.questions import Found, Question, Schedule, find, questions_in
 from mea.trainer.records import episode_records, plot, step_record
 from mea.trainer.settings import Settings
+from mea.trainer.warm_up import warm_up
 
 _SECONDS_BETWEEN_SAVES = 60
 _SIDE_BY_SIDE = 16  # questions that a process evaluates together
@@ -64,8 +66,8 @@ class Run:
             step = self._train(learner, schedule, step)
             tables = self._evaluate(learner.policy, step) if self.test_items else ""
         self._accelerator.end_training()
-        told = f"Trained for {step} of {schedule.steps} steps."
-        if step < schedule.steps:
+        told = f"Trained for {step} of {self._warm_up + schedule.steps} steps."
+        if step < self._warm_up + schedule.steps:
             told += " The same command goes on from here."
         told += f" To use it, add --llm {folder.path} to mea chat or any other command."
         return f"{tables}\n\n{told}".lstrip() if self._is_main else None
@@ -79,16 +81,22 @@ class Run:
         return self._accelerator.is_main_process
 
     @property
+    def _warm_up(self) -> int:
+        return self.settings.warm_up or 0
+
+    @property
     def _trained_kinds(self) -> list[str]:
         return [kind for kind in self.kinds if kind not in UNTRAINED]
 
     def _identity(self) -> dict[str, Any]:
         """What must stay the same for a run to go on. A hybrid one may be made longer."""
         base, adapter = base_and_adapter(self.backbone)
-        length = {"steps", "epochs"} if self.settings.schedule == "hybrid" else None
+        free = {"steps", "epochs"} if self.settings.schedule == "hybrid" else set()
+        if not self._warm_up:
+            free |= {"warm_up_questions", "warm_up_rate"}
         return {
-            "backbone": adapter or base,
-            **self.settings.model_dump(exclude=length),
+            "backbone": "local" if self.backbone == "local" else adapter or base,
+            **self.settings.model_dump(exclude=free),
             "data": [[name, fingerprints(dataset)] for name, dataset in self.datasets.items()],
             "kinds": self._trained_kinds,
         }
@@ -130,13 +138,18 @@ class Run:
         return Policy(weights, self.settings)
 
     def _train(self, learner: Learner, schedule: Schedule, step: int) -> int:
-        saved, is_over = step, step >= schedule.steps or not self.minutes
+        """Steps are counted through both stages."""
+        last = self._warm_up + schedule.steps
+        saved, is_over = step, step >= last or not self.minutes
         start = saved_at = time.monotonic()
         hidden = is_over or not self._is_main
-        with tqdm(desc="Training", total=schedule.steps, initial=step, disable=hidden) as bar:
+        with tqdm(desc="Training", total=last, initial=step, disable=hidden) as bar:
             while not is_over:
                 try:
-                    record = self._step(learner, schedule, step)
+                    if step < self._warm_up:
+                        record = self._warm_up_step(learner, schedule, step)
+                    else:
+                        record = self._step(learner, schedule, step)
                 except Diverged as error:
                     raise MeaError(
                         f"Training stopped in step {step + 1}, since {error}. {self.folder.path} "
@@ -146,19 +159,30 @@ class Run:
                 step, now = step + 1, time.monotonic()
                 # Before a step that would overrun, and all processes at the same one.
                 is_late = any(gather_object([now + record["seconds"] > start + 60 * self.minutes]))
-                is_over = is_late or step >= schedule.steps
-                bar.set_postfix(reward=f"{record['reward']:.3f}", refresh=False)
+                is_over = is_late or step >= last
+                shown = "reward" if "reward" in record else "loss"
+                bar.set_postfix({shown: f"{record[shown]:.3f}"}, refresh=False)
                 bar.update()
                 if self._is_main and (is_over or now - saved_at > _SECONDS_BETWEEN_SAVES):
                     saved, saved_at = step, now
                     self.folder.save(learner, step)
-                    with self.folder.replacing() as staged:
-                        plot(self.folder.lines(METRICS), staged / "reward.png")
+                    if metrics := self.folder.lines(METRICS):
+                        with self.folder.replacing() as staged:
+                            plot(metrics, staged / "reward.png")
         return step
+
+    def _warm_up_step(self, learner: Learner, schedule: Schedule, step: int) -> dict[str, Any]:
+        began = time.monotonic()
+        figures = warm_up(learner, schedule.warm_up_batch(step), step, self.settings)
+        seconds = time.monotonic() - began
+        record = {"version": VERSION, "step": step + 1, **figures, "seconds": seconds}
+        if self._is_main:
+            self.folder.append(WARM_UP, [record])
+        return record
 
     def _step(self, learner: Learner, schedule: Schedule, step: int) -> dict[str, Any]:
         began = time.monotonic()
-        groups = learner.sample(schedule.batch(step), step)
+        groups = learner.sample(schedule.batch(step - self._warm_up), step)
         update = learner.learn(groups)
         episodes = gather_object(episode_records(groups, step + 1))
         seconds = time.monotonic() - began

@@ -4,6 +4,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from mea.backbones.adapters import Habits
+
+NEW_TESTS, NEW_WARM_UP = 6, 100
+_FOR_A_NEW_ADAPTER = {"tests": NEW_TESTS, "warm_up": NEW_WARM_UP}
+
 
 class Settings(BaseModel):
     """The defaults suit a small backbone on a CPU."""
@@ -17,9 +22,24 @@ class Settings(BaseModel):
     reward: Literal["strict", "paper"] = Field(
         default="strict", description="which score is rewarded; the paper's lifts the image budget"
     )
+    tests: int | None = Field(
+        default=None,
+        ge=0,
+        le=7,
+        description="candidate claims that the Actor may test; 0 is the paper's single turn "
+        f"(default: the adapter's own, or {NEW_TESTS})",
+    )
+    warm_up: int | None = Field(
+        default=None,
+        ge=0,
+        description="supervised steps before GRPO, which teach the brief prompts "
+        f"(default: none for an adapter, or {NEW_WARM_UP})",
+    )
+    warm_up_questions: int = Field(default=9, gt=0, description="questions in each of those")
+    warm_up_rate: float = Field(default=2e-3, gt=0, description="their highest learning rate")
     items: int = Field(default=100, gt=0, description="questions of each kind for each model")
     epochs: int = Field(default=3, gt=0, description="times through the questions")
-    steps: int | None = Field(default=None, gt=0, description="steps in all, in place of --epochs")
+    steps: int | None = Field(default=None, ge=0, description="of GRPO, in place of --epochs")
     questions: int = Field(default=4, gt=0, description="questions a step, over all processes")
     rollouts: int = Field(default=8, gt=1, description="episodes a question")
     rollouts_q1_q3: int | None = Field(
@@ -45,6 +65,11 @@ class Settings(BaseModel):
     )
     seed: int = Field(default=0, ge=0, description="of the questions, the adapter and the sampling")
 
+    def starting_from(self, habits: Habits | None) -> "Settings":
+        """With what was left open filled in, for an adapter of these habits or for a new one."""
+        usual = {"tests": habits.tests, "warm_up": 0} if habits else _FOR_A_NEW_ADAPTER
+        return self.model_copy(update={k: v for k, v in usual.items() if getattr(self, k) is None})
+
     def rollouts_for(self, kind: str) -> int:
         more = self.rollouts_q1_q3 if kind in ("most_responsible", "distinctive") else None
         return more or self.rollouts
@@ -52,9 +77,11 @@ class Settings(BaseModel):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "cpu": {},
-    "gpu": {"questions": 16, "layers": 1, "learning_rate": 5e-5},
+    "gpu": {"questions": 16, "layers": 1, "learning_rate": 5e-5, "warm_up_rate": 2e-4},
     "paper": {
         "reward": "paper",
+        "tests": 0,
+        "warm_up": 0,
         "questions": 32,
         "rollouts": 4,
         "rollouts_q1_q3": 8,

@@ -23,9 +23,10 @@ class Choice:
 
     at: int
     """Its position among the turn's tokens."""
-    allowed: NDArray[np.bool_]
-    log_probability: float
-    entropy: float
+    allowed: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    log_probability: float = 0
+    entropy: float = 0
+    """These three are known for a token that was sampled."""
 
 
 @dataclass(eq=False)

@@ -1,0 +1,60 @@
+"""Finding an adapter, its base model, and how its agents were trained to work."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from mea.errors import MeaError
+
+DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SHIPPED = Path(__file__).parent / "adapter"
+"""The adapter of llm="local", which `make agents` trains."""
+HABITS = "agents.json"
+
+
+class Habits(BaseModel):
+    """Kept beside an adapter. The defaults are those of a model that has no such file."""
+
+    version: int = Field(default=1, le=1)
+    brief: bool = False
+    """Whether it reads brief prompts."""
+    tests: int = Field(default=0, ge=0)
+    """How many candidate claims its Actor may test."""
+
+
+def base_and_adapter(source: str) -> tuple[str, str | None]:
+    """The model that `source` names; or, if that is an adapter, its base and the adapter.
+
+    Each is a hub name or an absolute path.
+    """
+    from transformers.utils import find_adapter_config_file
+
+    folder = SHIPPED if source == "local" else Path(source).expanduser()
+    name = str(folder.resolve()) if folder.is_dir() else source
+    config = find_adapter_config_file(name)
+    if config is None:
+        return name, None
+    try:
+        base = json.loads(Path(config).read_bytes())["base_model_name_or_path"]
+    except (ValueError, KeyError, TypeError):
+        base = None
+    if not isinstance(base, str) or not base:
+        raise MeaError(f"{config} does not name its base_model_name_or_path.")
+    inside = Path(name, base)  # A folder that is copied between machines holds its own base.
+    return str(inside) if inside.is_dir() else base, name
+
+
+def habits_of(adapter: str | None) -> Habits:
+    from transformers.utils import cached_file
+
+    if adapter is None:
+        return Habits()
+    try:
+        file = cached_file(adapter, HABITS)
+    except OSError:
+        file = None
+    try:
+        return Habits.model_validate_json(Path(file).read_bytes()) if file else Habits()
+    except ValidationError:
+        raise MeaError(f"{file} is damaged, or from a later version of MEA.") from None
