@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from mea.agents.pipeline import ExplanationPipeline
+from mea.agents.testing import MOST_TESTS
 from mea.audit import Audit, run_audit
 from mea.backbones import choose_backbone
 from mea.backbones.protocol import Backbone
@@ -146,13 +147,16 @@ class Agent:
         improve: bool = True,
         strategy: Strategy | None = None,
         critic: bool = False,
+        tests: int | None = None,
         limits: Limits | None = None,
     ) -> None:
         for name, value, choices in (("strategy", strategy, Strategy), ("output", output, Output)):
             if value not in (None, *get_args(choices)):
                 raise unknown(name, value, get_args(choices))
+        if tests not in (None, *range(MOST_TESTS + 1)):
+            raise MeaError(f"tests is {tests!r}. Give a whole number from 0 to {MOST_TESTS}.")
         self.pipeline = ExplanationPipeline(
-            choose_backbone(llm, llm_base_url), strategy, critic, improve
+            choose_backbone(llm, llm_base_url), strategy, critic, improve, tests=tests
         )
         self.dataset = open_dataset(
             model,

@@ -101,8 +101,8 @@ def claim(
 
     lines = options.lines(noted, values=not attributions).split("\n")
     seeks_effect, thoughts = search.kind.seeks_effect, notes(observations)
-    rows = [_shares(options, each, seeks_effect) for each in evidence.values()]
-    short = brief.listed(case, inquiry.job, list(evidence), list(options.named), rows)
+    shares = {name: _shares(options, each, seeks_effect) for name, each in evidence.items()}
+    short = brief.parts(case, inquiry.job, shares, list(options.named))
     reply = inquiry.ask(
         "actor.txt",
         form(parts=options.schema(1 if seeks_effect else options.picks)),
@@ -132,8 +132,9 @@ def choose(
         for at, answer in enumerate(question.answers)
     }
     noted = [f"Noted in {s.task}." for s in observations if {*s.parts} & {*question.parts}]
-    tools, rows = [each.tool for each in attributions], [(1 + each) / 2 for each in supports]
-    short = brief.listed(inquiry.case, inquiry.job, tools, question.answers, rows)
+    tools = [each.tool for each in attributions]
+    shares = {tool: (1 + support) / 2 for tool, support in zip(tools, supports, strict=True)}
+    short = brief.answers(inquiry.case, inquiry.job, shares, question.answers)
     reply = inquiry.ask(
         "actor.txt",
         form(answer=choices(question.answers, 1)),
@@ -154,8 +155,7 @@ def _shares(options: Options, preference: Floats, seeks_effect: bool) -> Floats:
     sums = [preference[list(parts)].sum() for parts in options.named.values()]
     if not seeks_effect:
         return brief.spread(sums)
-    # The root keeps small weights apart from none at all.
-    return np.sqrt(brief.spread([0, *np.maximum(sums, 0)])[1:])
+    return brief.spread([0, *np.maximum(sums, 0)])[1:]
 
 
 def _weights(

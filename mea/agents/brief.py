@@ -1,15 +1,20 @@
-"""The prompts of a model that was trained on them: no instructions, and a letter for each choice.
+"""The prompts of a model that was trained on them: no instructions, and one token for each choice.
+
+That token carries the evidence for its option: a letter is a rank, and a digit is a weight or a
+grade. A small model learns what those are worth in a hundred steps, and would need far more to
+look an arbitrary label up in its prompt.
 
 An adapter depends on every character here. After a change, `make agents` must train it again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
+from typing import SupportsFloat
 
 import numpy as np
 
 from mea.backbones.protocol import Brief
-from mea.inputs.case import Case
+from mea.inputs.case import Case, best_first
 from mea.models.decision import Floats
 
 STEP_KEYS = {
@@ -37,18 +42,32 @@ def plan(case: Case, job: str, steps: Sequence[str]) -> Brief | None:
     return Brief(f"plan {job} {case.input_kind}?", keys)
 
 
-def listed(
-    case: Case, job: str, steps: Sequence[str], options: Sequence[str], rows: Sequence[Floats]
-) -> Brief:
-    """Such as "name most table SO:97A03B55C?": before each option's letter, a digit for each step.
+def ranked(case: Case, job: str, evidence: Mapping[str, Floats], options: Sequence[str]) -> Brief:
+    """Such as "test most text OI:9743,9861?": each step's weight for each option, in their order.
 
-    `rows` are the steps' evidence for the options, from 0 to 1.
+    Weights are from 0 to 1. The options are A, B, C and so on.
     """
+    sources = "".join(STEP_KEYS.get(name, "") for name in evidence)
+    weights = ",".join("".join(map(digit, row)) for row in evidence.values())
     keys = dict(zip(options, ascii_uppercase, strict=False))
-    digits = np.round(TOP * np.reshape(rows, (-1, len(options)))).astype(int).T
-    cues = ("".join(map(str, each)) + key for each, key in zip(digits, keys.values(), strict=True))
-    sources = "".join(STEP_KEYS.get(name, "") for name in steps)
-    return Brief(f"{job} {case.input_kind} {sources}:{''.join(cues)}?", keys)
+    return Brief(f"{job} {case.input_kind} {sources}:{weights}?", keys)
+
+
+def parts(case: Case, job: str, evidence: Mapping[str, Floats], options: Sequence[str]) -> Brief:
+    """The weightiest option is first. One that nothing speaks for has a small letter."""
+    total = np.sum([*evidence.values()], axis=0)
+    order = list(best_first(total))
+    in_order = {name: row[order] for name, row in evidence.items()}
+    listed = ranked(case, job, in_order, [options[at] for at in order])
+    idle = {options[at]: listed.keys[options[at]].lower() for at in order if not total[at]}
+    return Brief(listed.text, {**listed.keys, **idle})
+
+
+def answers(case: Case, job: str, evidence: Mapping[str, Floats], options: Sequence[str]) -> Brief:
+    """The first answer, that nothing changes, is written as its weight."""
+    listed = ranked(case, job, evidence, options)
+    weight = np.mean([row[0] for row in evidence.values()] or 0.5)
+    return Brief(listed.text, {**listed.keys, options[0]: digit(weight)})
 
 
 def spread(weights: Sequence[float]) -> Floats:
@@ -71,3 +90,7 @@ def grades(results: Sequence[float]) -> list[int]:
         lost = sum(best - result > share * abs(best) for share in _SHORTFALLS)
         given.append(max(given) + int(np.sign(result - best)) - lost)
     return given
+
+
+def digit(weight: SupportsFloat) -> str:
+    return str(round(TOP * float(weight)))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mea.agents.prompts import shuffled
 from mea.explainers.search.base import Search
 from mea.inputs.case import Parts
 from mea.models.decision import Floats
@@ -13,14 +12,14 @@ MOST_CANDIDATES = 10
 
 
 def candidates(search: Search, preferences: Sequence[Floats]) -> list[Parts]:
-    """What each piece of evidence puts first, what all do together, and the nearest to that."""
+    """In order: what all the evidence puts first, what each piece does, and the runners-up."""
     claims, full = search.case.claims, not search.kind.seeks_effect
     together = np.mean([_scaled(each) for each in preferences], axis=0)
     firsts = [claims.pick(each, full) for each in (together, *preferences)]
     distinct: dict[frozenset[int], Parts] = {}
     for parts in (*firsts, *claims.runners_up(together, full)):
         distinct.setdefault(frozenset(parts), parts)
-    return shuffled([*distinct.values()][:MOST_CANDIDATES], search.case.position)
+    return [*distinct.values()][:MOST_CANDIDATES]
 
 
 def _scaled(preference: Floats) -> Floats:

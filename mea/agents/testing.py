@@ -1,13 +1,13 @@
 """The Actor's turn with tests: it tries a few candidate claims on the model, and commits to one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 
 from mea.agents import brief
 from mea.agents.actor import notes, preferences_from
 from mea.agents.candidates import candidates
 from mea.agents.inquiry import Inquiry
-from mea.agents.prompts import quoted
+from mea.agents.prompts import quoted, shuffled
 from mea.agents.tasks import Observation
 from mea.backbones.protocol import Brief, choices, form
 from mea.explainers.tools import Attribution
@@ -31,45 +31,60 @@ def tested_claim(
     case, search = inquiry.case, inquiry.search
     evidence = preferences_from(inquiry, attributions, observations)
     offered = candidates(search, list(evidence.values()))
-    claims = dict(zip(ascii_uppercase, offered, strict=False))
-    rows = [
-        brief.spread([each[list(parts)].sum() for parts in offered]) for each in evidence.values()
-    ]
-    opening = brief.listed(case, inquiry.job, list(evidence), list(claims), rows).text
-    lines = [
-        f"{key}: {' '.join(f'{brief.TOP * row[at]:.0f}' for row in rows)} {_named(case, parts)}"
-        for at, (key, parts) in enumerate(claims.items())
-    ]
+    # Shuffled names, so that a model which reads the full prompt must go by the evidence.
+    names = shuffled(ascii_uppercase[: len(offered)], case.position)
+    claims = dict(zip(names, offered, strict=True))
+    weights = {
+        step: brief.spread([preference[list(parts)].sum() for parts in offered])
+        for step, preference in evidence.items()
+    }
+    opening = brief.ranked(case, inquiry.job, weights, names)
+    lines = sorted(
+        f"{name}: {' '.join(brief.digit(row[at]) for row in weights.values())} {_named(case, parts)}"
+        for at, (name, parts) in enumerate(claims.items())
+    )
     thoughts, results, allowed = notes(observations), dict[str, float](), inquiry.tests
     while len(claims) > 1:
-        untested = [key for key in claims if key not in results and len(results) < allowed]
-        moves = {f"{TEST} {key}": key for key in untested}
-        moves |= {f"{COMMIT} {key}": key.lower() for key in results}
-        graded = zip(brief.grades(list(results.values())), results, strict=True)
-        so_far = "".join(f"{grade}{key.lower()}?" for grade, key in graded)
+        grades = dict(zip(results, brief.grades(list(results.values())), strict=True))
+        untested = sorted(claims.keys() - results.keys()) if len(results) < allowed else []
+        tests = {f"{TEST} {name}": name for name in untested}
+        commits = {f"{COMMIT} {name}": name for name in results}
+        moves = tests | commits
         (move,) = inquiry.ask(
             "testing.txt",
             form(move=choices(list(moves), 1)),
-            brief=None if thoughts or feedback else Brief(opening + so_far, moves),
-            claims={move: claims[key.upper()] for move, key in moves.items()},
+            cues={move: f"{grades[name]} " for move, name in commits.items()},
+            brief=None if thoughts or feedback else _after_tests(opening, untested, grades),
+            claims={move: claims[name] for move, name in moves.items()},
             sources=f"Weights from {', '.join(evidence)}:",
             candidates="\n".join(lines),
             thoughts=thoughts,
             feedback=feedback,
-            results="\n".join(f"Result of {key}: {each:.4g}" for key, each in results.items()),
+            results="\n".join(
+                f"Result of {name}: {results[name]:.4g}, grade {grades[name]}" for name in results
+            ),
             left=allowed - len(results),
         )["move"]
-        key = moves[move].upper()
-        if key in results:
-            return claims[key], len(results)
+        name = moves[move]
+        if move in commits:
+            return claims[name], len(results)
         try:
             with case.budget.up_to(_SHARE):
-                results[key] = search.test(claims[key])
+                results[name] = search.test(claims[name])
         except BudgetSpent:
             if not results:
-                return claims[key], 0
+                return claims[name], 0
             allowed = len(results)
     return offered[0], 0
+
+
+def _after_tests(opening: Brief, untested: Sequence[str], grades: Mapping[str, int]) -> Brief:
+    """A letter tests its candidate, and a grade commits to the first that got it."""
+    first_with = {grade: name for name, grade in reversed([*grades.items()])}
+    keys = {f"{TEST} {name}": opening.keys[name] for name in untested}
+    keys |= {f"{COMMIT} {name}": str(grade) for grade, name in first_with.items()}
+    so_far = "".join(f"{opening.keys[name]}{grade}?" for name, grade in grades.items())
+    return Brief(opening.text + so_far, keys)
 
 
 def _named(case: Case, parts: Parts) -> str:

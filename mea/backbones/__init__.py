@@ -27,7 +27,7 @@ def choose_backbone(
     if is_local:
         from mea.backbones.local import local_backbone
 
-        return local_backbone(DEFAULT_LOCAL if name == "local" else name.removeprefix("hf/"))
+        return local_backbone(name.removeprefix("hf/"))
     from mea.backbones.remote import Remote
 
     return Remote(name, base_url)

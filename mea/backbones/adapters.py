@@ -1,6 +1,7 @@
 """Finding an adapter, its base model, and how its agents were trained to work."""
 
 import json
+import shutil
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
@@ -43,6 +44,14 @@ def base_and_adapter(source: str) -> tuple[str, str | None]:
         raise MeaError(f"{config} does not name its base_model_name_or_path.")
     inside = Path(name, base)  # A folder that is copied between machines holds its own base.
     return str(inside) if inside.is_dir() else base, name
+
+
+def copy_shipped(beside: Path) -> Path:
+    """Make the folder that holds a copy of the base model into the default language model."""
+    folder = shutil.copytree(SHIPPED, beside.parent, dirs_exist_ok=True)
+    config = json.loads((file := folder / "adapter_config.json").read_bytes())
+    file.write_text(json.dumps(config | {"base_model_name_or_path": beside.name}, indent=2))
+    return folder
 
 
 def habits_of(adapter: str | None) -> Habits:

@@ -25,7 +25,7 @@ class Brief:
 
     text: str
     keys: Mapping[str, str]
-    """The letter that stands for each option of the schema's one list."""
+    """The options of the schema's one list that may be chosen, each with its one character."""
 
 
 @dataclass(frozen=True)

@@ -48,12 +48,20 @@ class Weights:
         self.habits = habits_of(self.adapter)
         # On a CPU, bfloat16 reads a prompt more slowly than float32 does.
         dtype = torch.float32 if device == "cpu" else "auto"
-        config = AutoConfig.from_pretrained(self.base)
-        sees = hasattr(config, "vision_config")
-        auto = AutoModelForImageTextToText if sees else AutoModelForCausalLM
-        self.model = auto.from_pretrained(
-            self.base, dtype=dtype, device_map="auto" if spread else device
-        ).eval()
+        try:
+            config = AutoConfig.from_pretrained(self.base)
+            sees = hasattr(config, "vision_config")
+            auto = AutoModelForImageTextToText if sees else AutoModelForCausalLM
+            self.model = auto.from_pretrained(
+                self.base, dtype=dtype, device_map="auto" if spread else device
+            ).eval()
+        except OSError as error:
+            if not self.adapter:
+                raise
+            raise MeaError(
+                f"The adapter's base model, {self.base}, could not be downloaded or loaded. Check "
+                "the connection, or see mea download --help for a machine that has none."
+            ) from error
         self.processor = _processor(self.base, config) if sees else None
         self.tokenizer = AutoTokenizer.from_pretrained(self.base)
         self.vocabulary = llguidance.hf.from_tokenizer(self.tokenizer)

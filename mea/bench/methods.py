@@ -8,6 +8,7 @@ from mea.agent import Agent
 from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones.protocol import Backbone
 from mea.bench import counterfactuals
+from mea.bench.controls import RandomMoves
 from mea.bench.paraphrases import paraphrases
 from mea.bench.styles import STYLES, Styled
 from mea.environment import baselines
@@ -30,6 +31,9 @@ def _styled(style: str, llm: Backbone) -> ExplanationPipeline:
 AGENTS: dict[str, Callable[[Backbone], ExplanationPipeline]] = {
     "agent": lambda llm: ExplanationPipeline(llm, improve=False),
     **{style: partial(_styled, style) for style in STYLES},
+    "single-turn": lambda llm: ExplanationPipeline(llm, improve=False, tests=0),
+    "random-moves": lambda llm: ExplanationPipeline(RandomMoves(llm), improve=False),
+    "random-tests": lambda llm: ExplanationPipeline(RandomMoves(llm, True), improve=False),
     "critic": lambda llm: ExplanationPipeline(llm, critic=True, improve=False),
     "tools-only": lambda llm: ExplanationPipeline(llm, "tools", improve=False),
     "reasoning-only": lambda llm: ExplanationPipeline(llm, "autonomous", improve=False),

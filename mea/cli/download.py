@@ -17,12 +17,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from huggingface_hub import snapshot_download
 
-    from mea.backbones import DEFAULT_LOCAL
+    from mea.backbones.adapters import DEFAULT_LOCAL, copy_shipped
     from mea.parser import weights
 
     wanted = [("parser_base", "parser", weights.BASE, [*weights.FILES])]
     if not options.parser_only:
-        wanted.append(("llm", "llm", DEFAULT_LOCAL, _LANGUAGE_MODEL_FILES))
+        wanted.append(("llm", "llm/base", DEFAULT_LOCAL, _LANGUAGE_MODEL_FILES))
     for setting, subfolder, name, files in wanted:
         folder = options.to and options.to.expanduser().resolve() / subfolder
         try:
@@ -31,5 +31,7 @@ def run(options: argparse.Namespace) -> int:
             raise MeaError(
                 f"{name} could not be downloaded ({cause(error)}). Check the connection."
             ) from error
+        if folder and setting == "llm":
+            folder = copy_shipped(beside=folder)
         print(f"{setting} = '{folder}'" if folder else f"{name} is in the cache.")
     return 0

@@ -40,3 +40,12 @@ def table(frame: pd.DataFrame) -> str:
 
 def with_error(mean: float, error: float) -> str:
     return f"{mean:.3f}" if pd.isna(error) else f"{mean:.3f} ± {error:.3f}"
+
+
+def gain(before: pd.Series, after: pd.Series, digits: int = 0) -> str:
+    """In per cent. The error is that of a ratio of paired means."""
+    if not before.mean():
+        return ""
+    ratio = after.mean() / before.mean()
+    error = (after - ratio * before).sem() / before.mean()
+    return f"{ratio - 1:+.{digits}%}" + (f" ± {error:.{digits}%}" if len(before) > 1 else "")

@@ -11,7 +11,7 @@ from mea.backbones.protocol import Backbone, Prompt
 from mea.environment import baselines
 from mea.environment.episodes import Environment
 from mea.environment.items import KINDS, UNTRAINED
-from mea.environment.measuring import with_error
+from mea.environment.measuring import gain, with_error
 from mea.environment.planted import driven_case, is_named
 from mea.environment.suite import PAIRS
 from mea.explainers.tools import TOOLS, usable_tools
@@ -139,7 +139,7 @@ def _table(scores: pd.DataFrame, by: dict[str, pd.Series]) -> str:
         # A tool that was not run on some of these items cannot be compared on them.
         tools = group.filter(list(TOOLS)).dropna(axis=1).mean()
         best = f"{_mean(group[tools.idxmax()])} ({tools.idxmax()})" if len(tools) else ""
-        agents = _mean(group.before), _mean(group.after), _gain(group.before, group.after)
+        agents = _mean(group.before), _mean(group.after), gain(group.before, group.after)
         rows.append(
             [*names, str(len(group)), *agents, *(_mean(group[b]) for b in _BASELINES), best]
         )
@@ -148,12 +148,3 @@ def _table(scores: pd.DataFrame, by: dict[str, pd.Series]) -> str:
 
 def _mean(values: pd.Series) -> str:
     return with_error(values.mean(), values.sem())
-
-
-def _gain(before: pd.Series, after: pd.Series) -> str:
-    """The error is that of a ratio of paired means."""
-    if not before.mean():
-        return ""
-    ratio = after.mean() / before.mean()
-    error = (after - ratio * before).sem() / before.mean()
-    return f"{ratio - 1:+.0%}" + (f" ± {error:.0%}" if len(before) > 1 else "")

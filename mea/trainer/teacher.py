@@ -31,7 +31,7 @@ _PLANS = {
 }
 _LARGE_GAIN = 0.05
 _OTHER_TOOLS = 0.3  # the share of episodes with a random plan, so that every tool is met
-_BEST_TEST = 0.3  # the share of tests that are the teacher's own; a learner's will often be worse
+_IN_ORDER = 0.7  # the share of tests that follow the evidence, as a learner's mostly will
 
 
 @dataclass(frozen=True)
@@ -125,6 +125,7 @@ class _Player(Backbone):
         A model that learns these weights tests for as long as the gain that it expects is more.
         """
         assert prompt.brief is not None
+        options = list(keys := prompt.brief.keys)
         results = {move: self.search.test(prompt.claims[move]) for move in options}
         tested = {move: each for move, each in results.items() if move.startswith(COMMIT)}
         untested = [move for move in options if move not in tested]
@@ -135,15 +136,14 @@ class _Player(Backbone):
             move: float(np.clip((results[move] - best) / _LARGE_GAIN, 0, 1)) for move in untested
         }
         stop = {move: share * TEST_COST / _LARGE_GAIN for move, share in commit.items()}
-        keys = prompt.brief.keys
         for topic, weights in ("commit", commit), ("test", gains | stop if untested else {}):
             if len(weights) > 1:
                 by_key = {keys[move]: weight for move, weight in weights.items()}
                 self.lessons.append(Lesson(topic, prompt, "", by_key))
         if not untested:
             return winners[:1]
-        if self._random.random() < _BEST_TEST:
-            return [max(untested, key=results.__getitem__)]
+        if self._random.random() < _IN_ORDER:
+            return [min(untested, key=keys.__getitem__)]
         return [untested[self._random.integers(len(untested))]]
 
     def _teach_list(self, prompt: Prompt, picks: list[str], without: str = "") -> list[str]:

@@ -7,6 +7,7 @@ STUDIES = (
     "overhead",
     "backbone",
     "cold",
+    "agents",
     "principal",
     "sufficient",
     "flips",

@@ -1,4 +1,5 @@
-"""Warm answers with a language model: the agents' own score beside the improved one."""
+"""Warm answers with a language model: the agents' own score beside the improved one, and
+the time beside that with none."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,8 +20,10 @@ def run(folder: Path, items: int, backbone: Backbone | None = None) -> str:
 
 def _records(folder: Path, items: int, llm: str | Backbone) -> Iterator[Record]:
     for name in ("Adult", "German Credit", "Breast Cancer"):
-        agent = Agent(**tabular(folder, name, "forest"), llm=llm)
-        agent.explain("most_responsible", [items])
+        arguments = tabular(folder, name, "forest")
+        agent, plain = Agent(**arguments, llm=llm), Agent(**arguments, llm="none")
+        for each in agent, plain:
+            each.explain("most_responsible", [items])
         for row in range(items):
             answer, seconds = timed(agent.explain, "most_responsible", [row])
             (finding,) = answer.findings
@@ -28,6 +31,8 @@ def _records(folder: Path, items: int, llm: str | Backbone) -> Iterator[Record]:
             yield {
                 "pair": f"{name}, forest",
                 "seconds": seconds,
+                "seconds with none": timed(plain.explain, "most_responsible", [row])[1],
+                "tests": finding.tests,
                 "own score": finding.own_claim.check.score,
                 "improved score": finding.check.score,
                 "peak GB": peak_gigabytes(),
