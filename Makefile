@@ -3,6 +3,7 @@ BIN := .venv/bin
 LOWEST ?= .venv-lowest
 
 .PHONY: chat test quick lowest lint parser install
+.PHONY: chat test quick lint parser agents install
 
 chat: install
 	$(BIN)/mea chat --demo loans $(ARGS)
@@ -24,6 +25,14 @@ lowest: install
 
 parser: install
 	$(BIN)/python -m mea.parser.training $(ARGS)
+
+# The adapter of llm="local". Run again, it goes on where it stopped.
+TRAIN := $(BIN)/mea train --made-up --items 12 --test-items 0
+agents: install
+	$(TRAIN) --backbone HuggingFaceTB/SmolLM2-135M-Instruct --rank 8 \
+		--warm-up 120 --warm-up-questions 6 --steps 0 --out runs/warm-up
+	$(TRAIN) --backbone runs/warm-up --steps 30 --questions 3 --learning-rate 2e-4 --out runs/grpo
+	install -m 644 runs/grpo/adapter_* runs/grpo/agents.json mea/backbones/adapter
 
 lint: install
 	$(BIN)/ruff check .

@@ -55,6 +55,14 @@ def small_llm():
 
 
 @pytest.fixture(scope="session")
+def shipped():
+    from mea.backbones import choose_backbone
+
+    downloaded(SMALL_LLM)
+    return choose_backbone("local")
+
+
+@pytest.fixture(scope="session")
 def llama_server(tmp_path_factory):
     """The base URL of a real llama.cpp server. Any `openai/<name>` reaches its model."""
     program = shutil.which("llama-server") or missing("llama-server is not on the PATH")

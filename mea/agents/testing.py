@@ -39,9 +39,10 @@ def tested_claim(
         for step, preference in evidence.items()
     }
     opening = brief.ranked(case, inquiry.job, weights, names)
+    digits = [" ".join(map(brief.digit, each)) for each in zip(*weights.values(), strict=True)]
     lines = sorted(
-        f"{name}: {' '.join(brief.digit(row[at]) for row in weights.values())} {_named(case, parts)}"
-        for at, (name, parts) in enumerate(claims.items())
+        f"{name}: {cue} {_named(case, claims[name])}"
+        for name, cue in zip(names, digits, strict=True)
     )
     thoughts, results, allowed = notes(observations), dict[str, float](), inquiry.tests
     while len(claims) > 1:

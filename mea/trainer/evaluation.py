@@ -1,7 +1,6 @@
-"""Scores on held-out questions, with and without the adapter, beside answers that need neither."""
+"""Scores on held-out questions, before and after the run, beside answers that need neither."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import pandas as pd
@@ -26,7 +25,7 @@ _BASELINES = ["constant", "random", "blind"]
 _HEAD = ["Items", "Before", "After", "Gain", "Constant", "Random", "Blind", "Best tool"]
 _KEY = """\
 Strict scores on held-out rows, with no search, as mean ± standard error. Before is the backbone \
-with no adapter. Blind runs one tool and takes options from its short list without reading them."""
+as the run began. Blind runs one tool and takes options from its short list without reading them."""
 
 
 class Blind(Backbone):
@@ -52,11 +51,15 @@ class Blind(Backbone):
 def evaluate(policy: Policy, questions: Sequence[Question]) -> list[dict[str, Any]]:
     """For each question, each method's result. The agents decode greedily, as in the chat."""
     environments = {each.name: Environment(each.dataset, cache=True) for each in questions}
-    shared = [Transitions(environments[each.name], each.item, policy) for each in questions]
-    before, after = ([Episode(transitions) for transitions in shared] for _ in range(2))
-    for episodes, adapter in (before, policy.model.disable_adapter()), (after, nullcontext()):
-        with adapter:
-            roll_out(policy, episodes, temperature=0)
+
+    def played() -> list[Episode]:
+        episodes = [Episode(Transitions(environments[q.name], q.item, policy)) for q in questions]
+        roll_out(policy, episodes, temperature=0)
+        return episodes
+
+    with policy.as_at_first():
+        before = played()
+    after = played()
     return [
         _compared(environments[question.name], question, *episodes)
         for question, *episodes in zip(questions, before, after, strict=True)

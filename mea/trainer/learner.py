@@ -107,7 +107,7 @@ class Learner:
         settings, forward, total = self._settings, self.policy.forward_pass(), 0.0
         for pack in forward.packs(list(by_turn)):
             if settings.kl:
-                with torch.no_grad(), self.policy.model.disable_adapter():
+                with torch.no_grad(), self.policy.as_at_first():
                     reference = log_probabilities(forward, pack, settings.temperature)
             now = log_probabilities(forward, pack, settings.temperature)
             known = [(c.log_probability, by_turn[turn]) for turn in pack for c in turn.choices]

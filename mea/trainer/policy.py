@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,12 @@ class Policy:
 
     def __init__(self, weights: Weights, settings: Settings, tree: type[Tree] = Tree) -> None:
         self.weights, self._tree = weights, tree
-        # From here on it is prompted as it is being trained.
-        brief = weights.habits.brief or bool(settings.warm_up)
-        weights.habits = Habits(brief=brief, tests=settings.tests or 0)
+        was_brief, tests = weights.habits.brief, settings.tests or 0
+        self._first_habits = Habits(brief=True, tests=tests) if was_brief else weights.habits
+        weights.habits = Habits(brief=was_brief or bool(settings.warm_up), tests=tests)
         self.model = weights.adapted(trainable=True) if weights.adapter else _new(weights, settings)
         self.trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
+        self._first_weights = {name: p.detach().clone() for name, p in self.trained.items()}
         plain = not self.sees or weights.model.config.model_type in _PLAIN_VISION
         self._shares = plain and weights.attends_fully
         self._pictures: dict[bytes, Tensor] = {}
@@ -48,6 +50,20 @@ class Policy:
     @property
     def sees(self) -> bool:
         return self.weights.processor is not None
+
+    @contextmanager
+    def as_at_first(self) -> Iterator[None]:
+        """The adapter and its prompts as they were before this run."""
+        habits, self.weights.habits = self.weights.habits, self._first_habits
+        now = {name: weights.data for name, weights in self.trained.items()}
+        for name, weights in self.trained.items():
+            weights.data = self._first_weights[name]
+        try:
+            yield
+        finally:
+            self.weights.habits = habits
+            for name, weights in self.trained.items():
+                weights.data = now[name]
 
     def forward_pass(self) -> ForwardPass:
         model = self.weights.model  # which holds the adapter's layers too

@@ -61,7 +61,7 @@ class Settings(BaseModel):
         default=0.2, gt=0, description="how far those may move a token's probability"
     )
     kl: float = Field(
-        default=0.0, ge=0, description="weight of the pull towards the untrained model"
+        default=0.0, ge=0, description="weight of the pull towards the model as it began"
     )
     seed: int = Field(default=0, ge=0, description="of the questions, the adapter and the sampling")
 

@@ -7,6 +7,7 @@ from PIL import Image
 
 import mea
 from mea.backbones import choose_backbone
+from mea.backbones.adapters import SHIPPED, base_and_adapter, copy_shipped, habits_of
 from mea.backbones.grammar import Guide
 from mea.backbones.protocol import Prompt, choices, form, parse, prose
 from mea.progress import Progress
@@ -23,6 +24,30 @@ def test_a_real_model_plans_and_claims(small_llm, kind):
     assert (finding.fallback, finding.source) == (None, "agent")
     assert finding.tools or finding.tasks
     assert finding == why(asked, kind=kind)
+
+
+def test_the_shipped_adapter_tests_claims_and_keeps_the_best(shipped):
+    for row in 12, 13, 14:
+        own = why(agent(llm=shipped, improve=False), row)
+        assert (own.fallback, own.source, own.tools) == (None, "agent", ["shap"]) and own.tests
+        assert own.check.score >= 0.95 * why(agent(), row).check.score
+
+
+def test_the_shipped_adapter_serves_prompts_that_have_no_brief_form(shipped):
+    finding = why(agent(llm=shipped, strategy="hybrid", critic=True, tests=0))
+    assert (finding.fallback, finding.strategy) == (None, "hybrid")
+
+
+def test_a_downloaded_folder_can_be_moved_and_holds_the_adapter(tmp_path):
+    (base := tmp_path / "llm" / "base").mkdir(parents=True)
+    moved = copy_shipped(beside=base).rename(tmp_path / "moved")
+    assert base_and_adapter(str(moved)) == (str(moved / "base"), str(moved))
+    assert habits_of(str(moved)) == habits_of(str(SHIPPED)) != habits_of(None)
+
+
+def test_an_untrained_model_can_follow_the_full_prompt_for_tests(small_llm):
+    finding = why(agent(llm=small_llm, improve=False, tests=1))
+    assert (finding.fallback, finding.source, finding.tests) == (None, "agent", 1)
 
 
 def test_a_real_model_does_tasks_and_reflects(small_llm):

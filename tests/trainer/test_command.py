@@ -23,9 +23,9 @@ SMALL = "--kinds most_responsible --items 4 --questions 2 --rollouts 4 --rank 4 
 
 @pytest.fixture
 def command(tiny, data, tmp_path):
-    def make(out, *more):
+    def make(out, *more, stages=("--warm-up", "0", "--tests", "0")):
         source = ["--model", "tests.known:risk", "--data", str(data), "--backbone", tiny]
-        return ["train", *source, *SMALL.split(), "--out", str(tmp_path / out), *more]
+        return ["train", *source, *SMALL.split(), *stages, "--out", str(tmp_path / out), *more]
 
     return make
 
@@ -41,13 +41,16 @@ def lines(file):
 
 
 def test_a_real_run_and_a_chat_with_its_result(command, tmp_path, capsys):
-    real = "--backbone", downloaded(SMALL_LLM), "--steps", "2", "--test-items", "2"
+    """It goes on from the shipped adapter, whose prompts and tests it keeps."""
+    downloaded(SMALL_LLM)
+    real = "--backbone", "local", "--steps", "2", "--test-items", "2"
     real += "--temperature", "2"  # Four rollouts of this small table would often earn the same.
-    assert main(command("run", *real)) == 0
+    assert main(command("run", *real, stages=())) == 0
     assert "Before | After" in capsys.readouterr().out
     steps = lines((folder := tmp_path / "run") / "metrics.jsonl")
     assert {"reward_by_kind", "tools", "entropy", "skipped"} <= steps[0].keys()
     assert len(steps) == 2 and any(step["gradient_norm"] for step in steps)
+    assert all(step["tests"] for step in steps) and not lines(folder / "warm_up.jsonl")
     assert (folder / "reward.png").is_file() and (folder / "evaluation.md").is_file()
     assert not any(each.stat().st_mode & 0o077 for each in (folder, *folder.glob("[!.]*")))
     tested = lines(folder / "evaluation.jsonl")[0]
@@ -59,15 +62,16 @@ def test_a_real_run_and_a_chat_with_its_result(command, tmp_path, capsys):
 
 def test_a_killed_run_ends_as_an_unbroken_one(command, tmp_path):
     often = "from mea.trainer import run; run._SECONDS_BETWEEN_SAVES = 0; import mea.__main__"
-    arguments, metrics = command("killed", "--steps", "5"), tmp_path / "killed" / "metrics.jsonl"
+    both = "--warm-up", "3", "--warm-up-questions", "2", "--tests", "2", "--steps", "2"
+    arguments, metrics = command("killed", stages=both), tmp_path / "killed" / "warm_up.jsonl"
     with subprocess.Popen([sys.executable, "-c", often, *arguments], cwd=ROOT) as process:
         while process.poll() is None and not (
             metrics.exists() and '"step": 2' in metrics.read_text()
         ):
             time.sleep(0.02)
         process.kill()
-    assert 2 <= metrics.read_text().count("\n") < 5
-    assert main(arguments) == main(command("whole", "--steps", "5")) == 0
+    assert len(lines(tmp_path / "killed" / "metrics.jsonl")) < 2 <= len(lines(metrics))
+    assert main(arguments) == main(command("whole", stages=both)) == 0
     assert torch.equal(adapter(tmp_path / "killed"), adapter(tmp_path / "whole"))
     assert lines(tmp_path / "killed" / "episodes.jsonl") == lines(tmp_path / "whole/episodes.jsonl")
 
@@ -75,6 +79,7 @@ def test_a_killed_run_ends_as_an_unbroken_one(command, tmp_path):
 def test_two_processes_learn_what_one_does(command, tmp_path):
     """With three questions their shares differ, and so do their numbers of backward passes."""
     more = "--steps", "2", "--questions", "3", "--test-items", "1"
+    more += "--warm-up", "1", "--warm-up-questions", "3"
     launch = [Path(sys.executable).with_name("accelerate"), "launch", "--multi_gpu"]
     launch += ["--num_processes", "2", "--main_process_port", str(free_port()), "-m", "mea"]
     subprocess.run([*launch, *command("two", *more)], cwd=ROOT, check=True, timeout=300)
@@ -110,6 +115,7 @@ def test_bad_input(command, tmp_path, data, capsys):
     assert "cannot be trained" in refusal("new", "--backbone", "", "--llm", "openai/gpt-4o")
     assert "needs true labels" in refusal("new", "--kinds", "similar_but_different")
     assert "--rollouts 1 is not valid" in refusal("new", "--rollouts", "1")
+    assert "its own models" in refusal("new", "--made-up")
     known.loans().head(3).to_csv(few := tmp_path / "few.csv", index=False)
     assert "has 3 rows" in refusal("new", "--data", str(few))
     assert torch.equal(adapter(tmp_path / "run"), kept)
@@ -119,6 +125,11 @@ def test_bad_input(command, tmp_path, data, capsys):
     config.write_text(json.dumps(json.loads(config.read_text()) | other))
     assert "was not made for" in refusal("again", "--backbone", str(config.parent))
     assert "was not made for" in known.why(known.agent(llm=config.parent)).fallback
+    absent = {"base_model_name_or_path": str(tmp_path / "absent")}
+    config.write_text(json.dumps(json.loads(config.read_text()) | absent))
+    other_name = shutil.copytree(config.parent, tmp_path / "baseless")
+    finding = known.why(known.agent(llm=other_name))
+    assert "base model" in finding.fallback and known.named(finding) == ["debt", "income"]
 
 
 def test_a_run_of_version_1_answers_and_goes_on(command, tiny, tmp_path, capsys):
@@ -127,5 +138,6 @@ def test_a_run_of_version_1_answers_and_goes_on(command, tiny, tmp_path, capsys)
         file.write_text(file.read_text().replace('"BASE"', json.dumps(tiny)))
     assert known.why(known.agent(llm=folder)).fallback is None
     first = lines(folder / "metrics.jsonl")
-    assert main(command("run", "--steps", "2")) == 0
+    assert main(command("run", "--steps", "2", stages=())) == 0
+    assert json.loads((folder / "agents.json").read_text())["brief"] is False
     assert lines(folder / "metrics.jsonl")[:-1] == first and "2 of 2" in capsys.readouterr().out

@@ -7,6 +7,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 import mea
 from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones import choose_backbone
+from mea.backbones.scripted import Scripted
 from mea.backbones.weights import Weights
 from mea.environment.episodes import Environment
 from mea.environment.items import build_items
@@ -16,7 +17,9 @@ from mea.trainer.policy import Policy, log_probabilities
 from mea.trainer.questions import Question, Schedule
 from mea.trainer.rollouts import Episode, Transitions, roll_out
 from mea.trainer.settings import Settings
+from mea.trainer.teacher import lessons_from
 from mea.trainer.turn import Context, Turn
+from mea.trainer.warm_up import warm_up
 from tests import known
 from tests.conftest import downloaded
 from tests.tiny import TINY, tiny_qwen
@@ -129,6 +132,39 @@ def test_a_greedy_episode_is_what_the_chat_does(tiny, kind):
     roll_out(policy, [episode := Episode(Transitions(environment, item, policy))], 0)
     in_chat = environment.play(ExplanationPipeline(choose_backbone(tiny), improve=False), item)
     assert episode.finding == in_chat
+
+
+@pytest.mark.parametrize("tests", [0, 3])
+def test_the_shipped_adapter_plays_in_training_as_in_the_chat(shipped, tests):
+    policy = learner_for("local", Settings(tests=tests)).policy
+    (question,) = questions(known.agent(), count=1)
+    environment, item = Environment(question.dataset), question.item
+    roll_out(policy, [episode := Episode(Transitions(environment, item, policy))], 0)
+    pipeline = ExplanationPipeline(shipped, improve=False, tests=tests)
+    assert episode.finding == environment.play(pipeline, item)
+    assert all(len(turn.tokens) < 60 for turn in episode.turns)
+
+
+def test_the_warm_up_teaches_and_the_start_can_be_gone_back_to(tiny):
+    settings = Settings(rank=4, layers=1, tests=2, warm_up=8, warm_up_rate=0.02)
+    learner, batch = learner_for(tiny, settings), questions(known.agent(), ["mask_effect"])
+    losses = [warm_up(learner, batch, step, settings)["loss"] for step in range(8)]
+    assert losses[-1] < losses[0] / 2
+    policy = learner.policy
+    changes = [weights for name, weights in policy.trained.items() if "lora_B" in name]
+    with policy.as_at_first():
+        assert not policy.weights.habits.brief and not any(each.any() for each in changes)
+    assert policy.weights.habits.brief and all(each.any() for each in changes)
+
+
+@pytest.mark.parametrize("kind", ["mask_effect", "change_effect"])
+def test_the_teachers_guess_is_the_right_one(kind):
+    for question in questions(known.agent(), [kind]):
+        lesson = lessons_from(question, 0, False, np.random.default_rng(0))[-1]
+        (answer,) = (a for a, key in lesson.prompt.brief.keys.items() if lesson.weights[key])
+        script = Scripted({"plan": ["sensitivity"]}, {"answer": [answer]})
+        pipeline = ExplanationPipeline(script, improve=False)
+        assert Environment(question.dataset).score(pipeline, question.item).score == 1
 
 
 def test_the_schedules(pictures):
