@@ -27,12 +27,11 @@ parser: install
 	$(BIN)/python -m mea.parser.training $(ARGS)
 
 # The adapter of llm="local". Run again, it goes on where it stopped.
-TRAIN := $(BIN)/mea train --made-up --items 12 --test-items 0
 agents: install
-	$(TRAIN) --backbone HuggingFaceTB/SmolLM2-135M-Instruct --rank 8 \
-		--warm-up 120 --warm-up-questions 6 --steps 0 --out runs/warm-up
-	$(TRAIN) --backbone runs/warm-up --steps 30 --questions 3 --learning-rate 2e-4 --out runs/grpo
-	install -m 644 runs/grpo/adapter_* runs/grpo/agents.json mea/backbones/adapter
+	$(BIN)/mea train --made-up --backbone HuggingFaceTB/SmolLM2-135M-Instruct --rank 8 --items 12 \
+		--warm-up 120 --warm-up-questions 6 --steps 16 --questions 3 --learning-rate 2e-4 \
+		--test-items 0 --out runs/agents $(ARGS)
+	install -m 644 runs/agents/adapter_* runs/agents/agents.json mea/backbones/adapter
 
 lint: install
 	$(BIN)/ruff check .
