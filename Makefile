@@ -2,8 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv-lowest
 
-.PHONY: chat test quick lowest lint parser install
-.PHONY: chat test quick lint parser agents install
+.PHONY: chat test quick lowest lint parser agents install
 
 chat: install
 	$(BIN)/mea chat --demo loans $(ARGS)

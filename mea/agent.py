@@ -101,6 +101,8 @@ class Agent:
         strategy: Forces the kind of plan: `"tools"`, `"autonomous"` or `"hybrid"`. By default the
             Proposer chooses.
         critic: Whether a Critic reads the checked claim and advises the agents, who then try again.
+        tests: How many candidate claims the Actor may test on the model before it makes its own,
+            from 0 to 7. By default it is as many as the language model was trained with.
         limits: A `Limits`, which bounds the size of an input and the work done for an answer.
     """
 

@@ -43,6 +43,7 @@ class Prompt:
     cues: Mapping[str, str] = field(default_factory=dict)
     """What a local backbone writes before an option's name, and so chooses the option by."""
     brief: Brief | None = None
+    """The same question in a few tokens, which only a model trained by MEA can read."""
     claims: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     """The parts that each option stands for. No model is shown them; the trainer's teacher is."""
 
