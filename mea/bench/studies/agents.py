@@ -4,7 +4,6 @@ A backbone that is named, such as the adapter after its warm-up alone, is scored
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import zip_longest
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +22,7 @@ from mea.environment.suite import open_pair
 from mea.explainers.tools import TOOLS, usable_tools
 from mea.results import Record
 
-ITEMS = 20
+ITEMS = 16
 """Of Q1 for each pair. There are half as many of Q5 and of Q7, and a fifth of each other kind."""
 
 _PAIRS = ("adult-mlp", "credit-mlp", "cancer-tabnet", "snli-mlp", "imdb-mlp", "cifar10-resnet")
@@ -46,11 +45,10 @@ def records(folder: Path, items: int, given: Backbone | None) -> Iterator[Record
     }
     if given:
         agents["given"] = ExplanationPipeline(given, improve=False)
-    environments = {name: Environment(open_pair(name, folder).dataset, True) for name in _PAIRS}
-    asked = [[(name, item) for item in _items(each, items)] for name, each in environments.items()]
-    in_turn = [each for turn in zip_longest(*asked) for each in turn if each]
-    for name, item in tqdm(in_turn, unit="item", leave=False):
-        yield {"pair": name} | _scores(environments[name], item, agents)
+    for name in _PAIRS:
+        environment = Environment(open_pair(name, folder).dataset, cache=True)
+        for item in tqdm(_items(environment, items), name, unit="item", leave=False):
+            yield {"pair": name} | _scores(environment, item, agents)
 
 
 def _items(environment: Environment, count: int) -> list[Item]:
