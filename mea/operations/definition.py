@@ -233,6 +233,8 @@ class Operation:
             )
         if method := self.method(request, dataset.input_kind, dataset.is_regression):
             return method
+        if dataset.input_kind not in self.inputs:
+            raise MeaError(f"For a model of {dataset.noun}s, I cannot give {self.meaning}.")
         raise MeaError(
             f"For a model of {dataset.noun}s, I cannot give {self.meaning} here. Ask about them "
             f"one at a time, as in 'Why row {dataset.ids.values[0]}?'."

@@ -153,7 +153,7 @@ def _subject(
     takes = operation.fields_for(vocabulary.kind)
     if said.get("row_ids") or said.get("texts"):
         rows = said.get("row_ids", [])
-        is_pair = operation.name == "contrast" and len(rows) == 1 and about == "focus"
+        is_pair = operation.name == "contrast" and len(rows) == 1
         if is_pair and case and case.row_ids and case.row_ids[:1] != rows:
             return {"row_ids": [case.row_ids[0], *rows]}
         if case and edit == "also" and case.row_ids == rows:

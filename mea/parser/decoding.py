@@ -35,6 +35,7 @@ Weighted = list[tuple[float, T]]
 
 _BEAM, _TAGGINGS = 32, 8
 _SLIGHT = 0.004  # a probability not worth following
+_LEFT_OUT = 0.3  # for each number taken as filler, since to drop a fact is the worse mistake
 _MOST_EMBEDDED = 1500  # candidates; the others are found by their spelling
 _RECENT = 3.0  # in log-odds
 _LINKED = (*STATEMENTS, *COLUMN_ROLES, *CLASS_ROLES)
@@ -74,7 +75,10 @@ class Decoder:
             for name, labels in self.tagger.choices.items()
         }
         taggings = [
-            (p, self._tagged(message, words, rejoined(message, places), recent))
+            (
+                p * _LEFT_OUT ** _numbers_left_out(message, places),
+                self._tagged(message, words, rejoined(message, places), recent),
+            )
             for p, places in _taggings(self.tagger.tags(words)[0])
         ]
         spans = {each.query: each for _, tagged in taggings for each in tagged}
@@ -170,6 +174,13 @@ class Decoder:
             batch = new[start : start + 64]
             self._embedded.update(zip(batch, self.linker.embed(batch), strict=True))
         return torch.stack([self._embedded[text] for text in texts])
+
+
+def _numbers_left_out(message: Message, places: Sequence[Place]) -> int:
+    used = {at for _, start, end in places for at in range(start, end)}
+    return sum(
+        message.text[a].isdigit() for at, (a, _) in enumerate(message.words) if at not in used
+    )
 
 
 def _names_a_class(subject: str, is_column: bool) -> bool:

@@ -94,7 +94,14 @@ def _groups(parse: Parse, vocabulary: Vocabulary) -> dict[str, list[Condition]]:
                 waiting = []
         return statements.conditions(spans, vocabulary)
 
-    shared, first, second = picked("both"), picked("where"), picked("vs")
+    shared, first = picked("both"), picked("where")
+    try:
+        second = picked("vs")
+    except Unclear as unclear:  # "Under 12 words versus the longer ones" may mean all the others.
+        if len(spans := parse.having("vs")) > 1 or not first:
+            raise
+        instead = {"rest": Span("rest", spans[0].text)} | unclear.instead
+        raise type(unclear)(str(unclear), spans[0], instead) from None
     if parse.having("rest") and first:
         second = [statements.complement(first)]
     return {
@@ -165,10 +172,14 @@ def _listed(span: Span, listed: Sequence[RowId]) -> Sequence[RowId]:
 
 
 def _numbered(span: Span, vocabulary: Vocabulary) -> list[RowId]:
-    """ "Twelve", or "3 to 5". An id that does not exist is left for the validation to explain."""
+    """ "Twelve", "3 to 5" or "(3, 5)". An unknown id is left for the validation to explain."""
     found = [int(each.value) for each in numbers.amounts(span.text) if each.value % 1 == 0]
     if len(found) == 2 and re.fullmatch(r"\d+ ?(?:-|–|to|through) ?\d+", span.text):
         return list(range(found[0], min(found[1], found[0] + 100) + 1))
+    if re.fullmatch(r"\(\d+(?:, \d+)+\)", span.text) and None not in map(
+        vocabulary.find_row, map(str, found)
+    ):
+        return [*found]
     is_spelt = len(found) == 1 and not re.search(r"\d", span.text)
     if is_spelt or re.fullmatch(r"\W*\d+(?:st|nd|rd|th)?\W*", span.text):
         return [found[0]]
@@ -216,7 +227,9 @@ def _split(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any]
         amounts = numbers.amounts(span.text) or ([numbers.Amount(10)] if is_decade else [])
         width = quantities.in_unit_of(column, amounts[0]) if amounts else 0
         if width <= 0 or not 0 < (column.high - column.low) / width <= _MOST_BANDS:
-            raise Unclear(f"I cannot cut {column.name} by “{span.text}”. Give a number of bands.")
+            raise Unclear(
+                f"I cannot cut {column.name or 'it'} by “{span.text}”. Give a number of bands."
+            )
         steps = range(int(column.low // width) + 1, int(-(-column.high // width)))
         found["bands"] = [round(step * width, 9) for step in steps]
     return found

@@ -7,7 +7,8 @@ from mea.parser.tagger import Message
 
 _QUOTES = "\"'“”‘’«»`"
 _QUOTED = re.compile(r"(?<!\w)(?:\".+?\"|“.+?”|['‘].+?['’])(?!\w)", re.DOTALL)
-_ID = re.compile(r"\w+(?:[-/.]\w+)*")
+_ID = re.compile(r"\([\w-]+(?:, ?[\w-]+)+\)|\w+(?:[-/.]\w+)*")
+_SURNAME = re.compile(r"(?: [A-Z][a-z]+)*")
 
 
 class Place(NamedTuple):
@@ -31,7 +32,7 @@ def rejoined(message: Message, places: list[Place]) -> list[Place]:
 
 
 def text_of(message: Message, place: Place) -> str:
-    """Quoted words end where their quotes do, and an id or a file's name is never cut."""
+    """Quoted words end where their quotes do, and an id or a name is never cut."""
     text, start, end = message.text, message.words[place.start][0], message.words[place.end - 1][1]
     if place.role in ("text", "word", "into"):
         for match in _QUOTED.finditer(text):
@@ -46,6 +47,8 @@ def text_of(message: Message, place: Place) -> str:
         for match in _ID.finditer(text):
             if match.start() < end and start < match.end():
                 start, end = min(start, match.start()), max(end, match.end())
+    if place.role == "name" and text[start].isupper() and (rest := _SURNAME.match(text, end)):
+        end = rest.end()
     return text[start:end].strip(_QUOTES + " ") or text[start:end]
 
 

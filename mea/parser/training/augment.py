@@ -9,7 +9,7 @@ from dataclasses import replace
 from mea.parser.labels import STATEMENTS, Link, Span
 from mea.parser.state import VIEWS
 from mea.parser.training.corpus import Line, Model
-from mea.parser.vocabulary import Class, Column, Vocabulary
+from mea.parser.vocabulary import Class, Column, Level, Vocabulary
 from mea.parser.words import spaced
 
 Piece = str | Span
@@ -57,6 +57,8 @@ class Augmenter:
             pieces, vocabulary = self._other_columns(pieces, vocabulary)
         if chance(0.3) and not vocabulary.predicted:
             pieces, vocabulary = self._other_classes(pieces, vocabulary)
+        if chance(0.1):
+            vocabulary = self._with_a_namesake(pieces, vocabulary)
         if chance(0.2):
             bare = [replace(column, description="") for column in vocabulary.columns]
             vocabulary = replace(vocabulary, columns=bare)
@@ -83,6 +85,18 @@ class Augmenter:
     def _chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
+    def _statement(self, role: str) -> Span:
+        return self.random.choice(self.statements[role])
+
+    def _with_a_namesake(self, pieces: list[Piece], vocabulary: Vocabulary) -> Vocabulary:
+        """A category is spelt like a word of the filler, as in "declined at this bank"."""
+        filler = " ".join(piece for piece in pieces if isinstance(piece, str))
+        words = re.findall(r"[a-z]{4,}", filler)
+        levels = [Level("", word, word) for word in self.random.sample(words, min(len(words), 1))]
+        return replace(
+            vocabulary, columns=[*vocabulary.columns, Column("", "category", "", levels)]
+        )
+
     def _other_statements(self, pieces: list[Piece], line: Line) -> list[Piece]:
         """One statement is swapped for another, of any table, or gains a second."""
         places = [
@@ -100,9 +114,12 @@ class Augmenter:
         at = self.random.choice(places)
         old = pieces[at]
         assert isinstance(old, Span)
-        new = self.random.choice(self.statements[old.role])
+        new = self._statement(old.role)
         if new.relation in ("up", "down") and old.role == "set":
             return pieces
+        if old.role == "where" and at == places[-1] and self._chance(0.12):
+            more = [piece for _ in places[:2] for piece in (" ", self._statement("where"))]
+            return [*pieces[: at + 1], " ", Span("or", "or"), *more, *pieces[at + 1 :]]
         if self._chance(0.5) and new.link != old.link:
             joints = _JOINTS if old.role == "where" else _JOINTS[:3]
             return [*pieces[: at + 1], self.random.choice(joints), new, *pieces[at + 1 :]]

@@ -36,6 +36,8 @@ def judged(file: Path, backbone: Backbone | None) -> Iterator[Judged]:
         state = State()
         for question, readings in conversation:
             wanted = [_request(each, state) for each in readings]
+            if agent.dataset.input_kind == "image" and not state.own and _is_upload(wanted):
+                state = state.with_upload()
 
             def is_right(found: Request, wanted: Sequence[Request] = wanted) -> bool:
                 return any(same(found, each, agent.dataset) for each in wanted)
@@ -43,6 +45,10 @@ def judged(file: Path, backbone: Backbone | None) -> Iterator[Judged]:
             yield judge(agent, question, state, is_right, bool(wanted))
             if wanted:
                 state = state.after(_answer(wanted[0], agent))
+
+
+def _is_upload(wanted: Sequence[Request]) -> bool:
+    return any(each.new_case for each in wanted)
 
 
 def made_up(file: Path, backbone: Backbone | None) -> tuple[Agent, list[list[tuple[str, Any]]]]:
