@@ -196,7 +196,8 @@ class Operation:
         return {name for kind in self.inputs for name in self.fields_for(kind)}
 
     def fields_for(self, kind: InputKind) -> set[str]:
-        methods = (method for method in self.methods if kind in method.inputs)
+        methods = [method for method in self.methods if kind in method.inputs]
+        methods += [method.for_values for method in methods if method.for_values]
         return {name for method in methods for name in method.fields_for(kind)}
 
     def suits(self, dataset: Dataset) -> bool:
@@ -233,7 +234,7 @@ class Operation:
             )
         if method := self.method(request, dataset.input_kind, dataset.is_regression):
             return method
-        if dataset.input_kind not in self.inputs:
+        if request.row_ids or request.texts or request.new_case:
             raise MeaError(f"For a model of {dataset.noun}s, I cannot give {self.meaning}.")
         raise MeaError(
             f"For a model of {dataset.noun}s, I cannot give {self.meaning} here. Ask about them "

@@ -34,7 +34,9 @@ def checked(*parts, verdict="confirmed"):
 
 
 def retold(finding):
-    case = SimpleNamespace(noun="area" if finding.parts[0].box else "word", budget=row_of().budget)
+    case = SimpleNamespace(
+        target=None, noun="area" if finding.parts[0].box else "word", budget=row_of().budget
+    )
     return retell(case, "input", finding, None, Brief())
 
 
