@@ -16,7 +16,7 @@ from mea.parser.training.corpus import read_model
 from mea.parser.training.examples import add_examples
 from mea.parser.training.optimising import fit
 
-_STEPS = 3400
+_STEPS = 1800
 _LINKER_SHARE = 0.15  # of the tagger's steps
 
 
