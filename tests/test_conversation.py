@@ -92,6 +92,7 @@ def test_a_refused_question_is_not_followed_up():
     chat = agent().conversation()
     first = chat.ask("Why row 12?")
     assert "no row 4000" in chat.ask("Predict row 4000").error
-    assert chat.ask("Why?").findings == first.findings
+    assert [each.request for each in chat.ask("Why?").choices] == [first.request]
+    assert chat.ask("yes").findings == first.findings
     assert chat.ask("Predict row 4000").error
     assert chat.ask("Sorry, row 40").request == Request(operations=["predict"], row_ids=[40])

@@ -66,7 +66,7 @@ def word(result: Words, request: Request) -> list[str]:
             f"{'lowers' if line.effect >= 0 else 'raises'} the "
             f"{figures.measure(result, line.class_)} by "
             f"**{figures.effect(result, abs(line.effect))}** {escape(unit)}, on average over "
-            f"{count(line.rows, 'text')} in which it stands."
+            f"the {count(line.rows, 'text')} that it was tried in."
             for line in result.lines
         ]
     way = "away from" if result.side == "against" else "towards"

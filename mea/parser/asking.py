@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from mea.parser.labels import Span
 from mea.request import Request
 
+CANNOT = "I cannot answer that."
+UNMATCHED = "I could not match"
 UNSURE = "I am not sure that I read that right. Do you mean this?"
 
 

@@ -1,31 +1,27 @@
 """Making a request that stands alone, from one parse and the conversation's state."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 from mea.operations import OPERATIONS
 from mea.parser import statements
-from mea.parser.asking import Unclear
+from mea.parser.asking import CANNOT, Unclear
 from mea.parser.details import details, pick
 from mea.parser.fitting import CASE, SHADES, WHAT_IFS, fitted
 from mea.parser.labels import Parse
 from mea.parser.state import State, case_of, names_a_case, stacked
 from mea.parser.vocabulary import Vocabulary
-from mea.request import CORRECT, Change, Filter, Request
+from mea.request import CORRECT, HIGH, LOW, Change, Filter, Request
 
-CANNOT = "I cannot answer that."
 _LISTED = 5  # rows in a list whose length was not given
 
 
-class NoCase(Unclear):
-    """The message is about a case in focus, and there is none. `requests` are ways to go on."""
+class Incomplete(Unclear):
+    """The message leaves out something that `partial` needs. `requests` are ways to go on."""
 
-    def __init__(self, vocabulary: Vocabulary, partial: Request, requests: list[Request]) -> None:
-        other = {"table": "describe a new one", "image": "upload a picture"}
-        super().__init__(
-            f"Which case do you mean? Name a row, as in 'row {vocabulary.example_row}', or "
-            f"{other.get(vocabulary.input, 'paste a text')}."
-        )
+    def __init__(self, text: str, partial: Request, requests: list[Request]) -> None:
+        super().__init__(text)
         self.partial, self.requests = partial, requests
 
 
@@ -58,7 +54,22 @@ def compose(parse: Parse, vocabulary: Vocabulary, state: State) -> Request:
     else:
         fields = {"operations": list(dict.fromkeys(parse.operations))} | said
         fields |= _subject(parse, said, vocabulary, state)
-    return fitted(fields, vocabulary)
+    request = fitted(fields, vocabulary)
+    if vocabulary.predicted:
+        _require_an_end(request)
+    return request
+
+
+def _require_an_end(request: Request) -> None:
+    """A class has an obvious other side, but a number may be wanted higher or lower."""
+    has_no_aim = "flip" in request.operations and not (request.goal or request.against)
+    if has_no_aim or (request.side and not request.towards):
+        told = (
+            {"against": end} if has_no_aim else {"side": "for", "towards": end}
+            for end in (HIGH, LOW)
+        )
+        ways = [request.model_copy(update=each) for each in told]
+        raise Incomplete("Towards a higher prediction, or a lower one?", request, ways)
 
 
 def _again(
@@ -110,6 +121,8 @@ def _again(
         dropped |= {"directions"} if "sweep" in last.operations else set()
     fields = {name: value for name, value in fields.items() if name not in dropped}
     if "changes" in said:
+        if all(re.fullmatch(r"[\d,.]+k?", span.text) for span in parse.having("set")):
+            said["changes"] = [_in_the_same_way(each, last) for each in said["changes"]]
         said["changes"] = stacked(fields.get("changes", []), said["changes"])
         if "sweep" in last.operations and said["changes"][-1].feature in last.features:
             fields |= {"operations": ["predict"], "features": []}
@@ -125,6 +138,12 @@ def _again(
     if parse.options.get("extra") == "more":
         said.setdefault("top", 2 * (last.top or _LISTED))
     return fields | said
+
+
+def _in_the_same_way(change: Change, last: Request) -> Change:
+    """A bare number is a new value after "were 3000", and a new step after "rose by 3000"."""
+    before = [each for each in last.changes if each.feature == change.feature]
+    return before[-1].model_copy(update={"value": change.value}) if before else change
 
 
 def _as_changes(conditions: list[Any]) -> list[Change]:
@@ -192,7 +211,13 @@ def _subject(
         partial = fitted({"operations": [*parse.operations]} | said, vocabulary)
         is_typed = partial.changes and all(each.action == "set" for each in partial.changes)
         ways = [partial.model_copy(update={"new_case": True})] if is_typed else []
-        raise NoCase(vocabulary, partial, [*ways, partial] if "filters" in takes else ways)
+        other = {"table": "describe a new one", "image": "upload a picture"}
+        raise Incomplete(
+            f"Which case do you mean? Name a row, as in 'row {vocabulary.example_row}', or "
+            f"{other.get(vocabulary.input, 'paste a text')}.",
+            partial,
+            [*ways, partial] if "filters" in takes else ways,
+        )
     fields = {name: getattr(case, name) for name in case_of(case).model_dump(exclude_defaults=True)}
     # A full what-if starts afresh, unless it says that it adds. A typed case keeps its facts.
     is_fresh = edit == "reset" or (

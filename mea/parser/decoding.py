@@ -1,13 +1,11 @@
 """The likeliest parses of a message, each with its probability."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-import numpy as np
 import torch
 from rapidfuzz import fuzz, process, utils
 from torch import Tensor
@@ -26,14 +24,15 @@ from mea.parser.labels import (
 )
 from mea.parser.linker import Candidate, Linker, Query
 from mea.parser.places import Place, literal, rejoined, text_of
-from mea.parser.tagger import TAGS, Message, Tagger
+from mea.parser.tagger import Message, Tagger
+from mea.parser.taggings import taggings
 from mea.parser.vocabulary import Vocabulary
 
 T = TypeVar("T")
 Weighted = list[tuple[float, T]]
 """Alternatives with their probabilities, the likeliest first."""
 
-_BEAM, _TAGGINGS = 32, 8
+_BEAM = 32
 _SLIGHT = 0.004  # a probability not worth following
 _LEFT_OUT = 0.3  # for each number taken as filler, since to drop a fact is the worse mistake
 _MOST_EMBEDDED = 1500  # candidates; the others are found by their spelling
@@ -74,20 +73,20 @@ class Decoder:
             name: _alternatives(logits[name][0], labels)
             for name, labels in self.tagger.choices.items()
         }
-        taggings = [
+        cuts = [
             (
                 p * _LEFT_OUT ** _numbers_left_out(message, places),
                 self._tagged(message, words, rejoined(message, places), recent),
             )
-            for p, places in _taggings(self.tagger.tags(words)[0])
+            for p, places in taggings(self.tagger.tags(words)[0].softmax(1).double().numpy())
         ]
-        spans = {each.query: each for _, tagged in taggings for each in tagged}
+        spans = {each.query: each for _, tagged in cuts for each in tagged}
         texts = list(dict.fromkeys(query.text for query in spans if query.role in _LINKED))
         vectors = dict(zip(texts, self.linker.embed(texts), strict=True)) if texts else {}
         readings = {query: self._readings(each, vectors) for query, each in spans.items()}
         linked = [
             (p * q, read)
-            for p, tagged in taggings
+            for p, tagged in cuts
             for q, read in _joint([readings[each.query] for each in tagged])
         ]
         factors: list[Weighted[Any]] = [*chosen.values()]
@@ -227,30 +226,3 @@ def _shortlist(query: Query, candidates: list[Candidate]) -> list[Candidate]:
         query.text, names, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=20
     )
     return candidates[:_MOST_EMBEDDED] + [rest[at] for _, _, at in near]
-
-
-def _taggings(logits: Tensor) -> Weighted[list[Place]]:
-    """A beam search in which a word can be inside a span only if the word before it is in it."""
-    beam: list[tuple[float, tuple[str, ...]]] = [(0.0, ())]
-    for scores in logits.log_softmax(1).numpy():
-        likely = [(float(scores[at]), TAGS[at]) for at in np.argsort(-scores)[:4]]
-        grown: dict[tuple[str, ...], float] = defaultdict(lambda: -math.inf)
-        for total, tags in beam:
-            for score, tag in likely:
-                role = tag.partition(" ")[2]
-                if tag.startswith("inside") and not (tags and tags[-1].partition(" ")[2] == role):
-                    tag, score = f"begin {role}", score - 1.5
-                grown[*tags, tag] = max(grown[*tags, tag], total + score)
-        beam = sorted(((total, tags) for tags, total in grown.items()), reverse=True)[:_TAGGINGS]
-    shares = [(math.exp(total - beam[0][0]), tags) for total, tags in beam]
-    return [(share, _places(tags)) for share, tags in shares if share > 0.02]
-
-
-def _places(tags: Sequence[str]) -> list[Place]:
-    places: list[Place] = []
-    for at, tag in enumerate(tags):
-        if tag.startswith("begin"):
-            places.append(Place(tag.partition(" ")[2], at, at + 1))
-        elif tag:
-            places[-1] = places[-1]._replace(end=at + 1)
-    return places

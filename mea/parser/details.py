@@ -42,6 +42,8 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
     ):
         raise Contradictory("Which word should be replaced, and by which? Put both in quotes.")
     for mention in parse.having(*_CLASS_FIELDS):
+        if not mention.link and any(span.link for span in parse.having(mention.role)):
+            continue  # One mention may come in pieces, as in "bring row 3 down".
         named, negated = statements.class_of(mention, vocabulary)
         name = _CLASS_FIELDS[mention.role]
         found["against" if negated and name == "assumed" else name] = named.decision
@@ -63,8 +65,7 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
 
 
 def _is_aim(span: Span, vocabulary: Vocabulary) -> bool:
-    is_computed = span.role == "limit" and span.subject != "column"
-    return is_computed and statements.column_of(span, vocabulary).name in (SCORE, OUTCOME)
+    return span.role == "limit" and statements.column_of(span, vocabulary).name in (SCORE, OUTCOME)
 
 
 def _one(parse: Parse, role: str) -> Span | None:
@@ -89,6 +90,8 @@ def _groups(parse: Parse, vocabulary: Vocabulary) -> dict[str, list[Condition]]:
         spans, waiting = [], []
         for span in parse.having(*STATEMENTS, "or", "except"):
             waiting.append(span)
+            if span.role == "vs" and waiting[0].role == "or" and span is parse.having("vs")[0]:
+                raise Contradictory("Are those two groups to compare, or to count together?")
             if span.role in STATEMENTS:
                 spans += waiting if span.role == role else []
                 waiting = []

@@ -10,7 +10,7 @@ from mea.operations import OPERATIONS
 from mea.parser import statements
 from mea.parser.asking import Unclear
 from mea.parser.vocabulary import Vocabulary
-from mea.request import CONFIDENCE, CORRECT, SCORE, Filter, Request
+from mea.request import CONFIDENCE, CORRECT, OUTCOME, SCORE, Filter, Request
 
 CASE = ("row_ids", "texts", "new_case")
 WHAT_IFS = ("predict", "change_effect", "mask_effect")
@@ -28,6 +28,9 @@ def fitted(fields: Fields, vocabulary: Vocabulary) -> Request:
     takes = {field for name in names for field in OPERATIONS[name].fields_for(vocabulary.kind)}
     if vocabulary.predicted and "mistake" in names[0]:  # All of a regressor's answers are off.
         fields["filters"] = [each for each in fields.get("filters", []) if each != _WRONG]
+    if vocabulary.predicted and (names[0] == "predict" or OPERATIONS[names[0]].explains):
+        # "What drives the price?" names no column to ask about.
+        fields["features"] = [f for f in fields.get("features", []) if f not in (SCORE, OUTCOME)]
     _place_columns(fields, names)
     _place_classes(fields, names, takes, vocabulary)
     if "ranking" in names and fields.get("statistic") in ("highest", "lowest"):

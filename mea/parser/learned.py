@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from mea.errors import MeaError
-from mea.parser.asking import UNSURE, Contradictory, Reading, Unclear
-from mea.parser.composing import CANNOT, NoCase, compose
+from mea.parser.asking import CANNOT, UNMATCHED, UNSURE, Contradictory, Reading, Unclear
+from mea.parser.composing import Incomplete, compose
 from mea.parser.decoding import Decoder, Weighted
 from mea.parser.labels import Parse
 from mea.parser.state import State, names_a_case
@@ -16,10 +16,12 @@ from mea.parser.vocabulary import Vocabulary
 from mea.parser.weights import Weights
 from mea.progress import Progress
 from mea.request import Request, leaves
+from mea.results import Answer
 
 _MOST_CHOICES = 3
 _WORTH_OFFERING = 0.03
 _REFUSED = 0.2  # People mostly ask what can be answered, so a reading that cannot counts for less.
+_STRAY = 0.25  # A reading that lost, and makes no sense, mostly comes of a stray span.
 
 
 @dataclass
@@ -48,6 +50,10 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
     return str(sorted((fields | {"operations": sorted(names)}).items()))
 
 
+def _unsure(choices: list[Request]) -> str:
+    return UNSURE if len(choices) == 1 else UNSURE.replace("this?", "one of these?")
+
+
 class LearnedParser:
     """`validate` raises `MeaError` for a request that cannot be answered."""
 
@@ -60,6 +66,8 @@ class LearnedParser:
     def read(self, question: str, state: State, progress: Progress) -> Reading:
         meanings = self.meanings(question, state)
         best = meanings[0]
+        if rivals := self._after_a_guess(question, state, best):
+            return Reading(Request(unclear=_unsure(rivals)), rivals)
         if isinstance(best.result, Request) and best.probability >= self.threshold:
             return Reading(best.result)
         likely = [each.result for each in meanings if each.probability >= _WORTH_OFFERING]
@@ -71,8 +79,7 @@ class LearnedParser:
             choices = self._valid([best.result, *as_text, *others])
             if not choices:
                 return Reading(best.result)  # The validation will say what is wrong with it.
-            text = UNSURE if len(choices) == 1 else UNSURE.replace("this?", "one of these?")
-            return Reading(Request(unclear=text), choices)
+            return Reading(Request(unclear=_unsure(choices)), choices)
         partial, instead = self._ways_on(best.result, best.parse, state)
         unclear = partial.model_copy(update={"unclear": str(best.result)})
         return Reading(unclear, self._valid([*instead, *others[:2], *as_text]))
@@ -83,6 +90,21 @@ class LearnedParser:
         last = before.operations[0] if before and before.operations else None
         told = message(question, self.vocabulary, state.view, last)
         return self._merged(self.decoder.parses(told, self._recent(state)), state)
+
+    def _after_a_guess(self, question: str, state: State, best: Meaning) -> list[Request]:
+        """A follow-up to a message that was asked back may lean on that one, or on an earlier."""
+        is_again = best.parse.operations[0] == "again"
+        leans = is_again or best.parse.options.get("about") in ("focus", "group")
+        is_reply = is_again and (state.pending or best.parse.having("nth", "option"))
+        if not (state.guess and leans) or is_reply:
+            return []
+        other = None
+        if state.guess.operations:
+            guess = state.guess.model_copy(update={"unclear": None})
+            other = self.meanings(question, state.after(Answer(text="", request=guess)))[0].result
+        if other == best.result:
+            return []
+        return self._valid(each for each in (other, best.result) if isinstance(each, Request))
 
     def _merged(self, parses: Weighted[Parse], state: State) -> list[Meaning]:
         meanings: dict[str, Meaning] = {}
@@ -97,15 +119,20 @@ class LearnedParser:
             if is_refused or isinstance(result, Contradictory):
                 probability *= _REFUSED
             meanings.setdefault(key, Meaning(0, parse, result)).probability += probability
-        total = sum(each.probability for each in meanings.values())
         ranked = sorted(meanings.values(), key=lambda each: -each.probability)
+        for each in ranked[1:]:
+            is_unmatched = isinstance(each.result, Unclear) and UNMATCHED in str(each.result)
+            if is_unmatched or isinstance(each.result, Contradictory):
+                each.probability *= _STRAY
+        ranked.sort(key=lambda each: -each.probability)
+        total = sum(each.probability for each in ranked)
         return [replace(each, probability=each.probability / total) for each in ranked]
 
     def _ways_on(
         self, unclear: Unclear, parse: Parse, state: State
     ) -> tuple[Request, list[Request]]:
         """As much of the request as is clear, for a reply to complete, and those to offer."""
-        if isinstance(unclear, NoCase):
+        if isinstance(unclear, Incomplete):
             return unclear.partial, unclear.requests
         if str(unclear) == CANNOT or unclear.span is None:
             return Request(), []

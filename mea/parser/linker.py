@@ -50,7 +50,8 @@ class Candidate:
 
 @lru_cache(maxsize=256)
 def column_candidates(vocabulary: Vocabulary) -> list[Candidate]:
-    return [each for column in vocabulary.columns for each in _of_column(column)]
+    columns = [*vocabulary.columns, *filter(None, [vocabulary.predicted])]
+    return [each for column in columns for each in _of_column(column)]
 
 
 @lru_cache(maxsize=256)

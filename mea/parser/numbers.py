@@ -80,7 +80,9 @@ _COMPARISONS: dict[str, Comparison] = {
 }
 OPPOSITES: dict[str, Comparison] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 IS_NULL = re.compile(r"\b(?:missing|null|nan|blank|unrecorded)\b", re.IGNORECASE)
-NEGATION = re.compile(r"\b(?:not|no|non|never|without|cannot)\b|n['’]t\b|!=|≠", re.IGNORECASE)
+NEGATION = re.compile(
+    r"\b(?:not|no|non|never|without|cannot|outside)\b|n['’]t\b|!=|≠", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

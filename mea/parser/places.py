@@ -8,6 +8,7 @@ from mea.parser.tagger import Message
 _QUOTES = "\"'“”‘’«»`"
 _QUOTED = re.compile(r"(?<!\w)(?:\".+?\"|“.+?”|['‘].+?['’])(?!\w)", re.DOTALL)
 _ID = re.compile(r"\([\w-]+(?:, ?[\w-]+)+\)|\w+(?:[-/.]\w+)*")
+_WORD = re.compile(r"\w+(?:['’]\w+)*")
 _SURNAME = re.compile(r"(?: [A-Z][a-z]+)*")
 
 
@@ -43,8 +44,8 @@ def text_of(message: Message, place: Place) -> str:
         if not re.search(r"\w", text[:start] + text[end:]):
             return text.strip()
         return text[start : len(text) - len(text[end:].lstrip(".!"))]
-    if place.role in ("row", "name"):
-        for match in _ID.finditer(text):
+    if place.role in ("row", "name", "word", "into"):
+        for match in (_ID if place.role in ("row", "name") else _WORD).finditer(text):
             if match.start() < end and start < match.end():
                 start, end = min(start, match.start()), max(end, match.end())
     if place.role == "name" and text[start].isupper() and (rest := _SURNAME.match(text, end)):

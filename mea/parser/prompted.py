@@ -14,8 +14,7 @@ from mea.backbones.protocol import Backbone, BackboneFailed, Prompt, Schema, for
 from mea.errors import unknown
 from mea.operations import OPERATIONS
 from mea.parser import statements
-from mea.parser.asking import UNSURE, Reading
-from mea.parser.composing import CANNOT
+from mea.parser.asking import CANNOT, UNSURE, Reading
 from mea.parser.fitting import fitted
 from mea.parser.state import State
 from mea.parser.vocabulary import Column, Vocabulary

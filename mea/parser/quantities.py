@@ -162,7 +162,8 @@ def _vague(span: Span, column: Column) -> Unclear:
         str(cut): replace(span, text=f"{sign} {number(cut)}", relation=sign)
         for cut in dict.fromkeys(cuts)
     }
-    return Unclear(f"Which values of {column.name} count as “{span.text}”?", span, instead)
+    name = column.name.replace("@", "the ", 1) if column.name[:1] == "@" else column.name
+    return Unclear(f"Which values of {name} count as “{span.text}”?", span, instead)
 
 
 def _periods(span: Span, column: Column) -> list[numbers.Period]:

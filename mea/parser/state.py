@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from mea.parser.asking import CANNOT
 from mea.request import Change, Choice, Condition, Request, RowId
 from mea.results import Answer, Finding
 
@@ -25,6 +26,8 @@ class State:
     """The last flip's options, each as the case would then be."""
     choices: Sequence[Choice] = ()
     """What the last message was offered, if it was asked back."""
+    guess: Request | None = None
+    """As much as was made of that message, which nobody has confirmed."""
     follow_ups: Sequence[Choice] = ()
     is_list: bool = False
     """Whether the last answer was the list."""
@@ -34,9 +37,11 @@ class State:
         if answer.error:
             is_pending = bool(request.unclear and request.operations)
             pending = request.model_copy(update={"unclear": None}) if is_pending else None
-            return replace(self, pending=pending, choices=answer.choices)
+            likeliest = answer.choices[0].request if answer.choices else request
+            guess = None if answer.error.startswith(CANNOT) else likeliest
+            return replace(self, pending=pending, choices=answer.choices, guess=guess)
         state = replace(self, last=request, choices=(), follow_ups=answer.follow_ups, is_list=False)
-        state = replace(state, pending=None)
+        state = replace(state, pending=None, guess=None)
         rows = _rows_in(answer.findings)
         if names_a_case(request):
             case = case_of(request)

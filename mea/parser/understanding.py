@@ -14,8 +14,7 @@ from mea.inputs.dataset import Dataset
 from mea.operations.examples import examples
 from mea.operations.reading import read_out
 from mea.parser import numbers, weights
-from mea.parser.asking import Reading
-from mea.parser.composing import CANNOT
+from mea.parser.asking import CANNOT, Reading
 from mea.parser.prompted import PromptedParser
 from mea.parser.state import State
 from mea.parser.survey import survey
