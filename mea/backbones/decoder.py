@@ -1,6 +1,7 @@
 """A transformers model that writes under a grammar."""
 
 import copy
+from collections import OrderedDict
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from mea.backbones.weights import Weights
 from mea.models.network import best_device
 
 _LONGEST_GUESS = 32
+_CHOICES_KEPT = 1024
 
 
 class _Read(NamedTuple):
@@ -33,6 +35,8 @@ class Decoder(Weights):
         self._longest_guess = _LONGEST_GUESS if self.attends_fully else 0
         self._after_prefix = lru_cache(maxsize=16)(lambda tokens: self._read(list(tokens), None)[1])
         self._last: _Read | None = None
+        # Brief prompts hold none of the user's data, so many come again: every plan's does.
+        self._choices: OrderedDict[tuple[int, ...], int] = OrderedDict()
 
     def write(self, prompt: Prompt, checkpoint: Callable[[], None]) -> str:
         if self.is_brief(prompt):
@@ -60,20 +64,36 @@ class Decoder(Weights):
         return guide.text
 
     def _write_letters(self, prompt: Prompt, checkpoint: Callable[[], None]) -> str:
-        """The prompt after a test extends the one before it, so only its end is read."""
         letters = Letters(self.vocabulary, prompt)
         prefix, rest, pixels = self.tokens(prompt)
         tokens = prefix + rest + letters.forced()
         while not letters.done:
             checkpoint()
-            last, self._last = self._last, None  # A failure would leave its cache half changed.
-            if not (last and last.image is prompt.image and _extends(tokens, last.tokens)):
-                last = _Read(prompt.image, prefix, self._opening(prefix, pixels))
-            logits, cache = self._read(tokens[len(last.tokens) :], last.cache)
-            self._last, options = _Read(prompt.image, tokens, cache), letters.options
-            letters.take(chosen := [options[logits[0, options].argmax()]])
-            tokens = tokens + chosen + letters.forced()
+            options = letters.options
+            key = (*tokens, -1, *options)
+            if pixels or key not in self._choices:
+                logits = self._after(tokens, prefix, prompt.image, pixels)
+                chosen = options[logits[options].argmax()]
+            else:
+                chosen = self._choices[key]
+            if not pixels:
+                self._choices[key] = chosen
+                if len(self._choices) > _CHOICES_KEPT:
+                    self._choices.popitem(last=False)
+            letters.take([chosen])
+            tokens = [*tokens, chosen, *letters.forced()]
         return letters.text
+
+    def _after(
+        self, tokens: list[int], prefix: list[int], image: object, pixels: dict[str, torch.Tensor]
+    ) -> np.ndarray:
+        """The next logits. The prompt after a test extends the last, so only its end is read."""
+        last, self._last = self._last, None  # A failure would leave its cache half changed.
+        if not (last and last.image is image and _extends(tokens, last.tokens)):
+            last = _Read(image, prefix, self._opening(prefix, pixels))
+        logits, cache = self._read(tokens[len(last.tokens) :], last.cache)
+        self._last = _Read(image, tokens, cache)
+        return logits[0]
 
     def _opening(self, prefix: list[int], pixels: dict[str, torch.Tensor]) -> Any:
         """The cache after the start of a prompt."""

@@ -22,7 +22,7 @@ from mea.environment.suite import open_pair
 from mea.explainers.tools import TOOLS, usable_tools
 from mea.results import Record
 
-ITEMS = 16
+ITEMS = 10
 """Of Q1 for each pair. There are half as many of Q5 and of Q7, and a fifth of each other kind."""
 
 _PAIRS = ("adult-mlp", "credit-mlp", "cancer-tabnet", "snli-mlp", "imdb-mlp", "cifar10-resnet")
