@@ -23,9 +23,9 @@ from mea.explainers.tools import TOOLS, usable_tools
 from mea.results import Record
 
 ITEMS = 10
-"""Of Q1 for each pair. There are half as many of Q5 and of Q7, and a fifth of each other kind."""
+"""Of Q1 for each pair, or half for pictures. Q5 and Q7 have half as many, and the rest a fifth."""
 
-_PAIRS = ("adult-mlp", "credit-mlp", "cancer-tabnet", "snli-mlp", "imdb-mlp", "cifar10-resnet")
+_PAIRS = ("adult-mlp", "credit-mlp", "cancer-tabnet", "snli-mlp", "cifar10-resnet")
 _OTHERS = ("least_responsible", "distinctive", "contrast", "flip")
 _AGENTS = ("untrained", "given", "single turn", "random moves", "random tests", "shipped")
 
@@ -53,10 +53,11 @@ def records(folder: Path, items: int, given: Backbone | None) -> Iterator[Record
 
 def _items(environment: Environment, count: int) -> list[Item]:
     dataset = environment.dataset
-    # On pictures the later two would run every tool again, which takes a quarter of a minute.
-    others = _OTHERS[:2] if dataset.input_kind == "image" else _OTHERS
+    others, first = _OTHERS, count
+    if dataset.input_kind == "image":  # To run every tool on a picture takes a quarter of a minute.
+        others, first = _OTHERS[:2], max(1, count // 2)
     return [
-        *build_items(dataset, KINDS[:1], count),
+        *build_items(dataset, KINDS[:1], first),
         *build_items(dataset, others, max(1, count // 5)),
         *build_items(dataset, GUESSED, max(1, count // 2)),
     ]
