@@ -26,7 +26,7 @@ ITEMS = 10
 """Of Q1 for each pair, or half for pictures. Q5 and Q7 have half as many, and the rest a fifth."""
 
 _PAIRS = ("adult-mlp", "credit-mlp", "cancer-tabnet", "snli-mlp", "cifar10-resnet")
-_OTHERS = ("least_responsible", "distinctive", "contrast", "flip")
+_OTHERS = ["least_responsible", "distinctive", "contrast", "flip"]
 _AGENTS = ("untrained", "given", "single turn", "random moves", "random tests", "shipped")
 
 
