@@ -37,6 +37,7 @@ _TALK_TO_MODEL = {
     "label": {"labels"},
     "countdata": {"count"},
     "statistic": {"statistic"},
+    "data": {"describe"},
 }
 _COXQL = {
     "predict": {"predict"},
