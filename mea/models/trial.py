@@ -13,6 +13,7 @@ from mea.models.decision import Floats
 
 _SIZES = (1, 3, 8, 64)
 _SLOW = 0.1  # seconds that a batch may add to the cost of a call before no larger one is tried
+_DOUBTFUL = (0.002, 0.5)  # seconds more than one input took, at which a batch is timed again
 _LARGEST_BATCH = 65_536
 _SECONDS_A_BATCH = 0.5  # so that Stop is felt at once
 _FEW = 8  # inputs that a slow model is given again
@@ -36,11 +37,13 @@ class Trial:
         self._caller, self._call = caller, call
         caller(call, sample[:1])  # The first call may load or compile.
         self._runs: list[tuple[int, Any]] = []
-        seconds = []
+        seconds: list[float] = []
         for size in (*_SIZES, len(sample)):
-            self.batch, start = sample[:size], time.perf_counter()
-            self.raw = caller(call, self.batch)
-            seconds.append(time.perf_counter() - start)
+            self.batch = sample[:size]
+            seconds.append(self._timed())
+            # One pause of a busy machine would otherwise cut every later search short.
+            if _DOUBTFUL[0] < seconds[-1] - seconds[0] < _DOUBTFUL[1]:
+                seconds[-1] = min(seconds[-1], self._timed())
             self._runs.append((len(self.batch), self.raw))
             self._is_slow = seconds[-1] - seconds[0] > _SLOW
             if self._is_slow or len(self.batch) == len(sample):
@@ -51,6 +54,11 @@ class Trial:
             self.seconds_each = seconds[0] / (1 if seconds[0] > 0.03 else 100)
         fits = max(_SECONDS_A_BATCH, 2 * overhead) / self.seconds_each
         self.batch_size = int(np.clip(fits, 4, _LARGEST_BATCH))
+
+    def _timed(self) -> float:
+        start = time.perf_counter()
+        self.raw = self._caller(self._call, self.batch)
+        return time.perf_counter() - start
 
     def noise(self, interpret: Callable[[Any, int], Floats], is_score: bool) -> float:
         """How far batching moves an output, or 0 if negligibly. Raises `Unstable` if too far.

@@ -1,6 +1,7 @@
 """The start check."""
 
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 from scipy.special import expit
 
 import mea
+from mea.models.caller import Caller
+from mea.models.trial import Trial
 from tests.known import REVIEWS, agent, loans, reviewer, risk, sentiment, why
 
 RANDOM = np.random.default_rng(0)
@@ -89,3 +92,16 @@ def test_a_zero_shot_pipelines_default_template_is_stated():
     del setup.model._preprocess_params["hypothesis_template"]
     asked = mea.Agent(setup.model, setup.data, llm="none", target="y")
     assert "hypothesis_template" in " ".join(asked.explain("predict", [0]).findings[0].notes)
+
+
+def test_one_pause_is_not_taken_for_the_models_speed(monkeypatch):
+    clock, calls = [0.0], []
+
+    def model(rows):
+        calls.append(len(rows))
+        clock[0] += 0.3 if calls.count(8) == 1 and len(rows) == 8 else 1e-6 * len(rows)
+        return np.zeros(len(rows))
+
+    monkeypatch.setattr("mea.models.trial.time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    trial = Trial(Caller(), model, list(range(100)))
+    assert len(trial.batch) == 100 and trial.seconds_each == pytest.approx(1e-6)
