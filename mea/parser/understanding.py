@@ -1,11 +1,12 @@
 """The path from a message to a validated request, or to a question back."""
 
+import atexit
 import os
 import re
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from mea.backbones.protocol import Backbone, BackboneFailed
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from mea.parser.learned import LearnedParser
 
 _NEAREST = 3
+_SECONDS_AT_EXIT = 20
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ class Parser:
             return Understood(picked)
         reading, note = self._read(question.strip(), state, progress)
         request = reading.request
-        asked = len(question) - sum(len(text) for text in request.texts if text in question)
+        texts = (each.texts for each in (request, *reading.choices))
+        asked = len(question) - max(sum(len(t) for t in each if t in question) for each in texts)
         self.dataset.limits.enforce("question_characters", asked, "The question has {} characters")
         if not request.unclear:
             try:
@@ -115,7 +118,11 @@ class Parser:
             return parser
 
         if self._loading is None or (self._loading.done() and self._loading.exception()):
-            self._loading = in_background(load)
+            self._loading = loading = in_background(load)
+            # To exit while a thread is inside torch aborts the process.
+            finish = partial(wait, [loading], _SECONDS_AT_EXIT)
+            atexit.register(finish)
+            loading.add_done_callback(lambda _: atexit.unregister(finish))
         return self._loading
 
     def _is_valid(self, request: Request) -> bool:
