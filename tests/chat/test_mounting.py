@@ -3,7 +3,6 @@ import re
 import subprocess
 import sys
 from typing import Annotated
-from uuid import uuid4
 
 import pytest
 from fastapi import Depends, FastAPI, Header, HTTPException, Response
@@ -187,7 +186,9 @@ def test_the_page_names_no_other_host_to_fetch_from(asked):
         assert "default-src 'self'; img-src 'self'" in page.headers["content-security-policy"]
 
 
-@pytest.mark.parametrize(("session", "is_allowed"), [(str(uuid4()), True), ("a/b", False)])
+@pytest.mark.parametrize(
+    ("session", "is_allowed"), [("4259d3f6-082c-4c62-8f5b-7c66c1e82c96", True), ("a/b", False)]
+)
 def test_a_session_is_named_by_a_uuid(asked, session, is_allowed):
     with (
         TestClient(create_app(asked, history=":memory:"), HERE) as client,
