@@ -17,6 +17,7 @@ from mea.parser.training.examples import add_examples
 from mea.parser.training.optimising import fit
 
 _STEPS = 1800
+_GOING_ON = 0.4  # of the learning rates, so that a short run forgets little
 _LINKER_SHARE = 0.15  # of the tagger's steps
 
 
@@ -34,8 +35,14 @@ def train(questions: Path, out: Path, steps: int = _STEPS, start: Path | None = 
             _inherit(start, tagger, linker)
         # Going on from other weights then draws other lines and variations.
         seed = zlib.crc32(start.read_bytes()) if start else 0
-        fit(linker, linking.losses(linker, linking.tasks(models), linker_steps, seed), linker_steps)
-        fit(tagger, tagging.losses(tagger, models, steps, seed), steps)
+        pace = _GOING_ON if start else 1.0
+        fit(
+            linker,
+            linking.losses(linker, linking.tasks(models), linker_steps, seed),
+            linker_steps,
+            pace,
+        )
+        fit(tagger, tagging.losses(tagger, models, steps, seed), steps, pace)
     trained = weights.Weights(tagger, linker, 1.0, base.checksum)
     weights.save(trained, out)  # so that a failure below loses nothing
     trials = list(calibration.trials(trained, held))
