@@ -55,5 +55,9 @@ def text_of(message: Message, place: Place) -> str:
 
 def literal(message: Message, place: Place, is_literal: list[bool]) -> str:
     """The words inside a statement that a text is to have, or to be."""
+    start, end = message.words[place.start][0], message.words[place.end - 1][1]
+    for match in _QUOTED.finditer(message.text):
+        if start <= match.start() < end:
+            return match[0][1:-1]
     inside = [at for at in range(place.start, place.end) if is_literal[at]]
     return text_of(message, Place("word", inside[0], inside[-1] + 1)) if inside else ""

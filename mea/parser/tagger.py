@@ -1,5 +1,6 @@
 """The network that labels a message's operations and tags its spans by role."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,6 +43,12 @@ class Message:
 
 def message(text: str, vocabulary: Vocabulary, view: str, last: str | None) -> Message:
     words = find_words(text)
+    compound = set()
+    for match in re.finditer(r"\([^()]+,[^()]+\)", text):
+        if vocabulary.find_row(match[0]) is not None:  # Its first part stands for a compound id.
+            inside = [word for word in words if match.start() <= word[0] < match.end()]
+            words = [word for word in words if word not in inside or word == inside[1]]
+            compound.add(inside[1][0])
     if len(words) > _HEAD + _TAIL:
         words = words[:_HEAD] + words[-_TAIL:]
     hints: list[set[str]] = [set() for _ in words]
@@ -56,7 +63,8 @@ def message(text: str, vocabulary: Vocabulary, view: str, last: str | None) -> M
     for at, (start, end) in enumerate(words):
         around = text[:start].rsplit(" ", 1)[-1] + text[start:].split(" ", 1)[0]
         flags = {
-            "row id": vocabulary.find_row(around.strip("#?.,!:;'\"()")) is not None,
+            "row id": start in compound
+            or vocabulary.find_row(around.strip("#?.,!:;'\"()")) is not None,
             "capital": text[start:end].istitle(),
             "joined": at > 0 and words[at - 1][1] == start,
         }
