@@ -80,13 +80,7 @@ def test_a_missing_number_or_direction_is_asked_about(row):
     [
         ("Why is row 12 so high?", "most_responsible assumed=high row_ids=12"),
         ("What would get row 13 to at least 900?", "flip goal=at_least:900.0 row_ids=13"),
-        pytest.param(
-            "How could I bring row 12 down?",
-            "flip against=low row_ids=12",
-            marks=pytest.mark.xfail(
-                reason="It should be answered, but is asked back.", strict=True
-            ),
-        ),
+        ("How could I bring row 12 down?", "flip against=low row_ids=12"),
         (
             "What keeps row 12 between 1,300 and 1,450?",
             "sufficient goal=at_least:1300.0,at_most:1450.0 row_ids=12",

@@ -34,10 +34,9 @@ FLIP = "What would change the decision for row 11?"
         ("Default rate by score decile", ["count bands=10 by=@score share=label==1"]),
         ("What if row 11 repaid over 3 years?", ["predict changes=duration:36 row_ids=11"]),
         ("Realistically, what would get row 11 approved?", ["flip", "row_ids=11"]),
-        pytest.param(
+        (
             "What if row 11 paid it back in 3 years instead of 5?",
             ["predict changes=duration:36 row_ids=11"],
-            marks=UNSURE,
         ),
         (
             "new applicant: 23, unemployed, overdrawn, wants 15000",
@@ -69,10 +68,9 @@ FLIP = "What would change the decision for row 11?"
         (f"{TYPED} >> Would I be approved?", ["predict", "age:30,sex:female new_case"]),
         (f"{TYPED} >> How can I raise my chances?", ["flip", "age:30,sex:female new_case"]),
         ("Accuracy for under-25s versus everyone else", ["filters=age<25", "versus=not(age<25)"]),
-        pytest.param(
+        (
             "How many are men over 40 or women under 30?",
             ["sex==male,age>40|(sex==female,age<30)"],
-            marks=UNSURE,
         ),
         pytest.param(
             "How many were declined at this bank?", ["count filters=prediction==1"], marks=UNSURE
