@@ -193,11 +193,12 @@ class Operation:
 
     @property
     def fields(self) -> set[str]:
-        return {name for kind in self.inputs for name in self.fields_for(kind)}
+        each = (self.fields_for(kind, values) for kind in self.inputs for values in (False, True))
+        return set().union(*each)
 
-    def fields_for(self, kind: InputKind) -> set[str]:
+    def fields_for(self, kind: InputKind, is_regression: bool = False) -> set[str]:
         methods = [method for method in self.methods if kind in method.inputs]
-        methods += [method.for_values for method in methods if method.for_values]
+        methods = [m.for_values or m if is_regression else m for m in methods]
         return {name for method in methods for name in method.fields_for(kind)}
 
     def suits(self, dataset: Dataset) -> bool:

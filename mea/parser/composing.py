@@ -43,6 +43,12 @@ def compose(parse: Parse, vocabulary: Vocabulary, state: State) -> Request:
     if parse.options.get("about") == "new" and vocabulary.kind == "image":
         # What an upload shows does not name a row.
         parse = replace(parse, spans=tuple(span for span in parse.spans if span.role != "name"))
+    if state.is_upload and first != "again" and not parse.spans:
+        # "What is this?", sent with a picture, is about that picture.
+        is_taken = "new_case" in vocabulary.fields_of(first)
+        if is_taken or first == "model_info":
+            operations = parse.operations if is_taken else ("predict",)
+            parse = Parse(operations, parse.options | {"about": "focus"}, ())
     said = details(parse, vocabulary, state)
     if spans := parse.having("option"):
         option = pick(spans[0], state.options, "list of options")
@@ -169,7 +175,7 @@ def _subject(
     """The fields that say which case or group a full question is about."""
     about, edit, case = parse.options.get("about"), parse.options.get("edit"), state.case
     operation = OPERATIONS[parse.operations[0]]
-    takes = operation.fields_for(vocabulary.kind)
+    takes = vocabulary.fields_of(operation.name)
     if said.get("row_ids") or said.get("texts"):
         rows = said.get("row_ids", [])
         is_pair = operation.name == "contrast" and len(rows) == 1

@@ -25,7 +25,7 @@ Fields = dict[str, Any]
 def fitted(fields: Fields, vocabulary: Vocabulary) -> Request:
     fields = {name: value for name, value in fields.items() if value}
     names = list(dict.fromkeys(_twin(name, fields, vocabulary) for name in fields["operations"]))
-    takes = {field for name in names for field in OPERATIONS[name].fields_for(vocabulary.kind)}
+    takes = {field for name in names for field in vocabulary.fields_of(name)}
     if vocabulary.predicted and "mistake" in names[0]:  # All of a regressor's answers are off.
         fields["filters"] = [each for each in fields.get("filters", []) if each != _WRONG]
     if vocabulary.predicted and (names[0] == "predict" or OPERATIONS[names[0]].explains):

@@ -139,7 +139,7 @@ class PromptedParser:
         vocabulary = self.vocabulary
         fields = [name for name in DETAILS if name != "goal" or vocabulary.predicted]
         taken = {
-            name: [field for field in fields if field in operation.fields_for(vocabulary.kind)]
+            name: [field for field in fields if field in vocabulary.fields_of(name)]
             for name, operation in OPERATIONS.items()
             if vocabulary.kind in operation.inputs
         }

@@ -32,7 +32,12 @@ class State:
     is_list: bool = False
     """Whether the last answer was the list."""
 
+    is_upload: bool = False
+    """Whether a picture came with the message that is being read."""
+
     def after(self, answer: Answer) -> "State":
+        if self.is_upload:
+            return replace(self, is_upload=False).after(answer)
         request = answer.request
         if answer.error:
             is_pending = bool(request.unclear and request.operations)
@@ -62,7 +67,8 @@ class State:
     def with_upload(self) -> "State":
         picture = Request(new_case=True)
         why = Request(operations=["most_responsible"], new_case=True)
-        return State(last=why, case=picture, own=picture, group=self.group, listed=self.listed)
+        kept = State(group=self.group, listed=self.listed)
+        return replace(kept, last=why, case=picture, own=picture, is_upload=True)
 
     @property
     def subject(self) -> Request:

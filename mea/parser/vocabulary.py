@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from mea.operations import OPERATIONS
 from mea.parser.numbers import rate, unit_of
 from mea.parser.words import spaced
 from mea.request import HIGH, LOW, RowId, Value
@@ -94,6 +95,10 @@ class Vocabulary:
     @property
     def kind(self) -> InputKind:
         return "text" if self.input == "pair" else self.input
+
+    def fields_of(self, operation: str) -> set[str]:
+        """Those of a request that it takes, for this kind of model."""
+        return OPERATIONS[operation].fields_for(self.kind, self.predicted is not None)
 
     def column(self, name: str) -> Column | None:
         """By its own name, or by that of one of its dummies."""

@@ -170,8 +170,8 @@ def test_a_suggestion_keeps_the_what_if_and_the_focus_shows_it():
 
 def test_pictures_by_name_and_an_upload_that_can_be_reached_again(tmp_path):
     chat = photographer(tmp_path).conversation()
-    chat.ask("What is this?", known.photo(20))
-    assert chat.ask("Why was rocket.jpg classed like that?").request.row_ids == [2]
+    assert brief(chat.ask("What is this?", known.photo(20)).request) == "predict new_case=True"
+    assert chat.ask("Why did rocket.jpg get its class?").request.row_ids == [2]
     assert chat.ask("Go back to my photo. Why did it get that class?").request.new_case
     offered = {each.request.against for each in chat.ask("Why not a cat?").choices}
     assert offered >= {"tabby cat", "Persian cat"}

@@ -164,7 +164,10 @@ def test_pictures_come_as_base_64_and_have_their_limits(tmp_path):
 
     def complete(address):
         picture = {"type": "image_url", "image_url": {"url": address}}
-        messages = [user([{"type": "text", "text": "Why?"}, picture]), user("Predict it")]
+        messages = [
+            user([{"type": "text", "text": "Why?"}, picture]),
+            user("What class is my picture?"),
+        ]
         return api.post("/v1/chat/completions", json={"model": "mea", "messages": messages})
 
     assert "square" in complete(f"data:image/png;base64,{encoded(photo(20))}").text

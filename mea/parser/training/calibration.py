@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mea.errors import MeaError
-from mea.operations import OPERATIONS
 from mea.parser.asking import Unclear
 from mea.parser.composing import compose
 from mea.parser.learned import LearnedParser, Meaning, gist
@@ -60,11 +59,7 @@ def _taken(vocabulary: Vocabulary) -> Callable[[Request], None]:
     """As much of the validation as needs no data."""
 
     def validate(request: Request) -> None:
-        takes = {
-            name
-            for each in request.operations
-            for name in OPERATIONS[each].fields_for(vocabulary.kind)
-        }
+        takes = {name for each in request.operations for name in vocabulary.fields_of(each)}
         if request.model_dump(exclude_defaults=True).keys() - takes - {"operations"}:
             raise MeaError("The operation does not take all of those fields.")
 
