@@ -24,7 +24,7 @@ from mea.parser.labels import (
 )
 from mea.parser.linker import Candidate, Linker, Query
 from mea.parser.places import Place, literal, rejoined, text_of
-from mea.parser.tagger import Message, Tagger
+from mea.parser.tagger import TAGS, Message, Tagger
 from mea.parser.taggings import taggings
 from mea.parser.vocabulary import Vocabulary
 
@@ -36,7 +36,7 @@ _BEAM = 32
 _SLIGHT = 0.004  # a probability not worth following
 _LEFT_OUT = 0.3  # for each number taken as filler, since to drop a fact is the worse mistake
 _MOST_EMBEDDED = 1500  # candidates; the others are found by their spelling
-_RECENT = 3.0  # in log-odds
+_RECENT, _CERTAIN = 3.0, 30.0  # in log-odds
 _LINKED = (*STATEMENTS, *COLUMN_ROLES, *CLASS_ROLES)
 _OF_A_COLUMN = ("name", "missing", "recorded", "several", "up", "down")
 
@@ -73,12 +73,14 @@ class Decoder:
             name: _alternatives(logits[name][0], labels)
             for name, labels in self.tagger.choices.items()
         }
+        tags = self.tagger.tags(words)[0]
+        tags[message.compounds, TAGS.index("begin row")] += _CERTAIN
         cuts = [
             (
                 p * _LEFT_OUT ** _numbers_left_out(message, places),
                 self._tagged(message, words, rejoined(message, places), recent),
             )
-            for p, places in taggings(self.tagger.tags(words)[0].softmax(1).double().numpy())
+            for p, places in taggings(tags.softmax(1).double().numpy())
         ]
         spans = {each.query: each for _, tagged in cuts for each in tagged}
         texts = list(dict.fromkeys(query.text for query in spans if query.role in _LINKED))

@@ -39,6 +39,8 @@ class Message:
     last: str | None
     """The operation before this message."""
     is_regression: bool
+    compounds: list[int]
+    """The words that stand for an id of several parts, and so can only be rows."""
 
 
 def message(text: str, vocabulary: Vocabulary, view: str, last: str | None) -> Message:
@@ -70,7 +72,9 @@ def message(text: str, vocabulary: Vocabulary, view: str, last: str | None) -> M
         }
         hints[at] |= {name for name, holds in flags.items() if holds}
     positions = [sorted(map(_HINTS.index, each)) for each in hints]
-    return Message(text, words, positions, vocabulary.input, view, last, bool(vocabulary.predicted))
+    is_regression = vocabulary.predicted is not None
+    compounds = [at for at, (start, _) in enumerate(words) if start in compound]
+    return Message(text, words, positions, vocabulary.input, view, last, is_regression, compounds)
 
 
 @lru_cache(maxsize=256)

@@ -189,6 +189,12 @@ def test_ids_of_other_shapes(index, typed):
     assert answer.findings[0].outputs == known.why(known.agent()).outputs
 
 
+def test_a_compound_id_is_not_taken_for_a_class():
+    data = known.loans().set_axis(pd.MultiIndex.from_product([range(100), range(2020, 2024)]))
+    asked = known.agent(data=data, class_names=None).understand("Why row (0, 2023)?")
+    assert asked.row_ids == ["(0, 2023)"]
+
+
 @settings(max_examples=25)
 @given(
     st.text(max_size=60)
