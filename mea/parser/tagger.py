@@ -48,9 +48,9 @@ def message(text: str, vocabulary: Vocabulary, view: str, last: str | None) -> M
     compound = set()
     for match in re.finditer(r"\([^()]+,[^()]+\)", text):
         if vocabulary.find_row(match[0]) is not None:  # Its first part stands for a compound id.
-            inside = [word for word in words if match.start() <= word[0] < match.end()]
-            words = [word for word in words if word not in inside or word == inside[1]]
-            compound.add(inside[1][0])
+            its = [word for word in words if match.start() <= word[0] < match.end()]
+            words = [word for word in words if word not in its or word == its[1]]
+            compound.add(its[1][0])
     if len(words) > _HEAD + _TAIL:
         words = words[:_HEAD] + words[-_TAIL:]
     hints: list[set[str]] = [set() for _ in words]
