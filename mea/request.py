@@ -28,7 +28,10 @@ ClassMetric = Literal[
     "precision_recall_curve",
 ]
 ValueMetric = Literal["rmse", "mse", "mae", "mape", "r2", "residuals"]
-Metric = Literal[ClassMetric, ValueMetric]
+Metric = Literal[ClassMetric, ValueMetric, "all"]
+Check = Literal[
+    "proxies", "leaks", "typos", "case", "names", "missing", "duplicates", "constant", "labels"
+]
 Statistic = Literal["mean", "median", "lowest", "highest", "total", "deviation", "commonest"]
 
 # Computed columns, which may stand wherever a column of the data is filtered, split, ranked or
@@ -115,7 +118,7 @@ class Change(BaseModel):
 
 
 class Goal(BaseModel):
-    """Where a regressor's prediction is to be brought, or kept."""
+    """Where a regressor's prediction is to be brought or kept, or a metric by a cut-off."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -166,7 +169,9 @@ class Request(BaseModel):
     words: list[str] = []
     """Words of a text, or of a table's column of free text, to mask or change."""
     replacement: str | None = None
-    """What `words` are changed to."""
+    """What `words` are changed to or, with `place`, what is added."""
+    place: Literal["before", "after"] | None = None
+    """Adds `replacement` beside `words` or, with none, at that end of the whole text."""
     box: tuple[float, float, float, float] | None = None
     """An area of an image to mask or change: left, top, right and bottom, as shares of its size."""
     assumed: str | None = None
@@ -189,14 +194,23 @@ class Request(BaseModel):
     """For a flip or a sweep, the only way in which a column may move from the case's own value."""
 
     goal: Goal | None = None
-    """For a regressor: what a flip is to reach, or what a sufficient rule is to keep."""
+    """For a regressor: what a flip is to reach, or what a sufficient rule is to keep.
+
+    For a cut-off: the level that `metric` is to reach.
+    """
 
     top: int | None = None
     """How many columns or rows to list."""
     order: Literal["highest", "lowest"] | None = None
     """Which end of a `ranking` to list: of a column, a class's output, or else how sure it is."""
     metric: Metric | None = None
-    """The measure of performance that was asked for."""
+    """The measure of performance that was asked for, or "all" for every one."""
+    check: Check | None = None
+    """The one part of a wider check that was asked for.
+
+    For fairness, "proxies". For shortcuts, "leaks", "typos", "case" or "names". For the quality of
+    the data, "missing", "duplicates", "constant" or "labels".
+    """
     statistic: Statistic | None = None
     """The figure of a column that was asked for. Without one, they all are."""
     term: str | None = None

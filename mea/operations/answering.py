@@ -38,7 +38,7 @@ _REFUSED = {
     "bands": "in bands",
     "share": "as a share of a group",
     "features": "for named columns",
-    **dict.fromkeys(("words", "replacement"), "for particular words"),
+    **dict.fromkeys(("words", "replacement", "place"), "for particular words"),
     "box": "for an area of a picture",
     **dict.fromkeys(("assumed", "against"), "for one class"),
     **dict.fromkeys(("side", "towards"), "for one side of the reasons"),
@@ -47,6 +47,7 @@ _REFUSED = {
     "goal": "with a value to reach or to keep",
     "top": "as a list of a set length",
     "order": "in an order",
+    "check": "for one part of a check",
     "cut_off": "at another cut-off",
     "costs": "with costs for its mistakes",
     "significance": "with a test of whether it could be chance",
@@ -104,7 +105,7 @@ def refuse(request: Request, dataset: Dataset) -> None:
                 "I cannot answer that about a new input, which has no true label. Ask for its "
                 "prediction, or how similar rows turned out."
             )
-    if request.goal and not dataset.is_regression:
+    if request.goal and not dataset.is_regression and "threshold" not in request.operations:
         raise MeaError(
             "This model decides among classes, so it has no value to reach or to keep. Ask what "
             "would change its decision, or what is enough to keep it."

@@ -269,7 +269,7 @@ OPERATION = Operation(
     methods=[
         Method(
             about="group",
-            takes={"filters", "features", "top"},
+            takes={"filters", "features", "top", "check"},
             result=Quality,
             run=run,
             word=word,

@@ -35,13 +35,13 @@ ANY_INPUT: tuple[InputKind, ...] = get_args(InputKind)
 ROWS = frozenset({"row_ids", "filters"})
 GROUPS = ROWS | {"by", "bands", "versus"}
 CLASS = frozenset({"assumed", "against"})
-WHAT_IF = frozenset({"changes", "words", "replacement", "box"})
+WHAT_IF = frozenset({"changes", "words", "replacement", "place", "box"})
 ONE_INPUT = ROWS | WHAT_IF | {"texts", "new_case"}
 """A row, or an input that is typed, pasted or uploaded; as it is, or after a change."""
 
 _ONLY_FOR = {
     "texts": ("text",),
-    **dict.fromkeys(("words", "replacement"), ("text", "table")),
+    **dict.fromkeys(("words", "replacement", "place"), ("text", "table")),
     **dict.fromkeys(("changes", "directions", "frozen", "bounds"), ("table",)),
     "box": ("image",),
     "new_case": ("table", "image"),

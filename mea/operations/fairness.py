@@ -14,7 +14,7 @@ from mea.inputs.tabular.dataset import Table
 from mea.metrics.intervals import LEVEL
 from mea.metrics.rate import Rate
 from mea.models.schema import plain_name
-from mea.operations.definition import CLASS, Example, Method, Operation
+from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
 from mea.operations.disparities import (
     ERROR_RATES,
     FOUR_FIFTHS,
@@ -393,7 +393,7 @@ def chart_values(result: ValueFairness) -> "charts.Figure | None":
 
 _OF_CLASSES: Method[Any] = Method(
     about="group",
-    takes=CLASS | {"filters", "versus", "by", "bands", "features", "significance"},
+    takes=CLASS | GROUPS - {"row_ids"} | {"features", "metric", "check", "significance"},
     result=Fairness,
     run=run,
     word=word,

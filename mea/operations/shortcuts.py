@@ -340,7 +340,7 @@ def chart_inputs(result: InputShortcuts) -> "charts.Figure | None":
     return rates_chart(_changing(result), bars)
 
 
-_TAKES = frozenset({"filters", "top", "significance"})
+_TAKES = frozenset({"filters", "top", "check", "significance"})
 
 OPERATION = Operation(
     name="shortcuts",

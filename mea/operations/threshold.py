@@ -395,7 +395,7 @@ OPERATION = Operation(
     methods=[
         Method(
             about="group",
-            takes=GROUPS | CLASS | {"cut_off", "costs", "metric", "top", "significance"},
+            takes=GROUPS | CLASS | {"cut_off", "costs", "metric", "goal", "top", "significance"},
             result=Threshold,
             run=run,
             word=word,

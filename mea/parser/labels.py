@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import get_args
 
 from mea.parser.vocabulary import Class, Column, Level
-from mea.request import Metric, Statistic
+from mea.request import ClassMetric, Statistic, ValueMetric
 
 OPTIONS: dict[str, tuple[str, ...]] = {
     "about": ("focus", "group", "new"),
     "edit": ("also", "reset"),
     "extra": ("more", "sure"),
-    "metric": get_args(Metric),
+    "metric": (*get_args(ClassMetric), *get_args(ValueMetric)),
     "statistic": get_args(Statistic),
     "order": ("highest", "lowest"),
     "side": ("for", "against"),

@@ -19,7 +19,7 @@ from mea.parser.fitting import fitted
 from mea.parser.state import State
 from mea.parser.vocabulary import Column, Vocabulary
 from mea.progress import Progress
-from mea.request import Change, Condition, Direction, Filter, Metric, Request, Statistic
+from mea.request import Change, Check, Condition, Direction, Filter, Metric, Request, Statistic
 from mea.words import number
 
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_CLASSES = 150, 30, 50
@@ -72,6 +72,7 @@ DETAILS: dict[str, tuple[Schema, str]] = {
     "features": (_list(_TEXT), "the columns asked about; for a flip, the only ones to change"),
     "words": (_list(_TEXT), "words to hide, replace or ask about"),
     "replacement": (_TEXT, "what those words become"),
+    "place": (_one_of("before", "after"), "adds `replacement` beside `words`, or the whole text"),
     "box": (_list(_NUMBER), "an area of a picture: left, top, right, bottom, from 0 to 1"),
     "assumed": (
         _TEXT,
@@ -100,6 +101,7 @@ DETAILS: dict[str, tuple[Schema, str]] = {
     "top": ({"type": "integer"}, "how many to list, if a number is given"),
     "order": (_one_of("highest", "lowest"), "which end to list"),
     "metric": (_one_of(*get_args(Metric)), "if one is named"),
+    "check": (_one_of(*get_args(Check)), "if only that part of a wider check is asked for"),
     "statistic": (_one_of(*get_args(Statistic)), "if one is named"),
     "term": (_TEXT, "what to define"),
     "cut_off": (_NUMBER, "a threshold to try"),
