@@ -74,6 +74,8 @@ class Edit(BaseModel):
     """What is changed."""
     to: str | None = None
     """Its new value, or None for deleting it or painting over it."""
+    place: Literal["before", "after"] | None = None
+    """The part stays, and `to` is added on this side of it."""
 
 
 class Outcome(BaseModel):

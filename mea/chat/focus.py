@@ -21,7 +21,8 @@ def shown(subject: Request, dataset: Dataset) -> dict[str, Any] | None:
     def named(request: Request) -> str:
         return (in_focus(request, dataset) or "all rows").removeprefix("In focus: ")
 
-    name = named(Request(**without(changes=[], words=[], replacement=None, box=None)))
+    no_edit: dict[str, Any] = {"words": [], "replacement": None, "place": None, "box": None}
+    name = named(Request(**without(changes=[], **no_edit)))
     supposed = [
         {
             "label": changes([change], dataset),
@@ -29,7 +30,7 @@ def shown(subject: Request, dataset: Dataset) -> dict[str, Any] | None:
         }
         for change in subject.changes
     ]
-    if subject.words or subject.box:
+    if subject.words or subject.place or subject.box:
         label = named(Request(**without(changes=[]))).removeprefix(f"{name}, ")
-        supposed.append({"label": label, "without": without(words=[], replacement=None, box=None)})
+        supposed.append({"label": label, "without": without(**no_edit)})
     return {"name": capital(name), "supposed": supposed, "subject": without(operations=[])}

@@ -19,8 +19,8 @@ _PHOTOS = (
 
 # In the order of scikit-learn's columns, which calls the six blood measurements s1 to s6.
 _DIABETES = {
-    "age": "age, in years",
-    "sex": "sex, coded 1 or 2",
+    "age": "age in years",
+    "sex": "sex (coded 1 or 2)",
     "bmi": "body mass index",
     "bp": "average blood pressure",
     "cholesterol": "total serum cholesterol",

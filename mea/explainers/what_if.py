@@ -63,7 +63,8 @@ def change_effect(original: Case, changed: Case) -> Finding:
 
 def is_named(request: Request) -> bool:
     """Whether the request says what to hide or change."""
-    return bool(request.changes or request.features or request.words or request.box)
+    parts = request.features or request.words or request.place or request.box
+    return bool(request.changes or parts)
 
 
 def named_parts(case: Case, request: Request) -> Parts:

@@ -11,36 +11,34 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import is_float_dtype, is_numeric_dtype
+from pandas.api.types import is_float_dtype
 
 from mea.errors import MeaError, some, unknown
 from mea.inputs.case import Case
 from mea.inputs.concepts.labels import concept_reader
+from mea.inputs.connecting import Form, favourable_side, first_that_fits, refuse_class_settings
 from mea.inputs.row_ids import RowIds
 from mea.inputs.tabular.groups import Group
+from mea.inputs.truth import distinct_labels, true_classes, true_values
 from mea.limits import Limits
-from mea.models.base import NO_CLASSES, REGRESSOR, Adapter, Call, ModelFailed, Output
+from mea.models.base import NO_CLASSES, Adapter, Output
 from mea.models.budget import Budget
-from mea.models.caller import Caller
 from mea.models.choosing import OutputChoice
-from mea.models.classes import ClassNames, sorted_labels
+from mea.models.classes import ClassNames
 from mea.models.classifier import Classifier
 from mea.models.decision import Floats, Rule
 from mea.models.labels import Labels
 from mea.models.model import Model, Predictor
-from mea.models.outputs import MOST_LABELS
 from mea.models.regressor import Regressor
 from mea.models.schema import find_column, plain_name
 from mea.models.target import ClassTarget, Target
 from mea.models.value_target import ValueTarget
 from mea.quantity import Quantity, read_description
-from mea.request import HIGH, LOW, Request
+from mea.request import Request
 from mea.results import InputKind
 from mea.words import count
 
 Positions = NDArray[np.intp]
-Form = tuple[Adapter, Call]
-"""A way to call the model, and what turns a batch of our inputs into one for it."""
 
 _SURVEY = 5000
 _TYPICAL = 64  # pictures, or a slow model's inputs, that give the typical prediction
@@ -374,14 +372,7 @@ class Dataset(ABC):
         """For a regressor, each row's true value, or NaN where it has none."""
         if self.target is None:
             raise MeaError("That needs the true values. Name their column with target.")
-        column = self.frame[self.target]
-        values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-        if len(strange := column[np.isnan(values)].dropna()):
-            raise MeaError(
-                f"The model predicts a number, but the target {self.target!r} holds "
-                f"{some(strange.unique(), 4)}. Name the column of true values."
-            )
-        return np.where(np.isfinite(values), values, np.nan)
+        return true_values(self.frame[self.target])
 
     @property
     def outcome_names(self) -> list[str]:
@@ -411,14 +402,7 @@ class Dataset(ABC):
             raise MeaError("That needs the true labels. Name their column with target.")
         if doubt := self.base._doubt:
             raise MeaError(doubt.public)
-        codes, labels = pd.factorize(self.frame[self.target])
-        found = [self.outcome_position(label) for label in labels.tolist()]
-        if strange := [label for label, at in zip(labels, found, strict=True) if at is None]:
-            raise MeaError(
-                f"The target holds {some(strange, 4)}, but the model's classes are "
-                f"{some(self.classifier.names, 6)}. Make them agree."
-            )
-        return np.array([*found, -1])[codes]
+        return true_classes(self.frame[self.target], self._labels, self.classifier.names)
 
     @cached_property
     def _doubt(self) -> MeaError | None:
@@ -442,45 +426,24 @@ class Dataset(ABC):
         return flat
 
     def _connect(self, forms: Sequence[Form], positions: Positions) -> None:
-        """Try the model on each form of input in turn, since a function does not say its own."""
         is_regression = (self._outputs["output"] or forms[0][0].output) == "value"
         if is_regression:
-            self._read_as_regression()
-        labels = None if is_regression else self._distinct_labels()
-        sample, failures = self.inputs(positions), []
-        for adapter, convert in forms:
-            try:
-                batch = Caller()(convert, sample)
-                if is_regression:
-                    name = str(self.target or adapter.output_name or "value")
-                    self.classifier = Regressor(adapter, batch, name)
-                else:
-                    self.classifier = Classifier(adapter, batch, labels=labels, **self._outputs)
-                self.for_model = convert
-                break
-            except ModelFailed as failure:
-                failures.append(failure)
-        else:
-            raise ModelFailed(self._misfit(failures[0].__cause__ or failures[0])) from failures[0]
+            refuse_class_settings(self._outputs | {"outcome_names": self._outcome_names})
+            self.favourable_side = favourable_side(self._favourable)
+        labels = None
+        if self.target is not None and not is_regression:
+            labels = distinct_labels(self.frame[self.target], may_be_many=bool(self.input_columns))
+
+        def model(adapter: Adapter, batch: Any) -> Model:
+            if is_regression:
+                return Regressor(adapter, batch, str(self.target or adapter.output_name or "value"))
+            return Classifier(adapter, batch, labels=labels, **self._outputs)
+
+        sample = self.inputs(positions)
+        self.classifier, self.for_model = first_that_fits(forms, sample, model, self._misfit)
         self.tried = positions[: len(self.classifier.sample_decisions)]
         if isinstance(self.classifier, Classifier):
             self._match_classes(self.classifier, labels)
-
-    def _read_as_regression(self) -> None:
-        given = self._outputs | {"outcome_names": self._outcome_names}
-        for name in ("threshold", "class_names", "outcome_names"):
-            if given[name] is not None:
-                raise MeaError(
-                    f"{name} is for a classifier, and this model is a regressor: it predicts a "
-                    "number. Leave it out or, to explain a decision that is made from the number, "
-                    "pass a function such as `lambda rows: model.predict(rows) > cut_off`."
-                )
-        if self._favourable not in (None, HIGH, LOW):
-            raise MeaError(
-                f"This model predicts a number, so favourable is {HIGH!r} or {LOW!r}, and not "
-                f"{self._favourable!r}."
-            )
-        self.favourable_side = None if self._favourable is None else str(self._favourable)
 
     def _match_classes(self, classifier: Classifier, labels: list[Any] | None) -> None:
         self._labels = Labels(labels or [], classifier, self._outcome_names)
@@ -498,18 +461,3 @@ class Dataset(ABC):
     @abstractmethod
     def _misfit(self, error: BaseException) -> str:
         """What to say when the model raises on the data."""
-
-    def _distinct_labels(self) -> list[Any] | None:
-        """The target's classes, in the order that scikit-learn would give them."""
-        if self.target is None:
-            return None
-        column = self.frame[self.target].dropna()
-        labels = column.unique().tolist()
-        fractions = is_float_dtype(column) and (column % 1 != 0).any()
-        many = is_numeric_dtype(column) and len(labels) > max(MOST_LABELS, len(column) / 2)
-        if fractions or (many and not self.input_columns):
-            raise MeaError(
-                f"The target {self.target!r} holds quantities. {REGRESSOR} Otherwise name the "
-                "column of true classes, or leave target out."
-            )
-        return sorted_labels(labels)

@@ -10,6 +10,7 @@ from mea.explainers.groups.columns import class_position
 from mea.explainers.groups.selection import refuse_unknown_values
 from mea.inputs.dataset import Dataset
 from mea.inputs.image.dataset import Images
+from mea.inputs.text.edits import as_mark
 from mea.operations.definition import GROUPS, WHAT_IF, Method, given_fields
 from mea.operations.job import Job
 from mea.operations.reading import read_out
@@ -20,7 +21,7 @@ from mea.rendering.charts import Figure
 from mea.rendering.layout import fitted
 from mea.request import HIGH, LOW, Choice, Request
 from mea.results import Answer, Finding, Pictures
-from mea.words import escape
+from mea.words import escape, shorten
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -67,10 +68,12 @@ def answer(
 ) -> Answer:
     """Raises `MeaError` if it cannot be answered."""
     refuse(request, dataset)
-    request = _with_class_names(request, dataset)
+    request = _with_marks(_with_class_names(request, dataset))
     findings = []
     for name in request.operations:
-        own = _only(request, OPERATIONS[name].require(request, dataset).takes)
+        method = OPERATIONS[name].require(request, dataset)
+        own = _only(request, method.takes)
+        own.check = own.check if own.check in method.checks else None  # It is another operation's.
         job = Job(name, own, dataset, pipeline, progress, upload, story or {})
         findings += OPERATIONS[name](job)
     reading = read_out(request, dataset) if was_typed else None
@@ -116,6 +119,8 @@ def refuse(request: Request, dataset: Dataset) -> None:
                 raise MeaError("I can compare groups, or answer for named rows, but not both.")
             how = _REFUSED.get(field, f"with a {field.replace('_', ' ')}")
             raise MeaError(f"I cannot answer that {how}. Ask without it.")
+    if request.check and not any(request.check in method.checks for method in methods):
+        raise MeaError(f"For this model, that has no check of {request.check}. Ask without it.")
     if request.bands and not request.by:
         raise MeaError("I cannot make bands without a column. Name the one to cut.")
     if request.top is not None and request.top < 1:
@@ -179,6 +184,9 @@ def _subject(finding: Finding, request: Request) -> tuple[Request, str]:
     if finding.row_id is not None:
         subject = _only(request, what_if).model_copy(update={"row_ids": [finding.row_id]})
         return subject, figures.subject(finding)
+    if len(request.texts) > len(finding.texts) > 0:  # It is about one of several that were pasted.
+        texts = [each.text for each in finding.texts]
+        return Request(texts=texts), f"“{shorten(texts[0], 30)}”"
     if request.texts or request.new_case:
         return _only(request, {*what_if, "texts", "new_case"}), figures.subject(finding)
     if request.filters and not request.versus and not request.row_ids:
@@ -190,7 +198,8 @@ def _paragraphs(finding: Finding, request: Request) -> list[str]:
     method = _method(finding, request)
     lead, *rest = method.word(method.typed(finding), request)
     correction = decisions.correction(finding, request) if method.has_premise else ""
-    return [correction + decisions.supposing(finding) + lead, *rest, decisions.caveats(finding)]
+    paragraphs = [correction + decisions.supposing(finding) + lead, *rest]
+    return [*paragraphs, decisions.caveats(finding, after=paragraphs)]
 
 
 def _chart(finding: Finding, request: Request) -> "Figure | None":
@@ -209,6 +218,13 @@ def _method(finding: Finding, request: Request) -> Method[Any]:
 def _only(request: Request, fields: Iterable[str]) -> Request:
     kept = {name: getattr(request, name) for name in fields}
     return Request(operations=request.operations, **kept)
+
+
+def _with_marks(request: Request) -> Request:
+    """Punctuation may be given by its name."""
+    words, replacement = [*map(as_mark, request.words)], as_mark(request.replacement or "")
+    update = {"words": words, "replacement": replacement or request.replacement}
+    return request.model_copy(update=update)
 
 
 def _with_class_names(request: Request, dataset: Dataset) -> Request:

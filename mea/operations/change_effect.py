@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from mea.errors import MeaError
 from mea.explainers import what_if
-from mea.operations import predict
+from mea.operations import predict, rewording
 from mea.operations.definition import CLASS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
 from mea.operations.mask_effect import UNNAMED
 from mea.rendering import charts, decisions
+from mea.request import Request
 from mea.results import Finding
 
 
@@ -28,13 +29,17 @@ def run_group(job: Job) -> Finding:
     return run(replace(job, operation="predict"))
 
 
+def _edit(request: Request, parts: str) -> str:
+    if not parts:
+        return "an edit"
+    return f"{'adding' if request.place else 'changing'} {parts}"
+
+
 OPERATION = Operation(
     name="change_effect",
     meaning="the decision after an edit",
-    read_as=lambda request, parts: parts and f"the decision after changing {parts}",
-    read_as_for_values=lambda request, parts: (
-        f"the prediction after {f'changing {parts}' if parts else 'an edit'}"
-    ),
+    read_as=lambda request, parts: f"the decision after {_edit(request, parts)}",
+    read_as_for_values=lambda request, parts: f"the prediction after {_edit(request, parts)}",
     examples=[
         Example("What if '{word}' were replaced with '{replacement}' in row {row}?", only="text"),
         Example("Paint over {area} of row {row}"),
@@ -54,6 +59,7 @@ OPERATION = Operation(
             word=decisions.prediction,
             chart=charts.decision,
         ),
+        rewording.METHOD,
         replace(
             predict.FOR_GROUPS,
             run=run_group,

@@ -10,6 +10,7 @@ from mea.explainers.groups.listing import RowLine, with_decisions
 from mea.explainers.groups.patterns import MOST_ROWS, Pattern, patterns
 from mea.explainers.groups.performance import (
     fitting,
+    main_metrics,
     measure,
     observed,
     paired,
@@ -41,7 +42,7 @@ from mea.rendering.uncertainty import (
 )
 from mea.request import Choice, Request
 from mea.results import Line, Result
-from mea.words import capital, count, escape, exact, percent, sentences
+from mea.words import capital, count, escape, exact, listing, percent, sentences
 
 _ALWAYS = ("accuracy", "auc", "precision", "recall", "f1")
 _OF_VALUES = ("mae", "rmse", "r2", "residuals")
@@ -88,23 +89,29 @@ def run(job: Job) -> Comparison:
         raise MeaError("The challenger cannot take any of those rows.")
     whole = _for_both(together(groups))
     positive = subject_class(job.dataset, job.named_class())
-    differ = _differ(whole)
+    differ, is_narrow = _differ(whole), _is_narrow(job.request)
     right = [each[differ].sum() for each in _right(whole)] if dataset.has_truth else None
+    has_patterns = HANDFUL <= differ.sum() < len(differ)
     return job.result(
         Comparison,
         asked,
         ran_on=sum(len(rows.sample) for rows in groups),
         notes=_notes(job, asked),
-        lines=_listed(job, whole, differ),
+        lines=[] if is_narrow else _listed(job, whole, differ),
         disagreements=differ.sum(),
         share=estimates.share(differ),
         by_group=job.lines(groups, _disagreement),
         right=right,
         pairs=job.lines(groups, lambda rows: _pairs(job, rows, metric, positive)),
-        patterns=patterns(whole, differ) if HANDFUL <= differ.sum() < len(differ) else [],
+        patterns=patterns(whole, differ) if has_patterns and not is_narrow else [],
         metric=metric,
         rival=None if positive is None else dataset.classifier.names[positive],
     )
+
+
+def _is_narrow(request: Request) -> bool:
+    """It asks for a metric, and not for rows on which the two disagree."""
+    return bool(request.metric) and not request.top and not request.row_ids
 
 
 def _for_both(rows: Rows) -> Rows:
@@ -167,7 +174,11 @@ def _pairs(job: Job, rows: Rows, asked: str | None, positive: int | None) -> lis
         )
         if ours.unit == rule.unit == "probability":
             usual += ["brier", "log_loss"]
-    metrics = [summed_up_by(asked, job.dataset.is_regression), *([] if job.compares else usual)]
+    metrics = [summed_up_by(asked, job.dataset.is_regression)]
+    if asked == "all":
+        metrics += [*main_metrics(job.dataset.is_regression), *usual]
+    elif not job.compares:
+        metrics += usual
     pairs = (_pair(ours, theirs, metric, positive) for metric in dict.fromkeys(metrics))
     return [pair for pair in pairs if pair]
 
@@ -212,7 +223,7 @@ def _listed(job: Job, rows: Rows, differ: np.ndarray) -> list[RowLine]:
 
 def word(result: Comparison, request: Request) -> list[str]:
     rows = row_table(result, result.lines)
-    if result.rows == 1:
+    if result.rows == 1 and result.lines:
         verdict = "disagree" if result.disagreements else "agree"
         lead = f"The model and the challenger **{verdict}** about {tried(result)}."
         return [sentences(lead, _to_disagree(result)), rows]
@@ -229,7 +240,7 @@ def word(result: Comparison, request: Request) -> list[str]:
     which_is_better = [_word_better(result), tabulate(result.pairs, columns)]
     by_group = tabulate(result.by_group, groups) if len(result.by_group) > 1 else ""
     where_they_differ = [_word_disagreements(result), by_group, rows]
-    paragraphs = [*which_is_better, *where_they_differ]
+    paragraphs = [*which_is_better, *([] if _is_narrow(request) else where_they_differ)]
     if (request.top or not result.disagreements) and not (request.metric or request.significance):
         paragraphs = [*where_they_differ, *which_is_better]
     if request.significance:
@@ -264,11 +275,11 @@ def _word_better(result: Comparison) -> str:
     own = [pair for pair in result.pairs if pair.metric == key]
     if not own:
         return f"The {name} cannot be had for both on these rows." if result.metric else ""
+    if result.metric == "all" and not own[0].group:
+        return _word_all(result)
     pair = min(own, key=lambda each: (each.model.rows < HANDFUL, each.p_value))
     chance = min(1, pair.p_value * len(own))
-    verdict = f"**the {'challenger' if _is_ahead(pair) else 'model'} is better** in {name}"
-    if chance >= LEVEL:
-        verdict = f"the gap between the two in {name} **could be chance**"
+    verdict = f"**the {'challenger' if _is_ahead(pair) else 'model'} is better**"
     rows = f"On {tried(result)}"
     if pair.group:
         rows = f"Where {escape(pair.group)}, the clearest of {count(len(own), 'group')}"
@@ -279,11 +290,37 @@ def _word_better(result: Comparison) -> str:
         leader = "challenger" if ranking.difference.value > 0 else "model"
         also = f"By AUC the {leader} ranks the rows better ({p_value(ranking.p_value)})."
     ours, theirs = (stated(key, e.value, result.quantity) for e in (pair.model, pair.challenger))
+    gap = f"a gap of {uncertainty.difference(pair.difference, show)}"
+    if not result.metric:
+        has = f"the model has {ours} and the challenger {theirs}"
+        verdict += f" in {name}"
+        if chance >= LEVEL:
+            verdict = f"the gap between the two in {name} **could be chance**"
+        return sentences(f"{rows}, {verdict} ({p_value(chance)}): {has}, {gap}.", also)
+    which = "**could be chance**" if chance >= LEVEL else f"is unlikely to be chance, so {verdict}"
+    return (
+        f"{rows}, the {name} is **{theirs}** for the challenger and **{ours}** for the model. That "
+        f"is {gap}, which {which} ({p_value(chance)})."
+    )
+
+
+def _word_all(result: Comparison) -> str:
+    own = [pair for pair in result.pairs if pair.metric in main_metrics(bool(result.quantity))]
+    told = [
+        f"{metric_name(p.metric)} **{stated(p.metric, p.challenger.value, result.quantity)}** "
+        f"against {stated(p.metric, p.model.value, result.quantity)}"
+        for p in own
+    ]
+    clear = [pair for pair in own if pair.p_value * len(own) < LEVEL]
+    verdicts = [
+        f"The {name} is clearly better in {listing(metrics)}."
+        for name, is_ahead in (("challenger", True), ("model", False))
+        if (metrics := [metric_name(p.metric) for p in clear if _is_ahead(p) == is_ahead])
+    ]
     return sentences(
-        f"{rows}, {verdict} ({p_value(chance)}): the model has {ours} and the "
-        f"challenger {theirs}, a gap of "
-        f"{uncertainty.difference(pair.difference, show)}.",
-        also,
+        f"On {tried(result)}, the challenger has, beside the model: {'; '.join(told)}.",
+        *(verdicts or ["Each of those gaps could be chance."]),
+        result.rival and f"All but the accuracy are for {class_name(result.rival)}.",
     )
 
 

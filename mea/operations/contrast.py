@@ -7,6 +7,7 @@ from mea.explainers.choosing_rows import counterpart
 from mea.explainers.kinds import Swap
 from mea.explainers.search.shared import SharedSearch
 from mea.explainers.together import together
+from mea.inputs.case import Case
 from mea.inputs.tabular.case import Row
 from mea.models.value_target import of_values
 from mea.operations.definition import CLASS, Example, Method, Operation
@@ -18,6 +19,8 @@ from mea.results import Finding
 
 
 def run(job: Job) -> Finding:
+    if job.request.texts:
+        return _of_cases(job, _texts(job))
     positions = job.positions()
     if len(positions) == 1:
         side = job.request.against if job.dataset.is_regression else None
@@ -28,14 +31,27 @@ def run(job: Job) -> Finding:
 def side_by_side(job: Job, positions: Sequence[int]) -> Finding:
     if len(positions) != 2 or positions[0] == positions[1]:
         raise MeaError("Name two different rows to compare.")
-    one, other = map(job.case, positions)
-    cases = [one, other]
+    return _of_cases(job, [*map(job.case, positions)])
+
+
+def _texts(job: Job) -> list[Case]:
+    """Two that were pasted, or a row and one."""
+    cases = [*map(job.case, job.positions()), *job.pasted()]
+    if len(cases) != 2:
+        raise MeaError("Give two texts to compare, each in quotes, or a row and a text.")
+    return cases
+
+
+def _of_cases(job: Job, cases: list[Case]) -> Finding:
+    one, other = cases
     if isinstance(one, Row) and isinstance(other, Row):
         cases = [one.beside(other), other.beside(one)]
     if job.dataset.is_regression:
         for case, rival in zip(cases, cases[::-1], strict=True):
-            named = f"the prediction for row {rival.row_id}"
-            case.target = of_values(case.target).beside(rival.before[0], named)
+            named = "the other text" if rival.row_id is None else f"row {rival.row_id}"
+            case.target = of_values(case.target).beside(
+                rival.before[0], f"the prediction for {named}"
+            )
     if one.input_kind == "table":
         finding = job.pipeline.find(SharedSearch(cases, Swap()))
     else:
@@ -63,6 +79,7 @@ def apart(members: list[Finding]) -> Finding:
 OPERATION = Operation(
     name="contrast",
     meaning="what sets the rows apart",
+    read_as=lambda request, parts: "what sets the texts apart" if request.texts else None,
     examples=[
         Example("Compare rows {row} and {other_row}"),
         Example("Why do rows {row} and {other_row} get different decisions?", needs=["classes"]),
@@ -81,7 +98,7 @@ OPERATION = Operation(
     methods=[
         Method(
             about="input",
-            takes=CLASS | {"row_ids"},
+            takes=CLASS | {"row_ids", "texts"},
             run=run,
             word=comparisons.contrast,
             has_premise=True,

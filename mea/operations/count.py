@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from mea.errors import MeaError
 from mea.explainers.groups.performance import gap_between, overlap
@@ -10,13 +11,14 @@ from mea.explainers.groups.selection import Rows, subject_of
 from mea.inputs.dataset import Dataset
 from mea.metrics import estimates
 from mea.metrics.estimates import Estimate, Gap
+from mea.operations import predict
 from mea.operations.definition import GROUPS, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, figures, uncertainty
 from mea.rendering.conditions import ALL_ROWS, conditions, one_class
 from mea.rendering.groups import by_group, tabulate
 from mea.request import DECISION, OUTCOME, Condition, Request
-from mea.results import Line, Result
+from mea.results import Finding, Line, Result
 from mea.words import count, escape, percent, sentences
 
 
@@ -45,11 +47,14 @@ class Count(Result):
     gap: Gap | None = None
 
 
-def run(job: Job) -> Count:
+def run(job: Job) -> Finding:
     dataset, request, share = job.dataset, job.request, job.request.share
     if request.changes and not share:
-        what = "predictions" if dataset.is_regression else "decision"
-        raise MeaError(f"I cannot count under a what-if unless you say which {what} to count.")
+        if dataset.is_regression:
+            raise MeaError(
+                "I cannot count under a what-if unless you say which predictions to count."
+            )
+        return predict.run_group(replace(job, operation="predict"))  # which counts the flips
     wider = job
     if not share and not job.compares:  # "What share of women smoke?" is not a share of all rows.
         filters, share = _last_apart(request.filters, dataset)
@@ -196,7 +201,7 @@ OPERATION = Operation(
         Example("How sure is the share of rows with {condition}?", significance=True),
     ],
     methods=[
-        Method(
+        Method[Any](
             about="group",
             takes=GROUPS | {"share", "changes", "significance"},
             result=Count,

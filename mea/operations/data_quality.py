@@ -1,12 +1,13 @@
 """What is wrong with the data itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from mea.errors import MeaError
 from mea.explainers.groups.columns import column_names, column_of
 from mea.explainers.groups.listing import RowLine, with_decisions
 from mea.explainers.groups.performance import surest_mistakes
@@ -99,27 +100,40 @@ class Quality(Flagging):
 
 
 def run(job: Job) -> Quality:
-    dataset, rows, named = job.dataset, job.group(), job.request.features
+    dataset, rows, named, only = job.dataset, job.group(), job.request.features, job.request.check
     is_picture = dataset.input_kind == "image"
     names = [n for n in column_names(dataset) if not (is_picture and n in dataset.input_columns)]
-    problems = [each for name in named or names for each in _in_column(rows, name)]
-    problems += [] if named else _repeats(rows)
-    if (unusable := dataset.base.unusable) and not named and not job.request.filters:
+    columns = [] if only in ("duplicates", "labels") else named or names
+    problems = [each for name in columns for each in _in_column(rows, name)]
+    problems = [each for each in problems if only in (None, each.fault)]
+    if only == "duplicates" or not (only or named):
+        problems += _repeats(rows, named)
+    if (unusable := dataset.base.unusable) and not (only or named or job.request.filters):
         rate = Rate(events=len(unusable), rows=len(dataset.base.frame))
         first = unusable[min(unusable)]
         problems.append(Problem(fault="unusable", rate=rate, example=first, is_serious=True))
     problems.sort(key=lambda each: (not each.is_serious, -each.rate.share))
-    has_suspects = dataset.has_truth and dataset.classifier.rule.unit != "label"
+    lines, notes = _labels_to_check(job, rows)
+    if is_picture and only in (None, "duplicates") and not named and rows.size > _MOST_PICTURES:
+        notes.append(f"Duplicates were sought among a random {_MOST_PICTURES} of the pictures.")
+    return job.result(Quality, [rows], notes=notes, lines=lines, problems=problems, only=only)
+
+
+def _labels_to_check(job: Job, rows: Rows) -> tuple[list[Suspect] | list[RowLine], list[str]]:
+    """With any notes on them."""
+    dataset, named, only = job.dataset, job.request.features, job.request.check
     is_asked = not named or any(rows.column(name).name == dataset.target for name in named)
-    lines = _suspects(rows.labelled(), job.listed()) if has_suspects and is_asked else []
-    notes = []
-    if not has_suspects and not named:
-        notes.append(
-            "Suspect labels were not sought: that takes true labels and the model's outputs."
-        )
-    if lines and len(rows.sample) < rows.size:
-        notes.append(f"Suspect labels were sought among a random {len(rows.sample):,} of the rows.")
-    return job.result(Quality, [rows], notes=notes, lines=lines, problems=problems)
+    if only != "labels" and (only or not is_asked):
+        return [], []
+    if not dataset.has_truth or dataset.classifier.rule.unit == "label":
+        why = "that takes true labels and the model's outputs"
+        if only:
+            raise MeaError(f"I cannot look for suspect labels: {why}.")
+        return [], [f"Suspect labels were not sought: {why}."]
+    lines = _suspects(rows.labelled(), job.listed())
+    if len(rows.sample) == rows.size:
+        return lines, []
+    return lines, [f"Suspect labels were sought among a random {len(rows.sample):,} of the rows."]
 
 
 def _in_column(rows: Rows, name: str) -> Iterator[Problem]:
@@ -157,9 +171,13 @@ def _in_column(rows: Rows, name: str) -> Iterator[Problem]:
         )
 
 
-def _repeats(rows: Rows) -> list[Problem]:
+def _repeats(rows: Rows, named: Sequence[str]) -> list[Problem]:
+    """Of the `named` columns or, with none, of the model's whole input."""
     dataset, positions = rows.dataset, rows.positions
-    if isinstance(dataset, Table):
+    if named:
+        codes = pd.DataFrame({name: pd.factorize(rows.column(name))[0] for name in named})
+        is_unique = False
+    elif isinstance(dataset, Table):
         inputs = dataset.inputs(positions)
         codes = pd.DataFrame({at: part.encode(inputs) for at, part in enumerate(dataset.groups)})
         random = np.random.default_rng(0)
@@ -185,7 +203,7 @@ def _repeats(rows: Rows) -> list[Problem]:
             is_serious=is_unique and repeats.share >= _MANY_REPEATS and repeats.rows >= _FEWEST,
         )
     ]
-    if dataset.has_truth:
+    if dataset.has_truth and not named:
         truth = column_of(dataset, OUTCOME).iloc[positions].reset_index(drop=True)
         labels = truth.groupby(keys).transform("nunique")
         if (conflicts := Rate.of(labels.to_numpy() > 1)).events:
@@ -209,6 +227,10 @@ def _suspects(rows: Rows, most: int) -> list[Suspect] | list[RowLine]:
 
 
 def word(result: Quality, request: Request) -> list[str]:
+    if result.only == "labels":
+        return _word_labels(result)
+    if result.only == "duplicates":
+        return [_word_duplicates(result, request)]
     problems = result.problems
     sought = "missing or infinite values, constant columns or stray spellings"
     if request.features:
@@ -218,6 +240,8 @@ def word(result: Quality, request: Request) -> list[str]:
     if problems:
         named = listing(first_few([escape(str(each)) for each in problems], 3))
         lead = f"In {about(result)} I found **{count(len(problems), 'problem')}**: {named}."
+    if result.only:
+        lead = _word_columns(result, request)
     shown = [
         [escape(str(each)), f"{each.rate.events:,} of {each.rate.rows:,}", percent(each.rate.share)]
         for each in problems[:_MOST_PROBLEMS]
@@ -235,19 +259,85 @@ def word(result: Quality, request: Request) -> list[str]:
             " ".join([*examples][:3]),
         ]
     if result.lines:
-        rows = [line for line in result.lines if isinstance(line, RowLine)]
-        columns = {
-            "Row": lambda line: str(line.row),
-            "Label": lambda line: line.true_label,
-            "Predicted": lambda line: line.predicted,
-            f"Its {result.unit} for the label": lambda line: figures.output(result, line.output),
-        }
         paragraphs += [
             "These labels are the first to check, since the model contradicts them most firmly. "
             "It may be the model that is wrong.",
-            row_table(result, rows) if rows else tabulate(result.lines, columns),
+            _suspects_table(result),
         ]
     return paragraphs
+
+
+def _word_columns(result: Quality, request: Request) -> str:
+    """Which have missing values, or are constant."""
+    problems, is_missing = result.problems, result.only == "missing"
+    has, have = (
+        ("has missing values", "have missing values")
+        if is_missing
+        else ("is constant", "are constant")
+    )
+    if not problems and len(request.features) == 1:
+        lacks = "has **no** missing values" if is_missing else "is **not** constant"
+        return f"In {about(result)}, {escape(request.features[0])} {lacks}."
+    if not problems:
+        which = (
+            f"None** of {escape(listing(request.features))}" if request.features else "No column**"
+        )
+        return f"**{which} {has} in {about(result)}."
+    named = [
+        f"**{escape(str(each.column))}**"
+        + (f" ({count(each.rate.events, 'row')})" if is_missing else "")
+        for each in problems
+    ]
+    if len(named) == 1:
+        return f"In {about(result)}, {'' if request.features else 'only '}{named[0]} {has}."
+    return f"In {about(result)}, **{len(named):,} columns** {have}: {listing(first_few(named, 5))}."
+
+
+def _word_duplicates(result: Quality, request: Request) -> str:
+    found = {each.fault: each for each in result.problems}
+    what = f"another row’s {escape(listing(request.features)) or 'input'}"
+    if not (repeats := found.get("duplicates")):
+        return f"There are **no duplicates**: none of {about(result)} repeats {what}."
+    rate = repeats.rate
+    told = [
+        f"Of {about(result)}, **{rate.events:,}** ({percent(rate.share)}) "
+        f"{'repeats' if rate.events == 1 else 'repeat'} {what}."
+    ]
+    if not request.features:
+        told.append(escape(repeats.example or ""))
+    if conflicts := found.get("conflicts"):
+        told.append(f"In {conflicts.rate.events:,} rows, equal inputs have different labels.")
+    return sentences(*told)
+
+
+def _word_labels(result: Quality) -> list[str]:
+    if not result.lines:
+        return [
+            f"The model contradicts **no label** in {about(result)}, so I have none to suspect."
+        ]
+    ids = listing(first_few([f"**{escape(str(line.row))}**" for line in result.lines], 10))
+    which = (
+        "labels to check first are those of rows"
+        if result.lines[1:]
+        else "label to check first is that of row"
+    )
+    return [
+        f"In {about(result)}, the {which} {ids}, which the model contradicts most firmly. It may "
+        "be the model that is wrong.",
+        _suspects_table(result),
+    ]
+
+
+def _suspects_table(result: Quality) -> str:
+    if rows := [line for line in result.lines if isinstance(line, RowLine)]:
+        return row_table(result, rows)
+    columns = {
+        "Row": lambda line: str(line.row),
+        "Label": lambda line: line.true_label,
+        "Predicted": lambda line: line.predicted,
+        f"Its {result.unit} for the label": lambda line: figures.output(result, line.output),
+    }
+    return tabulate(result.lines, columns)
 
 
 def chart(result: Quality) -> "charts.Figure | None":
@@ -270,6 +360,7 @@ OPERATION = Operation(
         Method(
             about="group",
             takes={"filters", "features", "top", "check"},
+            checks=["missing", "duplicates", "constant", "labels"],
             result=Quality,
             run=run,
             word=word,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mea.errors import MeaError
 from mea.explainers.groups.columns import column_names, computed
+from mea.explainers.groups.performance import main_metrics
 from mea.inputs.dataset import Dataset
 from mea.operations.definition import Example, Method, Operation
 from mea.operations.describe import described
@@ -43,7 +44,10 @@ class Definitions(Result):
 def run(job: Job) -> Definitions:
     request, notes, found = job.request, [], []
     columns = [computed(job.dataset, name) or name for name in request.features]
-    asked = [request.term, request.metric, request.assumed, *columns]
+    metrics = (
+        main_metrics(job.dataset.is_regression) if request.metric == "all" else [request.metric]
+    )
+    asked = [request.term, *metrics, request.assumed, *columns]
     if not any(asked):
         raise MeaError("Which term? Ask, for example, 'What does recall mean?'.")
     entries = [*_own_entries(job.dataset), *glossary()]
@@ -164,7 +168,10 @@ def word(result: Definitions, request: Request) -> list[str]:
 
 def read_as(request: Request, parts: str) -> str | None:
     term = request.term and f"“{shorten(request.term, 60)}”"
-    named = [term, (request.metric or "").replace("_", " "), request.assumed, parts]
+    metric = (
+        "the main metrics" if request.metric == "all" else (request.metric or "").replace("_", " ")
+    )
+    named = [term, metric, request.assumed, parts]
     return f"the meaning of {listing([*filter(None, named)]) or 'a term'}"
 
 

@@ -9,7 +9,7 @@ from mea.errors import MeaError
 from mea.inputs.dataset import Dataset
 from mea.operations.job import Job
 from mea.rendering.charts import Figure
-from mea.request import Choice, Request
+from mea.request import Check, Choice, Request
 from mea.results import Finding, InputKind, Result
 
 R = TypeVar("R", bound=Finding)
@@ -139,6 +139,8 @@ class Method(Generic[R]):
     result: type[R] | None = None
     """A subclass of `Result`, unless a plain `Finding` holds everything."""
     inputs: Collection[InputKind] = ANY_INPUT
+    checks: Collection[Check] = ()
+    """The parts of it that `Request.check` can ask for alone."""
     has_premise: bool = False
     """A class in the request is what the question takes to be so, and is corrected if it is not."""
     searches: bool = False

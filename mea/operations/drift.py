@@ -8,6 +8,7 @@ from mea.explainers.groups import shifts
 from mea.explainers.groups.columns import has_order, is_from_model, label_of
 from mea.explainers.groups.performance import (
     fitting,
+    main_metrics,
     measure,
     observed,
     overlap,
@@ -263,6 +264,8 @@ def _performance(job: Job, before: Rows, after: Rows, positive: int | None) -> l
         return []
     lines = []
     metrics = [summed_up_by(asked)] if asked else ["auc", "accuracy"]
+    if asked == "all":
+        metrics = [*main_metrics(after.dataset.is_regression)]
     if job.dataset.is_regression and asked in (None, "r2"):
         metrics = ["r2", "rmse"]
     for metric in metrics:

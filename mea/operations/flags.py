@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from mea.request import Choice
+from mea.request import Check, Choice
 from mea.results import Result
 
 FlagKind = Literal[
@@ -54,6 +54,9 @@ class Flag(BaseModel):
 
 class Flagging(Result):
     """The result of a check that can raise flags."""
+
+    only: Check | None = None
+    """The one part of the check that was asked for, and made."""
 
     def flags(self) -> list[Flag]:
         """Made from the result's own fields, without the model."""

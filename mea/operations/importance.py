@@ -23,7 +23,7 @@ from mea.rendering.groups import about, tabulate
 from mea.rendering.inputs import if_assumed
 from mea.request import HIGH, Request
 from mea.results import Result
-from mea.words import count, escape, listing, percent, sentences
+from mea.words import capital, count, escape, listing, percent, sentences
 
 _LISTED, _MOST_PROBED = 10, 12
 _CALLS_A_PROBE = 1000
@@ -116,6 +116,8 @@ def word_unread(result: Result, column: Unread) -> list[str]:
     low, high = (pick(column.rates, key=lambda rate: rate.share) for pick in (min, max))
     answer = "prediction" if result.quantity else "decision"
     lead = f"The model does not read **{name}**, so changing that alone changes no {answer}."
+    if result.rows == 1:
+        lead = f"**{name} played no part** in {_its_answer(result)}: the model does not read it."
     if len(column.rates) < 2:
         return [lead]
     if low is high:
@@ -140,6 +142,8 @@ def word(result: Columns, request: Request) -> list[str]:
         return not_read
     if result.here:
         return [*(_word_role(result, role) for role in result.here), *not_read]
+    if result.named and result.rows == 1 and result.quantity:
+        return [*(_word_push(result, line) for line in lines), *not_read]
     if result.named or not any(line.effect for line in lines):
         lead = "; ".join(_place(result, line) for line in lines[:5])
     elif result.is_lowest or result.kind == "least_responsible":
@@ -227,22 +231,34 @@ def _place(result: Columns, line: ColumnEffect) -> str:
         f"{_column(line)} ranks **{line.rank} of {result.columns}**, and giving it other rows' "
         f"values {does}"
     )
-    if result.rows != 1 or abs(line.lean) < slight(result):  # Over a group, the ways cancel out.
-        return text
-    if result.quantity:
-        way, by = "raises" if line.lean > 0 else "lowers", _moved(result, abs(line.lean))
-        return f"{text}. Beside those, its own value **{way}** the prediction by {by}"
+    if result.rows != 1 or result.quantity or abs(line.lean) < slight(result):
+        return text  # Over a group, the ways cancel out.
     way = "towards" if line.lean > 0 else "against"
     return f"{text}. Its own value counts **{way}** {class_name(result.rival)}"
 
 
+def _its_answer(result: Result) -> str:
+    """What the model gave the one case, in words that can end a clause."""
+    if result.value is not None:
+        return f"the prediction for {about(result)} ({figures.output(result, result.value)})"
+    decided = f" ({class_name(result.predicted)})" if result.predicted else ""
+    return f"the {'prediction' if result.quantity else 'decision'} for {about(result)}{decided}"
+
+
+def _word_push(result: Columns, line: ColumnEffect) -> str:
+    """Whether the column mattered to one of a regressor's predictions."""
+    name, answer = escape(line.column), _its_answer(result)
+    lead = f"**{name} counts little either way** in {answer}, beside other rows' values."
+    if abs(line.lean) >= max(slight(result), line.effect / 4):  # or else they all but cancel out
+        way, by = "raises" if line.lean > 0 else "lowers", _moved(result, abs(line.lean))
+        lead = f"**{name} {way}** {answer} by **{by}**, beside other rows' values."
+    return sentences(lead, f"Here {_place(result, line)}.")
+
+
 def _word_role(result: Columns, role: Role) -> str:
     """Whether the column mattered to this one decision."""
-    part, decided = (
-        role.part,
-        f"the decision for {about(result)}, **{class_name(result.predicted)}**",
-    )
-    name, value = f"**{escape(part.label)}**", escape(str(part.value)) + if_assumed(part)
+    part, decided = role.part, _its_answer(result)
+    name, value = escape(capital(part.label)), escape(str(part.value)) + if_assumed(part)
     line = next(line for line in result.lines if line.column == part.feature)
     tried = count(role.values_tried, "real value")
     changes = f"Of the {tried} tried in its place, {percent(role.flips)} change the decision."
@@ -250,18 +266,24 @@ def _word_role(result: Columns, role: Role) -> str:
         changes = f"None of the {tried} tried in its place changes the decision."
     rank = f"By how far it can move the model here, it ranks **{line.rank} of {result.columns}**."
     if role.reason:
-        lead = f"{name} is a principal reason for {decided}: {escape(role.reason)}."
-        return sentences(lead, changes, rank)
-    if role.way:
-        lead = f"{name} mattered: its value, {value}, counts **{role.way}** {decided}"
-        aside = ", but is not a principal reason." if role.way == "towards" else "."
-        return sentences(lead + aside, changes, rank)
-    if role.flips or role.moves:
-        lead = f"{name}, at {value}, counts little either way in {decided}."
-        return sentences(lead, "The model does use it.", changes, rank)
-    elsewhere = "The model does use it for other rows." if role.is_used_elsewhere else None
-    lead = f"Changing {name} made no difference to {decided}, with {tried} tried in its place."
-    return sentences(lead, elsewhere)
+        lead = f"**{name} is a principal reason** for {decided}: {escape(role.reason)}."
+    elif role.way == "towards":
+        lead = (
+            f"**{name} played a part** in {decided}, but is not a principal reason. Its value, "
+            f"{value}, counts towards that decision."
+        )
+    elif role.way:
+        lead = f"**{name} is not a reason** for {decided}. Its value, {value}, counts against it."
+    elif role.flips or role.moves:
+        lead = (
+            f"**{name} played little part** in {decided}. The model does use it, but its value, "
+            f"{value}, counts little either way."
+        )
+    else:
+        elsewhere = "The model does use it for other rows." if role.is_used_elsewhere else None
+        lead = f"**{name} played no part** in {decided}: changing it made no difference"
+        return sentences(f"{lead}, with {tried} tried in its place.", elsewhere)
+    return sentences(lead, changes, rank)
 
 
 def _column(line: ColumnEffect) -> str:

@@ -1,19 +1,22 @@
 """Which words the model relies on over many texts: a method that several operations share."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from mea.errors import MeaError
 from mea.explainers.groups import influence
 from mea.explainers.groups.columns import SIDES
+from mea.explainers.groups.flips import Flips
 from mea.explainers.groups.influence import WordEffect, ends, slight
 from mea.operations.definition import CLASS, ROWS, Method
 from mea.operations.job import Job
 from mea.rendering import charts, figures
-from mea.rendering.groups import about, tabulate
+from mea.rendering.groups import about, flipped, tabulate
 from mea.rendering.values import side_name
 from mea.request import HIGH, Request
 from mea.results import Result
-from mea.words import count, escape, listing
+from mea.words import count, escape, listing, sentences
 
 _LISTED, _MOST_CLASSES, _NAMED_WORDS = 10, 4, 5
 
@@ -23,6 +26,8 @@ class Words(Result):
 
     lines: list[WordEffect]
     named: int | None = None
+    flips: Sequence[Flips] = ()
+    """For each word that was named, if the model is a classifier."""
 
 
 def run(job: Job) -> Words:
@@ -33,8 +38,9 @@ def run(job: Job) -> Words:
     else:
         watched = job.class_towards()
     if words := request.words:
-        lines = [influence.named_word(rows, word, watched) for word in words[: request.top]]
-        return job.result(Words, [rows], lines=lines, named=len(lines))
+        found = [influence.named_word(rows, word, watched) for word in words[: request.top]]
+        lines, flips = [line for line, _ in found], [each for _, each in found if each]
+        return job.result(Words, [rows], lines=lines, named=len(lines), flips=flips)
     if request.side == "against" and watched is None:
         which = "a high value, or a low one" if dataset.is_regression else "which class"
         raise MeaError(f"Against {which}? Name one, or a single text.")
@@ -61,14 +67,8 @@ def run(job: Job) -> Words:
 def word(result: Words, request: Request) -> list[str]:
     _, unit = figures.effect_scale(result)
     if result.named:
-        return [
-            f"Among {about(result)}, deleting “**{escape(line.word)}**” "
-            f"{'lowers' if line.effect >= 0 else 'raises'} the "
-            f"{figures.measure(result, line.class_)} by "
-            f"**{figures.effect(result, abs(line.effect))}** {escape(unit)}, on average over "
-            f"the {count(line.rows, 'text')} that it was tried in."
-            for line in result.lines
-        ]
+        told = [_word_named(result, *each) for each in zip_longest(result.lines, result.flips)]
+        return [_strongest(result), *told] if told[1:] and result.kind == "importance" else told
     way = "away from" if result.side == "against" else "towards"
     if not result.lines:
         named = "a high or a low value" if result.quantity else "any class"
@@ -99,6 +99,31 @@ def word(result: Words, request: Request) -> list[str]:
         f"The words tried are those that go most with {what}. The effect is how far {moves} each "
         "time that the word is deleted from a text that has it.",
     ]
+
+
+def _word_named(result: Words, line: WordEffect, flips: Flips | None) -> str:
+    deleting, measure = f"Deleting “**{escape(line.word)}**”", figures.measure(result, line.class_)
+    size = (
+        f"**{figures.effect(result, abs(line.effect))}** {escape(figures.effect_scale(result)[1])}"
+    )
+    does = f"{'lowers' if line.effect >= 0 else 'raises'} the {measure} by {size}"
+    if not line.effect:
+        does = "makes **no difference**"
+    if result.rows == 1:
+        effect = f"{deleting} from {about(result)} {does}."
+    else:
+        effect = (
+            f"{deleting} {does}, on average over {count(line.rows, 'text')} that "
+            f"{'have' if line.rows > 1 else 'has'} it, among {about(result)}."
+        )
+    return sentences(effect, f"Without it, {flipped(flips)}." if flips else None)
+
+
+def _strongest(result: Words) -> str:
+    first, second, *_ = sorted(result.lines, key=lambda line: -abs(line.effect))
+    if abs(first.effect) - abs(second.effect) < slight(result):
+        return f"“{escape(first.word)}” and “{escape(second.word)}” move the model about equally."
+    return f"Of these, “**{escape(first.word)}**” moves the model most."
 
 
 def chart(result: Words) -> "charts.Figure | None":

@@ -16,6 +16,7 @@ from mea.inputs.case import Case
 from mea.inputs.dataset import Dataset
 from mea.inputs.tabular.changes import beyond_the_data, changed, stopped_at_zero
 from mea.inputs.tabular.dataset import Table
+from mea.inputs.text.dataset import Texts
 from mea.models.budget import Budget
 from mea.progress import Progress
 from mea.rendering.conditions import changes, conditions, in_band, which_rows
@@ -91,10 +92,23 @@ class Job:
     def case(self, position: int, budget: Budget | None = None) -> Case:
         return (self.open_case or self.dataset.case)(position, budget or self.budget())
 
+    def pasted(self) -> list[Case]:
+        """One case for each text or, if the model reads pairs, for each two."""
+        dataset, texts = self.dataset, self.request.texts
+        assert isinstance(dataset, Texts)
+        starts = range(0, len(texts), width := len(dataset.input_columns))
+        if len(starts) > MOST_ROWS:
+            raise MeaError(
+                f"That is {len(starts)} texts. Ask about {MOST_ROWS} or fewer at a time."
+            )
+        return [dataset.pasted(texts[at : at + width], self.budget()) for at in starts]
+
     def originals(self) -> Iterator[Case]:
         """The inputs that were named, pasted, typed in or uploaded, each with its own budget."""
         dataset, request = self.dataset, self.request
-        if new := dataset.new_case(request, self.budget(), self.upload):
+        if request.texts:
+            yield from self.pasted()
+        elif new := dataset.new_case(request, self.budget(), self.upload):
             yield new
         elif request.row_ids:
             yield from map(self.case, self.group().positions.tolist())
@@ -105,7 +119,7 @@ class Job:
     def cases(self) -> Iterator[Case]:
         """The same, after any what-if. Words or an area with no replacement are taken away."""
         request = self.request
-        edits = request.words or request.replacement or request.box
+        edits = request.words or request.replacement or request.place or request.box
         is_what_if = edits or (request.changes and not request.new_case)
         return (altered(case, request) if is_what_if else case for case in self.originals())
 

@@ -15,7 +15,7 @@ from mea.rendering.figures import class_name
 from mea.rendering.groups import by_group, tabulate
 from mea.request import OUTCOME, Request
 from mea.results import Line, Result
-from mea.words import percent
+from mea.words import escape, percent
 
 
 class Label(Line):
@@ -36,6 +36,16 @@ def run_named(job: Job) -> show.Shown:
     job.labelled()  # which refuses if there are no labels
     rows = job.group()
     return job.result(show.Shown, [rows], lines=with_values(rows, [str(job.dataset.target)]))
+
+
+def word_named(result: show.Shown, request: Request) -> list[str]:
+    """The column's own name would give "defaulted is defaulted"."""
+    if len(result.lines) > 1:
+        return show.word(result, request)
+    (line,) = result.lines
+    (value,) = line.cells.values()
+    what = "value" if result.quantity else "outcome"
+    return [f"The true {what} for row {escape(str(line.row))} is **{escape(value)}**."]
 
 
 def run(job: Job) -> Labels:
@@ -112,7 +122,9 @@ OPERATION = Operation(
         Example("Do the true labels differ by {by} more than by chance?", significance=True),
     ],
     methods=[
-        Method(about="input", takes=ROWS | CLASS, result=show.Shown, run=run_named, word=show.word),
+        Method(
+            about="input", takes=ROWS | CLASS, result=show.Shown, run=run_named, word=word_named
+        ),
         Method(
             about="group",
             takes=GROUPS | CLASS | {"significance"},

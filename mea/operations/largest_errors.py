@@ -95,9 +95,7 @@ def read_as(request: Request, parts: str) -> str:
 def follow_ups(result: Errors, request: Request) -> list[Choice]:
     offers = show.follow_ups(result, request)
     if result.mae.rows > 1 and result.lines and not request.row_ids:
-        same = with_side_as_filter(request).model_dump(include={"filters", "changes"})
-        patterns = Request(operations=["mistake_patterns"], **same)
-        offers.append(Choice(label="What patterns are there in the errors?", request=patterns))
+        offers.append(show.about_patterns(with_side_as_filter(request), "errors"))
     return offers
 
 

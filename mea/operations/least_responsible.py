@@ -13,7 +13,7 @@ from mea.rendering.decisions import decision
 from mea.rendering.figures import subject
 from mea.request import Request
 from mea.results import Finding
-from mea.words import count, percent
+from mea.words import count, listing, percent
 
 
 def run(job: Job) -> list[Finding]:
@@ -25,17 +25,17 @@ def run(job: Job) -> list[Finding]:
         named = {part.label for part in finding.parts}
         if job.pipeline.improve:
             used = [each for each in search.usage if each.matters and each.label in named]
-            finding.notes[:0] = [_use(each, finding) for each in used]
+            finding.notes[:0] = [_flips(each, finding) for each in used if each.flips]
+            if elsewhere := [each.label for each in used if not each.flips]:
+                finding.notes.insert(0, f"The model does use {listing(elsewhere)} for other rows.")
         findings.append(finding)
     return findings
 
 
-def _use(usage: Usage, finding: Finding) -> str:
-    if usage.flips:
-        tried = count(usage.values_tried, "real value")
-        does = "take it past the typical prediction" if finding.quantity else "change this decision"
-        return f"Yet {percent(usage.flips)} of the {tried} of {usage.label} {does}."
-    return f"The model does use {usage.label} for other rows."
+def _flips(usage: Usage, finding: Finding) -> str:
+    tried = count(usage.values_tried, "real value")
+    does = "take it past the typical prediction" if finding.quantity else "change this decision"
+    return f"Yet {percent(usage.flips)} of the {tried} of {usage.label} {does}."
 
 
 def word(finding: Finding, request: Request) -> list[str]:
@@ -44,7 +44,8 @@ def word(finding: Finding, request: Request) -> list[str]:
         moved = "did not move" if check.effect == 0 else "barely moved"
         lead = f"With all else as it is, hiding {names} {moved} the model in the ways tried."
     elif check.verdict == "weak":
-        lead = f"It relies least on {names}, though it does not ignore that either."
+        these = "them" if finding.parts[1:] else "that"
+        lead = f"It relies least on {names}, though it does not ignore {these} either."
     else:
         lead = f"No quarter of the input was found that it ignores. The best try was {names}."
     paragraphs = [f"{decision(finding)}. {lead}", claims.outcome(finding)]

@@ -46,6 +46,8 @@ def _moves(finding: Finding) -> str:
         return f"Hiding {names} does not change that."
     if check.verdict == "weak":
         return f"What hiding {names} does to that depends on how it is hidden."
+    if min(moves) < 0 < max(moves):  # Both are too small to count, or the verdict would be weak.
+        return f"Hiding {names} barely moves it."
     mean = sum(moves) / len(moves)
     size = escape(values.amount(finding, abs(mean)))
     both = ", on average over two ways of hiding it" if len(moves) > 1 else ""
@@ -83,7 +85,7 @@ OPERATION = Operation(
     methods=[
         Method(
             about="input",
-            takes=(ONE_INPUT - {"replacement"}) | CLASS | {"features"},
+            takes=(ONE_INPUT - {"replacement", "place"}) | CLASS | {"features"},
             run=run,
             word=word,
             chart=lambda found: charts.claim(found, f"What hiding it does for {subject(found)}"),

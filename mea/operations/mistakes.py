@@ -125,9 +125,7 @@ def follow_ups(result: Mistakes, request: Request) -> list[Choice]:
         label = "What misled the model on row {row}?"
         offers = show.about_the_first(result.lines, request, "misleading", label)
     if result.wrong > 1 and not request.row_ids and not result.by_definition:
-        same = _with_classes_as_filters(request).model_dump(include={"filters", "changes"})
-        patterns = Request(operations=["mistake_patterns"], **same)
-        offers.append(Choice(label="What patterns are there in the mistakes?", request=patterns))
+        offers.append(show.about_patterns(_with_classes_as_filters(request), "mistakes"))
     return offers
 
 

@@ -25,7 +25,7 @@ from mea.rendering.figures import class_name, output, subject
 from mea.rendering.groups import tried
 from mea.request import HIGH, LOW, Choice, Request
 from mea.results import Finding, Part, Result
-from mea.words import class_label, escape, percent
+from mea.words import class_label, count, escape, percent
 
 _SIDE = {"side", "towards"}
 
@@ -230,6 +230,9 @@ def word_group(result: GroupReasons, request: Request) -> list[str]:
 def _classes_of_group(result: GroupReasons) -> str:
     share = "all" if result.share == 1 else percent(result.share)
     opening = f"Of {tried(result)}, the model classes {share} as **{class_name(result.predicted)}**"
+    if result.group == f"that the model classes as {result.predicted}" and not result.sampled:
+        rows = count(result.rows or 0, "row")
+        opening = f"The model classes {rows} as **{class_name(result.predicted)}**"
     if result.side:
         return opening + (", and this is about those" if result.share < 1 else "")
     is_against = result.kind == "distinctive"

@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
+from mea.explainers.groups.flips import Flips
 from mea.explainers.groups.performance import gap_between
 from mea.explainers.groups.selection import Rows
 from mea.metrics import estimates
@@ -12,7 +14,7 @@ from mea.metrics.estimates import Estimate, Gap
 from mea.operations.definition import CLASS, GROUPS, ONE_INPUT, Example, Method, Operation
 from mea.operations.job import Job
 from mea.rendering import charts, decisions, figures, uncertainty, values
-from mea.rendering.groups import by_group, tabulate
+from mea.rendering.groups import by_group, flipped, tabulate
 from mea.rendering.uncertainty import interval
 from mea.request import Request
 from mea.results import Line, Result
@@ -31,6 +33,8 @@ class Prediction(Line):
 
 class Predictions(Result):
     lines: list[Prediction]
+    flips: dict[str, Flips] = Field(default_factory=dict)
+    """Under a what-if, by `Line.group`, or under "" for a lone group."""
 
 
 class MeanPrediction(Line):
@@ -135,7 +139,15 @@ def run_group(job: Job) -> Predictions:
             lines.append(line)
         return lines
 
-    return job.result(Predictions, groups, ran=True, lines=job.lines(groups, measure))
+    flips = {
+        rows.name if job.compares else "": Flips.of(
+            job.dataset, replace(rows, changes=()).outputs, rows.outputs
+        )
+        for rows in groups
+        if rows.changes
+    }
+    lines = job.lines(groups, measure)
+    return job.result(Predictions, groups, ran=True, lines=lines, flips=flips)
 
 
 def word_group(result: Predictions, request: Request) -> list[str]:
@@ -151,6 +163,10 @@ def word_group(result: Predictions, request: Request) -> list[str]:
 
     lead = by_group(result, request, result.lines, told, lambda line: line.share)
     first = result.lines[0]
+    if result.flips:
+        lead = sentences(
+            _word_flips(result, request), None if first.group else f"{capital(told(first))}."
+        )
     if first.group is None and result.unit != "label":
         was = output(first.output_before)
         lead += (
@@ -171,6 +187,19 @@ def word_group(result: Predictions, request: Request) -> list[str]:
         },
     )
     return [lead, table]
+
+
+def _word_flips(result: Predictions, request: Request) -> str:
+    def own(line: Prediction) -> Flips:
+        return result.flips[line.group or ""]
+
+    return by_group(
+        result,
+        request,
+        result.lines,
+        lambda line: flipped(own(line)),
+        lambda line: own(line).total / own(line).tried,
+    )
 
 
 def chart_group(result: Predictions) -> "charts.Figure | None":

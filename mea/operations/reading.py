@@ -8,12 +8,19 @@ from mea.operations.definition import Method, Operation, given_fields
 from mea.operations.registry import OPERATIONS
 from mea.rendering import goals
 from mea.rendering.conditions import changes, conditions
+from mea.rendering.uncertainty import metric_name
 from mea.request import Request
 from mea.words import capital, exact, first_few, listing, shorten
 
 __all__ = ["conditions", "in_focus", "read_out"]
 
 _READERS = {"customer": "for the customer", "analyst": "for an analyst"}
+_CHECKS = {
+    "case": "upper and lower case",
+    "missing": "missing values",
+    "constant": "constant columns",
+    "labels": "suspect labels",
+}
 
 
 def read_out(request: Request, dataset: Dataset) -> str:
@@ -47,7 +54,9 @@ def in_focus(request: Request, dataset: Dataset) -> str | None:
         parts = [parts[0] or "all rows", f"{lead} {changes(request.changes, dataset)}"]
     if not parts[0]:
         return None
-    if pieces := listing(_pieces(request)):
+    if request.place:
+        parts.append(f"with {_added(request, 'added ')}")
+    elif pieces := listing(_pieces(request)):
         is_removed = request.replacement is None
         parts.append(f"with {pieces} {'removed' if is_removed else 'changed'}{_into(request)}")
     return f"In focus: {_line(parts)}"
@@ -64,7 +73,8 @@ def _options(request: Request, dataset: Dataset) -> dict[str, str]:
     words = {
         "features": f"about {listing([label_of(dataset, name) for name in request.features])}",
         "term": f"about “{shorten(request.term or '', 40)}”",
-        "metric": f"measured by {request.metric}".replace("_", " "),
+        "metric": f"measured by {metric_name(str(request.metric))}",
+        "check": f"looking only at {_CHECKS.get(request.check or '', request.check)}",
         "statistic": f"giving the {request.statistic}",
         "assumed": f"{'taken to be' if has_premise else 'for the class'} {request.assumed}",
         "against": f"asking about {request.against} instead",
@@ -116,10 +126,12 @@ def _operation(name: str, request: Request, dataset: Dataset) -> str:
         return name
     operation, pieces = OPERATIONS[name], _pieces(request)
     columns = [label_of(dataset, feature) for feature in request.features]
-    named = listing(columns + pieces) + _into(request)
+    named = _added(request) if request.place else listing(columns + pieces) + _into(request)
     own = dataset.is_regression and operation.read_as_for_values(request, named)
     meaning = own or operation.read_as(request, named) or operation.meaning
-    if pieces and pieces[0] not in meaning:
+    if request.place and named not in meaning:
+        meaning += f", after adding {named}"
+    elif pieces and pieces[0] not in meaning:
         meaning += f", after {'removing' if request.replacement is None else 'changing'} {named}"
     return meaning
 
@@ -131,6 +143,12 @@ def _pieces(request: Request) -> list[str]:
 
 def _into(request: Request) -> str:
     return "" if request.replacement is None else f" to “{shorten(request.replacement, 40)}”"
+
+
+def _added(request: Request, verb: str = "") -> str:
+    end = "at the start" if request.place == "before" else "at the end"
+    where = f"{request.place} {listing(_pieces(request))}" if request.words else end
+    return f"“{shorten(request.replacement or '', 40)}” {verb}{where}"
 
 
 def _area(box: tuple[float, float, float, float]) -> str:

@@ -1,235 +1,36 @@
 """How well the model does, by any metric and for any class."""
 
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
-import numpy as np
-from pydantic import ConfigDict, Field
-
-from mea.errors import MeaError, some
-from mea.explainers.groups import cut_offs
 from mea.explainers.groups.performance import (
-    MOST_CLASSES,
-    fitting,
-    gap_between,
-    measure,
-    observed,
-    paired,
-    subject_class,
-    summed_up_by,
+    main_metrics,
 )
-from mea.explainers.groups.selection import Rows
-from mea.metrics import estimates
-from mea.metrics.classification import OF_NO_CLASS, Predictions
-from mea.metrics.estimates import Estimate, Gap
+from mea.metrics.classification import OF_NO_CLASS
 from mea.metrics.intervals import LEVEL
-from mea.metrics.regression import Values
-from mea.operations import residuals
+from mea.operations import confusion, residuals
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
-from mea.operations.job import Job
+from mea.operations.scoring import CURVES, USUAL, Baseline, Score, Scores, run
 from mea.rendering import charts, figures, uncertainty, values
 from mea.rendering.figures import class_name
-from mea.rendering.groups import about, by_group, tabulate, tried, wrong_on
+from mea.rendering.groups import about, by_group, tabulate, wrong_on
 from mea.rendering.uncertainty import (
     DECIMALS,
     IN_UNITS,
     interval,
     metric_name,
-    shown,
     stated,
     with_span,
 )
 from mea.request import Request
-from mea.results import Line, Result
-from mea.words import capital, cell, count, escape, exact, percent, sentences
+from mea.words import capital, count, escape, exact, listing, percent, sentences
 
 _FEW = 30  # rows, below which a rate says little
-_CURVE_POINTS = 200
-_ALWAYS = ("accuracy", "precision", "recall", "f1", "auc")
-_OF_VALUES = ("mae", "rmse", "r2", "residuals")
-_ALSO = {
-    "value": ("mse", "mape"),
-    "probability": ("balanced_accuracy", "gini", "ks", "brier", "log_loss"),
-    "score": ("balanced_accuracy", "gini", "ks"),
-    "label": ("balanced_accuracy",),
-}
 _UNDEFINED = {"mape": "a true value of 0", "r2": "true values that are all the same"}
-# For each curve, its name and its axes.
-_CURVES = {
-    "roc_curve": ("ROC curve", "False positive rate", "Recall"),
-    "precision_recall_curve": ("precision-recall curve", "Recall", "Precision"),
-}
-
-
-class Scores(Line):
-    """The usual metrics of such a model, and the one that was asked for, each under its name."""
-
-    model_config = ConfigDict(extra="allow")
-
-    rows: int
-    accuracy: float | None = None
-    precision: float | None = None
-    recall: float | None = None
-    f1: float | None = None
-    auc: float | None = None
-
-
-class Cell(Line):
-    """Of a confusion matrix."""
-
-    truth: str
-    predicted: str
-    rows: int
-
-
-class Baseline(Line):
-    """Always deciding the commonest true class."""
-
-    class_: str
-    accuracy: Estimate
-    lead: Gap | None
-    """Of the model over it."""
-
-
-class Score(Result):
-    """`rival` is the class that the figures are of. Without one, they are means over all."""
-
-    in_figures = ("partial",)
-
-    lines: list[Cell | Scores]
-    partial: bool = False
-    """There are too many classes for every cell to be given."""
-    curves: dict[str, tuple[list[float], list[float]]] = Field(default_factory=dict)
-    estimates: list[dict[str, Estimate | None]] = Field(default_factory=list)
-    """For each group, by metric."""
-    gap: Gap | None = None
-    baseline: Baseline | None = None
-    cut_off: tuple[str, float] | None = None
-    """One that was tried in place of the agent's, with the class that is decided from it up."""
-    spread: residuals.Residuals | None = None
-    """For a regressor and one group."""
-
-    def estimate(self, line: Scores, key: str) -> Estimate | None:
-        return self.estimates[self.scores.index(line)][key] if self.estimates else None
-
-    @property
-    def key(self) -> str:
-        return summed_up_by(self.metric, bool(self.quantity))
-
-    @property
-    def usual(self) -> tuple[str, ...]:
-        return _OF_VALUES if self.quantity else _ALWAYS
-
-    def shown(self, key: str) -> uncertainty.Show:
-        return shown(key, self.quantity)
-
-    def heading(self, key: str) -> str:
-        return values.metric_heading(self, key)
-
-    @property
-    def scores(self) -> list[Scores]:
-        return [line for line in self.lines if isinstance(line, Scores)]
-
-    @property
-    def cells(self) -> list[Cell]:
-        return [line for line in self.lines if isinstance(line, Cell)]
-
-
-def run(job: Job) -> Score:
-    dataset, classifier = job.dataset, job.dataset.classifier
-    metric, groups = fitting(dataset, job.request.metric), job.labelled()
-    names, rule, cut_off = classifier.names, classifier.rule, job.request.cut_off
-    positive = subject_class(dataset, job.named_class())
-    found = [_observed(rows, cut_off) for rows in groups]
-    key = summed_up_by(metric, dataset.is_regression)
-    keys = [*(_OF_VALUES if dataset.is_regression else _ALWAYS), key]
-    keys += [] if metric or job.compares else _ALSO[rule.unit]
-    measured = [{name: measure(each, name, positive) for name in keys} for each in found]
-    lines: list[Scores | Cell] = []
-    for rows, each, own in zip(groups, found, measured, strict=True):
-        lines += _lines(job, rows, each, own, key)
-    alone = None if job.compares else found[0]
-    curves = {}
-    if metric in _CURVES:
-        if positive is None:
-            raise MeaError(f"A curve is of one class. Name one of {some(names)}.")
-        for rows, each, own in zip(groups, found, measured, strict=True):
-            if own["auc"] and isinstance(each, Predictions):
-                curves[rows.name] = _curve(each, str(metric), positive)
-    return job.labelled_result(
-        Score,
-        groups,
-        ran=True,
-        notes=residuals.selection_notes(job),
-        lines=lines,
-        metric=metric,
-        partial=metric == "confusion" and len(names) > MOST_CLASSES,
-        curves=curves,
-        rival=None if positive is None else names[positive],
-        estimates=measured,
-        gap=gap_between(groups, [own[key] for own in measured]),
-        baseline=_baseline(alone, names) if isinstance(alone, Predictions) else None,
-        spread=residuals.Residuals.of(alone, key) if isinstance(alone, Values) else None,
-        cut_off=None if cut_off is None else (names[rule.positive], cut_off),
-    )
-
-
-def _observed(rows: Rows, cut_off: float | None) -> Predictions | Values:
-    found, classifier = observed(rows), rows.dataset.classifier
-    if cut_off is None:
-        return found
-    if isinstance(found, Values):
-        raise MeaError("This model predicts a number, so it has no cut-off to move.")
-    moved = cut_offs.rule_at(classifier, cut_off, classifier.rule.positive)
-    return replace(found, decisions=moved.decide(found.outputs))
-
-
-def _lines(
-    job: Job,
-    rows: Rows,
-    found: Predictions | Values,
-    measured: dict[str, Estimate | None],
-    key: str,
-) -> list[Scores] | list[Cell]:
-    if job.request.metric == "confusion" and isinstance(found, Predictions):
-        return job.lines([rows], lambda _: _cells(job, found))
-    keys = [*(_OF_VALUES if isinstance(found, Values) else _ALWAYS), key]
-    own = {name: each.value if (each := measured[name]) else None for name in keys}
-    return job.lines([rows], lambda _: [Scores.model_validate({"rows": len(rows.sample)} | own)])
-
-
-def _baseline(found: Predictions, names: list[str]) -> Baseline:
-    commonest = int(np.bincount(found.truth).argmax())
-    always = replace(found, decisions=np.full_like(found.decisions, commonest))
-    return Baseline(
-        class_=names[commonest],
-        accuracy=estimates.share(found.truth == commonest),
-        lead=paired(found, always, "accuracy", None),
-    )
-
-
-def _cells(job: Job, found: Predictions) -> list[Cell]:
-    """Every cell for a few classes; for many, the fullest."""
-    names, outcomes = job.dataset.classifier.names, job.dataset.outcome_names
-    cells = Counter(zip(found.truth.tolist(), found.decisions.tolist(), strict=True))
-    pairs = [pair for pair, _ in cells.most_common(2 * MOST_CLASSES)]
-    if len(names) <= MOST_CLASSES:
-        pairs = [(a, b) for a in range(len(names)) for b in range(len(names))]
-    return [Cell(truth=outcomes[a], predicted=names[b], rows=cells[a, b]) for a, b in pairs]
-
-
-def _curve(found: Predictions, metric: str, positive: int) -> tuple[list[float], list[float]]:
-    from sklearn import metrics
-
-    first, second, _ = getattr(metrics, metric)(found.truth == positive, found.outputs[:, positive])
-    across, up = (first, second) if metric == "roc_curve" else (second, first)
-    kept = np.unique(np.linspace(0, len(across) - 1, _CURVE_POINTS).round().astype(int))
-    return across[kept].tolist(), up[kept].tolist()
 
 
 def word(result: Score, request: Request) -> list[str]:
-    words = _word_confusion if result.metric == "confusion" else _word_scores
+    words = confusion.word if result.metric == "confusion" else _word_scores
     paragraphs = words(result, request)
     if result.cut_off:
         name, cut_off = result.cut_off
@@ -242,7 +43,7 @@ def word(result: Score, request: Request) -> list[str]:
     if not request.significance or (result.quantity and result.rows == 1):
         return paragraphs
     what, show = f"the {metric_name(result.key)}", result.shown(result.key)
-    if request.by or request.versus:
+    if result.lines[0].group is not None:
         sure = uncertainty.chance(result.gap, what, show)
     else:
         sure = uncertainty.how_sure(result.estimates[0][result.key], what, show)
@@ -277,10 +78,19 @@ def _word_scores(result: Score, request: Request) -> list[str]:
     def size(line: Scores) -> int:
         return each.rows if (each := result.estimate(line, key)) else line.rows
 
-    lead = by_group(result, request, lines, told, lambda line: getattr(line, key), size)
-    if key in OF_NO_CLASS and (request.assumed or request.against) and len(lines) == 1:
+    is_all = result.metric == "all"
+    tell = partial(_told_in_all, result) if is_all else told
+    lead = by_group(result, request, lines, tell, lambda line: getattr(line, key), size)
+    if (
+        key in OF_NO_CLASS
+        and (request.assumed or request.against)
+        and len(lines) == 1
+        and not is_all
+    ):
         lead = sentences(lead, *_of_the_class(result, lines[0]))
-    if key in OF_NO_CLASS and result.baseline:
+    if is_all and not result.quantity:
+        lead = sentences(lead, f"All but the accuracy are {of}.")
+    elif key in OF_NO_CLASS and result.baseline:
         lead = sentences(lead, _word_baseline(result.baseline))
     if result.spread:
         lead = sentences(lead, *_of_the_values(result, result.spread))
@@ -292,11 +102,24 @@ def _word_scores(result: Score, request: Request) -> list[str]:
         lead,
         _table(result),
         sentences(
-            values.RESIDUAL_IS if result.quantity else f"Precision, recall, F1 and AUC are {of}.",
+            values.RESIDUAL_IS if result.quantity else None,
+            None if result.quantity or is_all else f"Precision, recall, F1 and AUC are {of}.",
             few if smallest < _FEW else None,
             "These figures flatter the model if it was trained on these rows.",
         ),
     ]
+
+
+def _told_in_all(result: Score, line: Scores) -> str:
+    own = {key: getattr(line, key, None) for key in main_metrics(bool(result.quantity))}
+    first, *rest = (
+        (metric_name(key), f"**{stated(key, value, result.quantity)}**")
+        for key, value in own.items()
+        if value is not None
+    )
+    return listing(
+        [f"the {first[0]} is {first[1]}", *(f"the {name} {text}" for name, text in rest)]
+    )
 
 
 def _of_the_values(result: Score, spread: residuals.Residuals) -> list[str | None]:
@@ -325,6 +148,18 @@ def _table(result: Score) -> str:
             if each
         ]
         return figures.table(["Metric", "Value", "95% interval"], rows)
+    if result.metric == "all":  # There are too many for a column each.
+        rows = [
+            [
+                escape(result.heading(key)),
+                *(with_span(own[key], shown(key)) or "–" for own in result.estimates),
+            ]
+            for key in result.estimates[0]
+            if any(own[key] for own in result.estimates)
+        ]
+        return figures.table(
+            ["Metric", *(escape(capital(str(line.group))) for line in lines)], rows
+        )
 
     def column(key: str) -> Callable[[Scores], str | None]:
         def get(line: Scores) -> str | None:
@@ -357,53 +192,11 @@ def _of_the_class(result: Score, line: Scores) -> list[str]:
     return told
 
 
-def _word_confusion(result: Score, request: Request) -> list[str]:
-    lead = f"How the model classes {tried(result)}, by their true label"
-    if result.partial:
-        columns = {
-            "True label": lambda line: line.truth,
-            "Predicted": lambda line: line.predicted,
-            "Rows": lambda line: line.rows,
-        }
-        lead += ". With so many classes, only the fullest cells are given:"
-        return [lead, tabulate(result.cells, columns)]
-    paragraphs = [f"{lead}:"]
-    for group in dict.fromkeys(line.group for line in result.cells):
-        own = [line for line in result.cells if line.group == group]
-        outcomes = list(dict.fromkeys(line.truth for line in own))
-        names = [line.predicted for line in own[: len(outcomes)]]
-        matrix = np.reshape([line.rows for line in own], (len(names), len(names)))
-        totals = matrix.sum(1)
-        right = [with_span(estimates.rate(matrix[at, at], n)) or "–" for at, n in enumerate(totals)]
-        lines = [
-            [escape(outcome), *(f"{n:,}" for n in matrix[at]), right[at]]
-            for at, outcome in enumerate(outcomes)
-        ]
-        header = [escape(group or "True label"), *(f"Predicted {escape(n)}" for n in names)]
-        paragraphs.append(figures.table([*header, "Right"], lines))
-        if len(names) == 2 and totals.all():
-            yes = names.index(str(result.rival))
-            false_yes, false_no = (
-                f"**{percent(matrix[at, 1 - at] / totals[at])}**"
-                + interval(estimates.rate(matrix[at, 1 - at], totals[at]))
-                for at in (1 - yes, yes)
-            )
-            paragraphs.append(
-                f"With {class_name(result.rival)} as the positive class, the false positive rate "
-                f"is {false_yes} and the false negative rate is {false_no}."
-            )
-    return paragraphs
-
-
 def chart(result: Score) -> "charts.Figure | None":
     if result.metric == "confusion":
-        cells = [(charts.named(c.group, c.truth, c.predicted), c.rows) for c in result.cells]
-        truths = [each.truth for each in result.cells]
-        return charts.compared(
-            "True label, and then the decision", "Rows", cells, cell, 1, (), truths
-        )
+        return confusion.chart(result)
     if result.curves:
-        title, across, up = _CURVES[str(result.metric)]
+        title, across, up = CURVES[str(result.metric)]
         figure = charts.curves(f"{capital(title)} for {result.rival}", across, up, result.curves)
         return charts.diagonal(figure, "Chance") if result.metric == "roc_curve" else figure
     if result.baseline:
@@ -420,7 +213,7 @@ def chart(result: Score) -> "charts.Figure | None":
 def _overview(result: Score, baseline: Baseline) -> "charts.Figure | None":
     """The metrics that run from 0 to 1, beside the accuracy of the majority baseline."""
     own = result.estimates[0]
-    keys = dict.fromkeys([*_ALWAYS, result.key if result.key != "log_loss" else "accuracy"])
+    keys = dict.fromkeys([*USUAL, result.key if result.key != "log_loss" else "accuracy"])
     drawn = {capital(metric_name(key)): own[key] for key in keys}
     drawn[f"Accuracy of always deciding {baseline.class_}"] = baseline.accuracy
     bars = [(name, each.value if each else None) for name, each in drawn.items()]
@@ -431,8 +224,8 @@ def _overview(result: Score, baseline: Baseline) -> "charts.Figure | None":
 def read_as(request: Request, parts: str) -> str:
     metric, named = request.metric, request.against or request.assumed
     what = metric_name(metric) if metric else "how well the model does"
-    if metric in _CURVES or metric == "confusion":
-        what = f"the {_CURVES[metric][0] if metric in _CURVES else 'confusion matrix'}"
+    if metric in CURVES or metric == "confusion":
+        what = f"the {CURVES[metric][0] if metric in CURVES else 'confusion matrix'}"
     return f"{what} for the class {named}" if named else what
 
 

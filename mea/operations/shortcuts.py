@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from mea.errors import MeaError
 from mea.explainers.groups import cues, leaks
 from mea.explainers.groups.association import FEWEST, RELIES
 from mea.explainers.groups.columns import SIDES
@@ -13,11 +14,11 @@ from mea.operations.definition import CLASS, Example, Method, Operation
 from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind
 from mea.operations.job import Job
 from mea.rendering import charts
-from mea.rendering.groups import tabulate, tried
+from mea.rendering.groups import about, tabulate, tried
 from mea.rendering.rates import rates_chart
 from mea.rendering.uncertainty import p_value
 from mea.rendering.values import moves, real_move
-from mea.request import Choice, Filter, Request
+from mea.request import Check, Choice, Filter, Request
 from mea.results import Line
 from mea.words import capital, count, escape, listing, sentences
 
@@ -26,6 +27,7 @@ _MOVES = 0.1  # the share of decisions that an edit must change
 # "bad" leads by 0.23 in IMDb's reviews, and no honest word there stands far above the rest.
 _MARKS_A_CLASS, _STANDS_OUT = 0.25, 1.5
 _SEARCHED_WORDS = 1000  # about how many a word that marks a class was picked from
+_OF_EDITS: tuple[Check, ...] = ("typos", "case", "names")
 _OVERALL = Choice(
     label="What does the model predict overall?", request=Request(operations=["predict"])
 )
@@ -138,7 +140,6 @@ class InputShortcuts(Flagging):
         leads = sorted((each.marker.lead for each in self.cues if each.marker), reverse=True)
         usual = leads[2] if len(leads) > 2 and not self.is_named else 0
         for each in (each for each in self.cues if each.changed.share >= _MOVES):
-            deleting = f"Deleting it {moves(self)} for {each.changed}."
             fixed, broken, marker = each.fixed or 0, each.broken or 0, each.marker
             p = paired_p_value(fixed, broken) * len(self.cues)
             if fixed > broken and p < FLAG_LEVEL:
@@ -166,7 +167,7 @@ class InputShortcuts(Flagging):
                 features=[each.name],
                 text=text,
                 severity="high",
-                evidence=f"{deleting} {more}",
+                evidence=f"{_deleting(self, each)} {more}",
                 question=Choice(
                     label=f"Show the texts that have “{each.name}”",
                     request=Request(operations=["show"], filters=[*has]),
@@ -214,7 +215,7 @@ def run_table(job: Job) -> ColumnShortcuts:
     parts = [table.groups[table.part_named(name)] for name in named] or table.groups
     most = job.listed(len(named) or 5)
     tellers = leaks.tellers(table, rows, parts, most) if table.has_truth else []
-    identifiers = leaks.identifiers(table, rows, parts)
+    identifiers = [] if job.request.check else leaks.identifiers(table, rows, parts)
     key = "r2" if table.is_regression else "auc"
     return job.result(
         ColumnShortcuts,
@@ -227,20 +228,25 @@ def run_table(job: Job) -> ColumnShortcuts:
         tellers=tellers,
         identifiers=identifiers,
         columns=len(parts),
+        only=job.request.check,
     )
 
 
 def run_inputs(job: Job) -> InputShortcuts:
-    rows, named = job.group(), job.request.words
-    if job.dataset.input_kind == "text":
+    rows, named, only = job.group(), job.request.words, job.request.check
+    if named and only in _OF_EDITS:
+        raise MeaError("That check edits whole texts. Ask about it, or about those words.")
+    if only in _OF_EDITS:
+        found, edits = [], cues.text_edits(rows, only)
+    elif job.dataset.input_kind == "text":
         if not job.dataset.is_regression:
             watched = job.named_class()
         else:
             watched = SIDES.index(side) if (side := job.named_side()) else None
         found = cues.driving_words(rows, named, watched)
-        edits = [] if named else cues.text_edits(rows)
+        edits = [] if named or only else cues.text_edits(rows)
     else:
-        found, edits = cues.corners(rows), cues.picture_edits(rows)
+        found, edits = cues.corners(rows), [] if only else cues.picture_edits(rows)
     lines = [
         EditLine(
             edit=e.name,
@@ -259,6 +265,7 @@ def run_inputs(job: Job) -> InputShortcuts:
         cues=found,
         harmless=edits,
         is_named=bool(named),
+        only=only,
     )
 
 
@@ -294,7 +301,7 @@ def word_table(result: ColumnShortcuts, request: Request) -> list[str]:
     return [
         *(raised if result.leaks else [*raised, lead]),
         tabulate(result.lines, columns),
-        sentences(method if tellers else None, ids),
+        sentences(method if tellers else None, None if result.only else ids),
     ]
 
 
@@ -309,6 +316,8 @@ def word_inputs(result: InputShortcuts, request: Request) -> list[str]:
         }
         return tabulate(lines, columns)
 
+    if result.only in _OF_EDITS:
+        return [_word_edits(result), table("Edit", result.lines)]
     is_text = result.input_kind == "text"
     lead = f"Among {tried(result)}, I **found no clear sign of a shortcut**."
     if result.cues:
@@ -317,7 +326,7 @@ def word_inputs(result: InputShortcuts, request: Request) -> list[str]:
         lead += f" {capital(edit)} {escape(moves(result))} for {first.changed}."
     limit = "a word is a fair reason" if is_text else "a cue elsewhere in a picture is fair"
     return [
-        *(_raised(result) or [lead]),
+        *(_word_named(result) if result.is_named else _raised(result) or [lead]),
         table(
             "Word deleted" if is_text else "Covered",
             result.lines[: len(result.cues)][: request.top],
@@ -325,6 +334,45 @@ def word_inputs(result: InputShortcuts, request: Request) -> list[str]:
         table("Edit that should not matter", result.lines[len(result.cues) :]),
         f"Only someone who knows the task can say whether {limit}.",
     ]
+
+
+def _word_named(result: InputShortcuts) -> list[str]:
+    """Each word's effect, and then whether it looks like a shortcut."""
+    flags, paragraphs = {flag.features[0]: flag for flag in result.flags()}, []
+    for each in result.cues:
+        name, rate = escape(each.name), each.changed
+        lead = (
+            f"Deleting “**{name}**” {escape(moves(result))} for **{rate.events:,}** of "
+            f"{count(rate.rows, 'text')} with it, among {tried(result)}."
+        )
+        verdict = "I **found no clear sign** that it is a shortcut."
+        if flag := flags.get(each.name):
+            evidence = flag.evidence.removeprefix(_deleting(result, each))
+            verdict = f"**{escape(flag.text)}** {escape(evidence)}"
+        paragraphs.append(sentences(lead, verdict))
+    return paragraphs
+
+
+def _word_edits(result: InputShortcuts) -> str:
+    def told(edit: Edited) -> str:
+        size = f"**{edit.changed.events:,}** of {count(edit.changed.rows, _answer(result))}"
+        if result.quantity:
+            return f"moves {size} by over {escape(real_move(result))}"
+        return f"flips {size}"
+
+    is_of_names = result.only == "names"
+    start = "changing " if is_of_names else ""
+    clauses = [f"{start}{escape(edit.name)} {told(edit)}" for edit in result.harmless]
+    return sentences(
+        f"{capital(listing(clauses))}.",
+        "**That is too many for an edit that should not matter.**" if result.flags() else None,
+        f"The texts are drawn from {about(result)}.",
+        "Each was run once for each name, which stood before it." if is_of_names else None,
+    )
+
+
+def _deleting(result: Flagging, word: Edited) -> str:
+    return f"Deleting it {moves(result)} for {word.changed}."
 
 
 def chart_table(result: ColumnShortcuts) -> "charts.Figure | None":
@@ -340,11 +388,21 @@ def chart_inputs(result: InputShortcuts) -> "charts.Figure | None":
     return rates_chart(_changing(result), bars)
 
 
+def read_as(request: Request, parts: str) -> str | None:
+    if request.check in _OF_EDITS:
+        edits = "upper and lower case" if request.check == "case" else request.check
+        return f"whether {edits} change its answers"
+    if parts:
+        return f"whether {parts} is a {'leak' if request.check else 'leak or a shortcut'}"
+    return "leaks" if request.check else None
+
+
 _TAKES = frozenset({"filters", "top", "check", "significance"})
 
 OPERATION = Operation(
     name="shortcuts",
     meaning="leaks and shortcuts",
+    read_as=read_as,
     examples=[
         Example("Is the model relying on a shortcut?"),
         Example("Does any column leak the label?", only="table"),
@@ -360,6 +418,7 @@ OPERATION = Operation(
             about="group",
             inputs=["table"],
             takes=_TAKES | {"features"},
+            checks=["leaks"],
             result=ColumnShortcuts,
             run=run_table,
             word=word_table,
@@ -369,6 +428,7 @@ OPERATION = Operation(
             about="group",
             inputs=["text"],
             takes=_TAKES | CLASS | {"words"},
+            checks=["leaks", *_OF_EDITS],
             result=InputShortcuts,
             run=run_inputs,
             word=word_inputs,
@@ -378,6 +438,7 @@ OPERATION = Operation(
             about="group",
             inputs=["image"],
             takes=_TAKES,
+            checks=["leaks"],
             result=InputShortcuts,
             run=run_inputs,
             word=word_inputs,

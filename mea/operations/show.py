@@ -83,12 +83,17 @@ def word(result: Shown, request: Request) -> list[str]:
     if result.row_id is None:
         row += f" ({'one of ' if result.rows != 1 else ''}{about(result)})"
     cells = [(f"**{escape(name)}**", escape(value)) for name, value in first.cells.items()]
-    quotes = [f"> {name}: {value}" for name, value in cells if len(value) > _LONGEST_CELL]
-    cells = [(name, value) for name, value in cells if len(value) <= _LONGEST_CELL]
+    quotes = [f"> {name}: {value}" for name, value in cells if _is_a_text(result, value)]
+    cells = [(name, value) for name, value in cells if not _is_a_text(result, value)]
     if 0 < len(cells) <= 3:
         return [f"For {row}, {listing([f'{name} is {value}' for name, value in cells])}.", *quotes]
     table = figures.table(["Column", "Value"], cells) if cells else ""
     return [f"Here is {row}.", table, *quotes]
+
+
+def _is_a_text(result: Shown, value: str) -> bool:
+    """A short one would run into the sentence."""
+    return len(value) > _LONGEST_CELL or (result.input_kind == "text" and value.count(" ") > 2)
 
 
 def about_the_first(
@@ -102,6 +107,13 @@ def about_the_first(
         )
         for line in lines[:1]
     ]
+
+
+def about_patterns(request: Request, noun: str) -> Choice:
+    """An offer about the mistakes among the same rows, under the same what-if."""
+    same = request.model_dump(include={"filters", "changes"})
+    patterns = Request(operations=["mistake_patterns"], **same)
+    return Choice(label=f"What patterns are there in the {noun}?", request=patterns)
 
 
 def follow_ups(result: Shown, request: Request) -> list[Choice]:

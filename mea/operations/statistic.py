@@ -208,6 +208,8 @@ def word(result: Statistics, request: Request) -> list[str]:
 
     def told(line: Spread | Level) -> str:
         name = f"**{escape(line.column)}**"
+        if isinstance(line, Level) and line.rows == 1 and line.share < 1:
+            return f"{name} has **no commonest value**, since none occurs twice"
         if isinstance(line, Level):
             return f"{name} is most often **{escape(line.value)}** ({percent(line.share)})"
         figure, show = cell(getattr(line, asked)), shown(line)

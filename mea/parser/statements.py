@@ -55,7 +55,7 @@ def column_of(span: Span, vocabulary: Vocabulary) -> Column:
         name = f"{request.SCORE}:{class_of(span, vocabulary)[0].decision}"
         return Column(name, "number", high=1, quartiles=(0.25, 0.5, 0.75))
     if span.subject == "length":
-        return Column(request.LENGTH, "number", high=1e6, quartiles=(10, 30, 100))
+        return Column(request.LENGTH, "number", high=1e6, quartiles=vocabulary.lengths)
     if span.subject in _COMPUTED:
         return Column(_COMPUTED[span.subject], "number", high=1, quartiles=(0.6, 0.75, 0.9))
     if span.subject == "text" and vocabulary.text_columns:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_string_dtype
 
+from mea.explainers.groups.columns import column_of
 from mea.inputs.dataset import Dataset
 from mea.parser.vocabulary import ENDS, Class, Column, Input, Level, Vocabulary, with_codes
 from mea.quantity import Quantity
-from mea.request import RowId
+from mea.request import LENGTH, RowId
 
 _MOST_LEVELS = 2000
 _SAMPLE = 1000
@@ -37,7 +38,13 @@ def survey(dataset: Dataset) -> Vocabulary:
         target=": ".join([*target, *filter(None, map(dataset.descriptions.get, target))]),
         text_columns=texts,
         predicted=_predicted(dataset.quantity) if dataset.is_regression else None,
+        lengths=_lengths(dataset) if texts else Vocabulary.lengths,
     )
+
+
+def _lengths(dataset: Dataset) -> list[float]:
+    lengths = column_of(dataset, LENGTH, dataset.frame.iloc[dataset.shuffled[:_SAMPLE]])
+    return lengths.quantile([0.25, 0.5, 0.75], interpolation="lower").tolist()
 
 
 def _classes(dataset: Dataset) -> list[Class]:

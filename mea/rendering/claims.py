@@ -140,7 +140,8 @@ def outcome(finding: Finding, these: str | None = None) -> str:
     measure, (before, paper, second, random) = figures.told(
         finding, watched, check.before, check.after, check.after_second or 0, check.random or 0
     )
-    now = f"{measure} is {before}{figures.cut_off(finding, watched)}."
+    cut_off = "" if finding.principal else figures.cut_off(finding, watched)  # Its test gave that.
+    now = f"{measure} is {before}{cut_off}."
     if finding.rows is None:
         now = f"The {now}"
     elif finding.quantity:

@@ -5,7 +5,7 @@ from mea.rendering.claims import check_of, verdict
 from mea.rendering.figures import class_name
 from mea.request import Request
 from mea.results import Finding
-from mea.words import capital, escape
+from mea.words import capital, escape, sentences, shorten
 
 
 def contrast(finding: Finding, request: Request) -> list[str]:
@@ -16,27 +16,51 @@ def contrast(finding: Finding, request: Request) -> list[str]:
     if one.predicted == other.predicted and one.truth == other.truth:
         opening = f"The model classes both {_row(one)} and {decided(other)}."
     if not inputs.terms(finding).has_columns:
-        return [opening, *each_alone(finding)]
+        return [sentences(opening, _outputs(one, other)), *each_alone(finding)]
     check, name = check_of(finding), str(one.predicted)
-    before, theirs = one.outputs[name], other.outputs.get(name, 0)
-    gap = f"{figures.output(one, before)} against {figures.output(one, theirs)}"
+    measure, (before, theirs) = figures.told(
+        one, name, one.outputs[name], other.outputs.get(name, 0)
+    )
+    gap = f"The {measure} is {before} against {theirs}."
     if check.verdict == "not found":
         why = "No small set of columns accounts for any real difference between them."
-        return [f"{opening} {why}", f"{verdict(check)} The {figures.measure(one)} is {gap}."]
+        return [f"{opening} {why}", f"{verdict(check)} {gap}"]
+    _, (ours,) = figures.told(one, name, check_of(one).after)
+    after = check_of(other).after  # which is of the other row's own decision
+    if other.predicted != name and other.unit == "probability" and len(other.outputs) == 2:
+        other_measure, (theirs,) = figures.told(other, name, 1 - after)
+    else:
+        other_measure, (theirs,) = figures.told(other, other.predicted, after)
+    second = f"{theirs} for {_row(other)}"
+    if other_measure != measure:
+        second = f"for {_row(other)} the {other_measure} becomes {theirs}"
     parts = claims.leading(one) or one.parts
-    after = [figures.output(each, check_of(each).after) for each in (one, other)]
     return [
         f"{opening} What sets them apart for the model is mainly {inputs.names(parts)}.",
-        f"{verdict(check)} The {figures.measure(one)} is {gap}. Swapping {inputs.these(one)} "
-        f"between the rows closes **{check.score:.0%}** of that gap: it becomes {after[0]} for "
-        f"{_row(one)}, and for {_row(other)} the {figures.measure(other)} becomes {after[1]}.",
+        f"{verdict(check)} {gap} Swapping {_swapped(one)} between the rows closes "
+        f"**{check.score:.0%}** of that gap: it becomes {ours} for {_row(one)}, and {second}.",
         _differences(one, other),
     ]
+
+
+def _swapped(finding: Finding) -> str:
+    """The lead names only the strongest of them."""
+    return "that column" if len(finding.parts) == 1 else f"the {len(finding.parts)} columns below"
+
+
+def _outputs(one: Finding, other: Finding) -> str | None:
+    name = str(one.predicted)
+    if one.unit == "label" or name not in other.outputs:
+        return None
+    first, second = (figures.output(each, each.outputs[name]) for each in (one, other))
+    return f"The {figures.measure(one)} is {first} for the first, and {second} for the second."
 
 
 def _of_values(finding: Finding) -> list[str]:
     (one, other), check = finding.members, check_of(finding)
     opening = decisions.compared(one)
+    if one.row_id is None:
+        opening = opening.replace(figures.subject(one), _row(one), 1)
     if not inputs.terms(finding).has_columns:
         return [f"{opening}.", *(each_alone(finding) if decisions.side_of(one) else ())]
     if check.verdict == "not found":
@@ -47,7 +71,7 @@ def _of_values(finding: Finding) -> list[str]:
     return [
         f"{opening}. What sets them apart for the model is {how} "
         f"{inputs.names(claims.leading(one) or one.parts)}.",
-        f"{verdict(check)} Swapping {inputs.these(one)} between the rows closes "
+        f"{verdict(check)} Swapping {_swapped(one)} between the rows closes "
         f"**{check.score:.0%}** of that gap: the prediction becomes {after[0]} for {_row(one)}, "
         f"and {after[1]} for {_row(other)}.",
         _differences(one, other),
@@ -79,4 +103,6 @@ def decided(finding: Finding) -> str:
 
 
 def _row(finding: Finding) -> str:
+    if finding.row_id is None and finding.texts:  # Both would be "this text".
+        return f"“{escape(shorten(' / '.join(each.text for each in finding.texts), 60))}”"
     return escape(figures.subject(finding))

@@ -1,9 +1,11 @@
 """Conditions and changes in plain text, in the data's own names."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from mea.explainers.groups.columns import (
     class_position,
+    column_of,
     computed,
     holds_classes,
     holds_errors,
@@ -22,6 +24,7 @@ from mea.request import (
     Change,
     Condition,
     Filter,
+    leaves,
 )
 from mea.words import cell, listing
 
@@ -29,6 +32,8 @@ ALL_ROWS = "in the data"
 
 _OPS = {"==": "", "!=": "not ", ">": "over ", "<": "under ", ">=": "at least ", "<=": "at most "}
 _DATE_OPS = _OPS | {">": "after ", "<": "before ", ">=": "on or after ", "<=": "on or before "}
+_OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "has": "lacks"}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
 def conditions(filters: Sequence[Condition], dataset: Dataset) -> str:
@@ -96,10 +101,11 @@ def _is_another_value(before: Condition, each: Condition) -> bool:
 
 def _condition(each: Condition, dataset: Dataset, is_alone: bool) -> str:
     if isinstance(each, Bracket):
-        inside = conditions(each.filters, dataset)
-        if each.negated:
-            return f"it is not true that ({inside})"
-        return inside if is_alone or len(each.filters) == 1 else f"({inside})"
+        filters = (
+            [_opposite(one, dataset) for one in each.filters] if each.negated else each.filters
+        )
+        inside = conditions(filters, dataset)
+        return inside if is_alone or len([*leaves(filters)]) == 1 else f"({inside})"
     name = subject_of(dataset, each)
     label = label_of(dataset, name)
     if each.value is None:
@@ -114,6 +120,19 @@ def _condition(each: Condition, dataset: Dataset, is_alone: bool) -> str:
         return _has_value(dataset, name, each.value, negated=each.op == "!=")
     ops = _DATE_OPS if isinstance(each.value, str) else _OPS
     return f"{label} is {ops[each.op]}{_exactly(each.value)}"
+
+
+def _opposite(each: Condition, dataset: Dataset) -> Condition:
+    """By De Morgan's laws. A missing value fails a condition, and so meets its opposite."""
+    join: Literal["and", "or"] = "or" if each.join == "and" else "and"
+    if isinstance(each, Bracket):
+        return each.model_copy(update={"negated": not each.negated, "join": join})
+    name, turned = subject_of(dataset, each), each.model_copy(update={"op": _OPPOSITES[each.op]})
+    is_stored = computed(dataset, name) in (None, OUTCOME)
+    if each.value is None or not is_stored or not column_of(dataset, name).hasnans:
+        return turned.model_copy(update={"join": join})
+    missing = each.model_copy(update={"op": "==", "value": None, "join": "or"})
+    return Bracket(filters=[turned, missing], join=join)
 
 
 def _of_a_value(each: Filter, dataset: Dataset, name: str) -> str | None:

@@ -1,5 +1,7 @@
 """Wording what the model decided, and the caveats that go with any finding."""
 
+from collections.abc import Sequence
+
 from mea.rendering import figures, inputs
 from mea.rendering.figures import class_name
 from mea.request import HIGH, LOW, Request
@@ -146,7 +148,8 @@ def _class_given(finding: Finding, request: Request) -> str:
     return text
 
 
-def caveats(finding: Finding) -> str:
+def caveats(finding: Finding, after: Sequence[str] = ()) -> str:
+    """To follow the paragraphs in `after`, without giving again a cut-off that they give."""
     notes, is_one = [], not finding.members and finding.rows is None
     if finding.assumed:
         values = [f"{escape(part.label)} = {escape(str(part.value))}" for part in finding.assumed]
@@ -159,12 +162,13 @@ def caveats(finding: Finding) -> str:
         is_told = finding.kind in ("flip", "predict") or (
             name == finding.predicted and finding.truth is None
         )
-        notes.append(
+        rule = (
             f"The model decides {class_name(name)} once its {finding.unit} reaches "
             f"{figures.output(finding, cut_off)}."
         )
-        if not is_told:
-            notes.append(f"Here it is {figures.output(finding, finding.outputs[name])}.")
+        here = None if is_told else f"Here it is {figures.output(finding, finding.outputs[name])}."
+        if not any(figures.cut_off(finding) in paragraph for paragraph in after):
+            notes.append(sentences(rule, here))
     elif finding.unit == "probability" and finding.predicted and finding.rival and is_one:
         rival = finding.outputs[finding.rival]
         if finding.outputs[finding.predicted] - rival < _CLOSE:

@@ -3,16 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from mea.explainers.groups.flips import Flips
 from mea.explainers.groups.listing import RowLine
 from mea.metrics.estimates import HANDFUL
 from mea.quantity import Quantity
 from mea.rendering import figures
+from mea.rendering.conditions import ALL_ROWS
 from mea.rendering.uncertainty import precise
 from mea.request import Request
 from mea.results import Finding, Line
-from mea.words import capital, cell, class_label, count, escape, percent, sentences
+from mea.words import capital, cell, class_label, count, escape, listing, percent, sentences
 
 L = TypeVar("L", bound=Line)
+
+_MOST_WAYS = 3
 
 
 def about(finding: Finding) -> str:
@@ -112,8 +116,9 @@ def by_group(
     else:
         text = f"{clauses[ranked[-1][1]]}; {clauses[ranked[0][1]]}. "
         text += f"Those are the highest and the lowest of {len(clauses)} groups"
-    if (request.filters or request.row_ids) and not request.versus and finding.group:
-        return sentences(f"Among the rows {escape(finding.group)}: {text}.", caveat)
+    is_narrowed = (request.filters or request.row_ids) and finding.group not in (None, ALL_ROWS)
+    if is_narrowed and not request.versus:
+        return sentences(f"Among the rows {escape(str(finding.group))}: {text}.", caveat)
     return sentences(f"{capital(text)}.", caveat)
 
 
@@ -123,6 +128,24 @@ def wrong_on(finding: Finding, wrong: int) -> str:
         return f"The model is **{'wrong' if wrong else 'right'}** about {tried(finding)}."
     among = f"a sample of {tried(finding)}" if finding.sampled else about(finding)
     return f"Of {among}, the model is wrong on **{wrong:,}** ({percent(wrong / rows)})."
+
+
+def flipped(flips: Flips) -> str:
+    """A clause: "**9** of the 200 decisions flip: 7 from declined to approved and 2 from …"."""
+    total, name = flips.total, figures.class_name
+    if flips.tried == 1:
+        told = [f"**flips** from {name(w.before)} to {name(w.after)}" for w in flips.ways]
+        return f"the decision {told[0] if told else '**stays**'}"
+    text = f"of the {flips.tried:,} decisions {'flip' if total > 1 else 'flips'}"
+    if not total:
+        return f"**none** {text}"
+    ways = [f"from {name(way.before)} to {name(way.after)}" for way in flips.ways]
+    if len(ways) == 1:
+        return f"**{total:,}** {text}, {'all ' if total > 1 else ''}{ways[0]}"
+    counted = [f"{way.rows:,} {told}" for way, told in zip(flips.ways, ways, strict=True)]
+    if rest := sum(way.rows for way in flips.ways[_MOST_WAYS:]):
+        counted[_MOST_WAYS:] = [f"{rest:,} in other ways"]
+    return f"**{total:,}** {text}: {listing(counted)}"
 
 
 def _plain(value: Any) -> str:

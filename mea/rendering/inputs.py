@@ -127,6 +127,10 @@ def edit(change: Edit, texts: Sequence[Passage] = ()) -> str:
     part = change.part
     if part.box:
         return f"paint over {name(part)} {box(part)}"
+    if change.place:
+        end = "at the start" if change.place == "before" else "at the end"
+        where = f"{change.place} “{escape(part.text)}”" if part.text else end
+        return f"add “**{escape(str(change.to))}**” {where}"
     if part.text:
         words = f"“**{escape(part.text)}**”"
         for passage in texts:

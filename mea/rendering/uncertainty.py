@@ -30,7 +30,8 @@ ASSUMPTION = "Intervals and tests take the rows for a random sample of the cases
 
 
 def metric_name(metric: str) -> str:
-    return (DECIMALS | IN_UNITS | {"mape": "MAPE"}).get(metric, metric.replace("_", " "))
+    names = DECIMALS | IN_UNITS | {"mape": "MAPE", "all": "every metric"}
+    return names.get(metric, metric.replace("_", " "))
 
 
 def decimal(value: float) -> str:

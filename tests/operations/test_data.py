@@ -120,7 +120,7 @@ def test_labels_are_compared_on_one_class_even_where_a_group_has_none():
 
 def test_a_label_is_given_by_name():
     name = known.CLASSES[DATA.loc[12, "outcome"]]
-    assert f"is {name}" in ask("labels", [12]).text
+    assert f"row 12 is **{name}**" in ask("labels", [12]).text
 
 
 def test_the_rows_shown_pass_the_filter():

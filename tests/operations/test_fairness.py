@@ -3,8 +3,8 @@ import pytest
 from scipy.special import expit
 
 import mea
+from mea.operations.disparities import Fairness
 from mea.operations.examples import examples
-from mea.operations.fairness import Fairness
 from tests import known
 from tests.operations.bank import column, where
 

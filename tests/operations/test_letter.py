@@ -113,3 +113,19 @@ def test_a_change_against_the_trend_is_left_out_and_the_operator_is_told():
     found = letter(asked)
     assert not found.options and "did not find one" in found.letter
     assert "counts that change of" in " ".join(found.notes) and "left out" not in found.letter
+
+
+@pytest.mark.parametrize(
+    ("column", "better"), [("account", "no checking account"), ("marital_status", "married")]
+)
+def test_an_absurd_step_is_advised_only_if_the_owner_allows_it(column, better):
+    data = loans()[["debt", "income"]].copy()
+    data[column] = np.where(data.index % 3 == 0, "other", better)
+
+    def model(rows):
+        return np.where(rows[column] == better, 0.1, 0.9)
+
+    found = letter(lender(model, data))
+    assert not found.options and better not in found.letter
+    assert any("left out" in note and "allowed" in note for note in found.notes)
+    assert f"to “{better}”" in letter(lender(model, data, allowed={column: [better]})).letter

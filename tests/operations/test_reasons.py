@@ -114,10 +114,10 @@ def test_whether_a_column_mattered_here(bank):
         return lead(ask(bank, "importance", *rows, features=[column], **fields))
 
     assert "is a principal reason" in said("debt", 14)
-    assert "counts **against** the decision" in said("income", 14)
+    assert "**Income is not a reason** for the decision" in said("income", 14)
     assert "made no difference" in said("city", 14)
-    assert "decision for row 13, **declined**" in said("debt", 13, changes=DEBT)
-    assert "at 50 (assumed), counts little" in said("income", new_case=True, changes=DEBT)
+    assert "decision for row 13 (declined)" in said("debt", 13, changes=DEBT)
+    assert "50 (assumed), counts little" in said("income", new_case=True, changes=DEBT)
 
 
 def test_saved_reasons_are_checked_again(bank, tmp_path):

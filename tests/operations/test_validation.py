@@ -15,7 +15,8 @@ from mea.errors import MeaError
 from mea.operations import OPERATIONS
 from mea.operations.answering import charts, word
 from mea.operations.reading import read_out
-from mea.rendering.charts import labels
+from mea.rendering.charts import bars, labels
+from mea.rendering.layout import fitted
 from mea.request import Request
 from mea.results import Answer
 from tests import known
@@ -314,4 +315,8 @@ def test_long_names_stay_apart_in_charts():
     start = "the employment status of the applicant at the time, " * 2
     names = [f"{start}is {x}" for x in ("paid", "not")]
     assert [name.split()[-1] for name in labels(names)] == ["paid", "not"]
-    assert max(map(len, labels(names))) <= 100
+    # A name is wrapped above its bar, so it is its lines that must fit a phone.
+    figure = fitted(bars("Title", "Axis", names, [1, 2], ["1", "2"], ["grey", "grey"]))
+    shown = [note.text.split("<br>") for note in figure.layout.annotations if note.x == 0]
+    assert [lines[-1].split()[-1] for lines in shown] == ["paid", "not"]
+    assert all(len(lines) <= 3 and max(map(len, lines)) <= 38 for lines in shown)

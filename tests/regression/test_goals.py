@@ -53,6 +53,9 @@ def test_every_option_reaches_its_goal_when_run_as_shown(row, details, low, high
     for option, outcome in zip(found.options, found.outcomes, strict=True):
         assert outcome.value == rent_after(row, option)
         assert found.goal.depth(outcome.value) >= 0
+        # A town moves the rent by up to 120 at once. Of the numbers, a step of distance does most.
+        past = min(abs(outcome.value - end) for end in (low, high) if end is not None)
+        assert past <= (120 if option.keys() == {"city"} else 30), option
     assert ("No goal was named" in text) == ("goal" not in details)
 
 

@@ -177,8 +177,8 @@ def test_importance_is_in_the_targets_units():
     assert finding.table[0]["effect"] == pytest.approx(
         10 * np.abs(area - area[:, None]).mean(), 0.1
     )
-    assert "**raises** the prediction" in ask("importance", [12], features=["distance"])[0]
-    assert "**lowers** the prediction" in ask("importance", [13], features=["distance"])[0]
+    assert "**distance raises** the prediction" in ask("importance", [12], features=["distance"])[0]
+    assert "**distance lowers** the prediction" in ask("importance", [13], features=["distance"])[0]
 
 
 @pytest.mark.parametrize("scale", [1e-4, 1, 1e4])

@@ -7,13 +7,14 @@ import pandas as pd
 
 from mea.explainers.counterfactuals.base import Counterfactual
 from mea.explainers.counterfactuals.constraints import Constraints
-from mea.explainers.counterfactuals.personal import is_personal
+from mea.explainers.counterfactuals.personal import is_a_lack, is_personal, is_unaskable
 from mea.explainers.counterfactuals.rows import RowCounterfactuals
+from mea.explainers.reasons import naming_of
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.case import Row
 from mea.inputs.tabular.dataset import Table
 from mea.request import Direction
-from mea.results import Part
+from mea.results import Edit, Part
 
 _TREND_ROWS = 60
 _ENDS = 0.1, 0.9  # the quantiles between which a number's trend is read
@@ -35,7 +36,7 @@ def remedies(table: Table, row: Row, reasons: Sequence[Part]) -> Constraints | N
 
 
 class Advice(RowCounterfactuals):
-    """Passes over a change that is unusual, or that works here and goes against the trend."""
+    """Passes over a change that is absurd to ask, unusual, or against the model's own trend."""
 
     def __init__(self, case: Row, constraints: Constraints) -> None:
         super().__init__(case, constraints)
@@ -53,6 +54,9 @@ class Advice(RowCounterfactuals):
         return score
 
     def _flaw(self, one: Counterfactual) -> str | None:
+        for part, edit in zip(one.parts, one.edits, strict=True):
+            if flaw := self._absurdity(part, edit, one.option):
+                return flaw
         if pair := self.unusual(one.option):
             first, second = (self.case.parts[part].label for part in pair)
             return f"next to no real case combines {first} and {second} in that way"
@@ -60,6 +64,20 @@ class Advice(RowCounterfactuals):
             if self._is_against_trend(part, one.option):
                 label = self.case.parts[part].label
                 return f"on the whole, the model counts that change of {label} against a case"
+        return None
+
+    def _absurdity(self, part: int, edit: Edit, option: Mapping[str, Any]) -> str | None:
+        """Judged by names, so the owner's own word on a column overrules it."""
+        table, label = self.moves.table, edit.part.label
+        column = table.groups[part].columns[0]
+        if part in table.allowed or column in table.directions or column in table.ranges:
+            return None
+        setting = "allowed" if self.moves.choices(part).offsets is None else "directions"
+        if is_unaskable(edit.part):
+            return f"nobody can be asked to change {label}, unless you list it in {setting}"
+        name = naming_of(self.moves.row, part).codes.get(option.get(str(column), ""), str(edit.to))
+        if is_a_lack(name):
+            return f"it would advise “{name}” for {label}, which takes listing that in allowed"
         return None
 
     def _is_against_trend(self, part: int, option: Mapping[str, Any]) -> bool:

@@ -10,6 +10,9 @@ from mea.results import Part
 
 _PERSONAL = {"age", "sex", "gender", "male", "female", "birth", "birthdate", "born", "dob"}
 _PERSONAL |= {"race", "ethnicity"}
+_PRIVATE = {"marital", "married", "spouse", "children", "kids", "dependents", "dependants"}
+_PRIVATE |= {"nationality", "citizenship", "foreign", "religion", "disability", "pregnant"}
+_SETTLED = {"history", "past", "previous", "prior", "purpose"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NAMING = 3  # words at the start of a description, which say what the column is
 
@@ -18,13 +21,28 @@ _UNKNOWN = re.compile(
     r"|\b(unknown|missing|unspecified|undisclosed|unreported|prefer not"
     r"|(not|don'?t) (known?|recorded|stated|specified|given|provided|available|disclosed))\b"
 )
+_LACK = re.compile(r"^(none|nothing|(no|not|without) .+)$|\b(unemployed|jobless|homeless)\b")
 _CODES = 1, 9, 99, 999, 9999, 99_999, 999_999
 
 
 def is_personal(part: Part) -> bool:
     """Whether it is age, sex or the like, which nobody can choose."""
+    return _is_named(part, _PERSONAL)
+
+
+def is_unaskable(part: Part) -> bool:
+    """Whether it is someone's private life, their past or their purpose: no matter for advice."""
+    return _is_named(part, _PRIVATE | _SETTLED)
+
+
+def is_a_lack(category: object) -> bool:
+    """As "no checking account" is. A name does not tell whether losing the thing is good."""
+    return bool(_LACK.search(str(category).strip().lower().replace("_", " ")))
+
+
+def _is_named(part: Part, names: set[str]) -> bool:
     words = [*_WORD.findall(part.feature or ""), *_WORD.findall(part.label)[:_NAMING]]
-    return part.feature is not None and any(word.lower() in _PERSONAL for word in words)
+    return part.feature is not None and any(word.lower() in names for word in words)
 
 
 def is_unknown(category: object) -> bool:

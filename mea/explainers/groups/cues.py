@@ -15,6 +15,7 @@ from mea.explainers.groups.columns import SIDES, coarse, differs
 from mea.explainers.groups.selection import Rows, whole_words
 from mea.inputs.text.spans import bare, find_words
 from mea.metrics.rate import Rate
+from mea.request import Check
 from mea.words import count
 
 _MOST_TEXTS, _MOST_EDITED = 3000, 300
@@ -64,17 +65,21 @@ def driving_words(rows: Rows, named: Sequence[str], watched: int | None) -> list
     return sorted(found, key=lambda each: -each.changed.interval()[0])
 
 
-def text_edits(rows: Rows) -> list[Edited]:
+def text_edits(rows: Rows, only: Check | None = None) -> list[Edited]:
+    """Typos, case and names, or `only` one of those."""
     at, random = np.arange(_room(rows, 3 + len(_NAMES))), np.random.default_rng(0)
-    edits: dict[str, Callable[[str], str]] = {
-        "a typo in one word": partial(_typo, random),
-        "upper case": str.upper,
-        "lower case": str.lower,
-    }
+    edits: list[tuple[Check, str, Callable[[str], str]]] = [
+        ("typos", "a typo in one word", partial(_typo, random)),
+        ("case", "upper case", str.upper),
+        ("case", "lower case", str.lower),
+    ]
     found = [
         _edited(name, rows, at, _run(rows, at, partial(_in_texts, edit)))
-        for name, edit in edits.items()
+        for check, name, edit in edits
+        if only in (None, check)
     ]
+    if only not in (None, "names"):
+        return found
     spoken = np.array([_run(rows, at, partial(_spoken_by, name)) for name in _NAMES])
     changed = Rate.of(differs(rows.dataset, spoken[0], spoken).sum(0) > 0)
     return [*found, Edited(name=f"the speaker’s name ({', '.join(_NAMES)})", changed=changed)]

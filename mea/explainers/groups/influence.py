@@ -1,5 +1,6 @@
 """What drives the model over many rows, measured by changing them and running it again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
@@ -10,6 +11,7 @@ from scipy.special import softmax
 
 from mea.errors import MeaError
 from mea.explainers.groups.columns import SIDES
+from mea.explainers.groups.flips import Flips
 from mea.explainers.groups.selection import Rows, whole_words
 from mea.inputs.case import best_first
 from mea.inputs.dataset import Dataset
@@ -23,7 +25,8 @@ from mea.words import count, unbroken
 
 PAIRED_COLUMNS = 6
 SLIGHT = 0.005  # an effect that is not worth the name
-_WORDS, _TEXTS_A_WORD, _TEXTS_A_NAMED_WORD = 20, 8, 50
+_WORDS, _TEXTS_A_WORD = 20, 8
+_TEXTS_A_NAMED_WORD, _WITH_A_SLOW_MODEL = 1000, 50
 _SCREENED = 600
 _MANY_TEXTS = 50  # among so many, a word that stands in only one says little about the data
 _CERTAIN = 1e-6
@@ -213,22 +216,27 @@ def _by_end(dataset: Dataset, outputs: Floats) -> Floats:
     return outputs * [1, -1] if dataset.is_regression else outputs
 
 
-def named_word(rows: Rows, word: str, watched: int | None) -> WordEffect:
+def named_word(rows: Rows, word: str, watched: int | None) -> tuple[WordEffect, Flips | None]:
     """What deleting a word does where it stands: to `watched`, or to the class that falls most."""
-    search, most = whole_words(word).search, min(_TEXTS_A_NAMED_WORD, len(rows.sample))
-    holding = [at for at, texts in enumerate(rows.inputs) if any(map(search, texts))]
+    dataset, pattern = rows.dataset, whole_words(word)
+    holding = [at for at, texts in enumerate(rows.inputs) if any(map(pattern.search, texts))]
     if not holding:
-        raise MeaError(f"None of the {count(len(rows.sample), 'text')} tried has {word!r} in it.")
-    return deleting(word, rows, holding[:most], watched)
+        none = f"None of the {count(len(rows.sample), 'text')} tried has"
+        raise MeaError(f"{'That text has no' if rows.size == 1 else none} {word!r} in it.")
+    most = _WITH_A_SLOW_MODEL if dataset.classifier.is_expensive else _TEXTS_A_NAMED_WORD
+    return deleting(word, pattern, rows, holding[:most], watched)
 
 
-def deleting(word: str, rows: Rows, holding: list[int], watched: int | None) -> WordEffect:
-    dataset, positions, delete = rows.dataset, rows.sample[holding], whole_words(word).sub
-    cut = [tuple(delete("", text) for text in texts) for texts in dataset.inputs(positions)]
-    falls = (dataset.outputs(positions, rows.budget) - dataset.run(cut, rows.budget)).mean(0)
-    falls = _by_end(dataset, falls)
+def deleting(
+    word: str, pattern: re.Pattern[str], rows: Rows, holding: list[int], watched: int | None
+) -> tuple[WordEffect, Flips | None]:
+    dataset, positions = rows.dataset, rows.sample[holding]
+    cut = [tuple(pattern.sub("", text) for text in texts) for texts in dataset.inputs(positions)]
+    before, after = dataset.outputs(positions, rows.budget), dataset.run(cut, rows.budget)
+    falls = _by_end(dataset, (before - after).mean(0))
     at = int(falls.argmax()) if watched is None else watched
-    return WordEffect(word=word, class_=ends(dataset)[at], rows=len(holding), effect=falls[at])
+    effect = WordEffect(word=word, class_=ends(dataset)[at], rows=len(cut), effect=falls[at])
+    return effect, None if dataset.is_regression else Flips.of(dataset, before, after)
 
 
 def corrected(wrong: Rows, parts: Sequence[Part]) -> int | None:

@@ -34,14 +34,21 @@ def leading(classes: np.ndarray, total: int, first: int | None, most: int | None
 
 def summed_up_by(metric: str | None, is_regression: bool = False) -> str:
     """The one figure that leads an answer about a metric, a curve or a matrix."""
-    if not metric:
+    if not metric or metric == "all":
         return "mae" if is_regression else "accuracy"
     return _SUMMARIES.get(metric, metric)
 
 
+def main_metrics(is_regression: bool) -> tuple[str, ...]:
+    """Those that lead an answer about every metric."""
+    if is_regression:
+        return "mae", "rmse", "mape", "r2"
+    return "accuracy", "precision", "recall", "f1", "auc", "gini", "ks"
+
+
 def fitting(dataset: Dataset, metric: Metric | None) -> Metric | None:
     """The metric, if it is one for such a model. A regressor's "accuracy" is none in particular."""
-    if metric is None or (metric in get_args(ValueMetric)) == dataset.is_regression:
+    if metric in (None, "all") or (metric in get_args(ValueMetric)) == dataset.is_regression:
         return metric
     if not dataset.is_regression:
         raise MeaError(

@@ -19,6 +19,7 @@ from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.tabular.changes import changed
 from mea.inputs.tabular.dataset import Table
+from mea.inputs.text.edits import is_mark
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.schema import find_column
@@ -254,7 +255,9 @@ def is_of_a_side(dataset: Dataset, condition: Filter) -> bool:
 
 
 def whole_words(phrase: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE)
+    """Punctuation needs no gap round it: "great!" has "!"."""
+    before, after = ("", "") if is_mark(phrase) else (r"(?<!\w)", r"(?!\w)")
+    return re.compile(before + re.escape(phrase) + after, re.IGNORECASE)
 
 
 def _compared(column: pd.Series, condition: Filter) -> Held:

@@ -15,8 +15,8 @@ from mea.inputs.tabular.background import Background, is_quantity
 from mea.inputs.tabular.groups import Group
 from mea.inputs.tabular.masker import Masker
 from mea.inputs.tabular.value_grid import ValueGrid
-from mea.inputs.text.edits import core, joined, places, rewritten, without_overlaps
-from mea.inputs.text.spans import bare, find_words
+from mea.inputs.text.edits import Rewording, rewritten, spans_of
+from mea.inputs.text.spans import bare
 from mea.models.budget import Budget
 from mea.models.decision import Floats
 from mea.models.schema import Schema
@@ -171,15 +171,11 @@ class Row(Columns):
         if background is None:
             return None
         row = self.compared_with(background)
-        why = (
-            "the model has its own cut-off"
-            if self.classifier.rule.is_custom
-            else "against all rows, no column counts towards this decision"
-        )
-        row.about_masks.append(
-            "Typical and other rows here are those that the model classes as "
-            f"{self._other_decision}, since {why}."
-        )
+        note = "Typical and other rows here are those that the model classes as "
+        note += self._other_decision
+        if not self.classifier.rule.is_custom:
+            note += ", since against all rows, no column counts towards this decision"
+        row.about_masks.append(f"{note}.")
         return row
 
     def beside(self, other: "Row") -> "Row":
@@ -244,21 +240,21 @@ class Row(Columns):
         return names[1 - self.target.of_classes().decided] if len(names) == 2 else "something else"
 
     def _reworded(self, request: Request) -> tuple[list[Change], list[Edit]]:
-        """The request's words, replaced or deleted wherever they stand in a cell of free text."""
-        if not request.words:
+        """The request's words, edited wherever they stand in a cell of free text."""
+        if not request.words and not request.place:
             return [], []
         named = {self.table.groups[part].columns[0] for part in self.named(request)}
         columns = [name for name in self.table.text_columns if name in named]
         if not (columns := columns or self.table.text_columns):
             raise MeaError("The model reads no column of free text, so it has no words to change.")
         texts = [str(plain_value(self.row[name].iloc[0]) or "") for name in columns]
-        words, spans = find_words(texts), []
         for phrase in request.words:
-            if not (pieces := places(texts, phrase)):
+            if not spans_of(texts, phrase):
                 known = dict.fromkeys(map(bare, " ".join(texts).split()))
                 raise unknown("word in this row like", phrase, known)
-            spans += [core(texts, joined(words, piece)) for piece in pieces]
-        rewrite = dict.fromkeys(without_overlaps(spans), request.replacement or "")
+        edit = Rewording.of(request)
+        if not (rewrite := edit.rewrite(texts)):
+            raise MeaError(f"There is no text to add to. Set {columns[0]} to those words instead.")
         changes = [
             Change(feature=str(name), action="set", value=new)
             for name, old, new in zip(columns, texts, rewritten(texts, rewrite), strict=True)
@@ -268,7 +264,7 @@ class Row(Columns):
         for field, start, end in rewrite:
             text = texts[field][start:end]
             part = Part(label=text, feature=str(columns[field]), text=text, start=start, end=end)
-            edits.append(Edit(part=part, to=request.replacement or None))
+            edits.append(edit.edit(part))
         return changes, edits
 
     def _variations(self, part: int) -> Variations:

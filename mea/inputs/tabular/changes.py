@@ -71,8 +71,8 @@ def stopped_at_zero(table: TableSource, rows: pd.DataFrame, changes: Sequence[Ch
 
 def unread(name: str) -> MeaError:
     return MeaError(
-        f"The model does not read {name!r}. Other columns may still carry it, so its decisions "
-        f"can differ by {name}: ask for them by {name} to see."
+        f"The model does not read {name!r}, so changing that alone changes nothing. Other columns "
+        f"may still carry it, so its decisions can differ by {name}: ask for them by {name} to see."
     )
 
 

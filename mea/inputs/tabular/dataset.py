@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from pandas.api.types import is_integer_dtype, is_string_dtype
 
 from mea.errors import MeaError, cause, some, unknown
-from mea.inputs.dataset import Dataset, Form, Positions
+from mea.inputs.connecting import Form
+from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.frames import Native
 from mea.inputs.tabular.background import (
     Background,

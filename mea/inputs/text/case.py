@@ -21,7 +21,16 @@ from mea.inputs.case import (
     nearest_other,
     refuse_columns,
 )
-from mea.inputs.text.edits import Rewrite, core, joined, places, rewritten, without_overlaps
+from mea.inputs.text.edits import (
+    Rewording,
+    Rewrite,
+    core,
+    is_mark,
+    joined,
+    places,
+    rewritten,
+    spans_of,
+)
 from mea.inputs.text.spans import Word, bare, find_words, passages
 from mea.inputs.text.window import fix_window
 from mea.models.budget import Budget
@@ -108,14 +117,15 @@ class Text(Case):
 
     def locate(self, phrases: Sequence[str]) -> list[Parts]:
         """Every place where one of these words or phrases stands."""
-        found = []
+        self._require(phrases)
+        return [piece for phrase in phrases for piece in places(self.read, phrase)]
+
+    def _require(self, phrases: Sequence[str]) -> None:
         for phrase in phrases:
-            found += (pieces := places(self.read, phrase))
-            if not pieces and places(self.texts, phrase):
-                raise MeaError(f"{phrase!r} is in the part of the text that the model never reads.")
-            if not pieces:
+            if not spans_of(self.texts, phrase):
                 raise unknown("word in this text like", phrase, dict.fromkeys(self.keys))
-        return found
+            if not spans_of(self.read, phrase):
+                raise MeaError(f"{phrase!r} is in the part of the text that the model never reads.")
 
     def pieces(self, parts: Parts) -> list[Parts]:
         """Words that stand together are one span. The span of the first part comes first."""
@@ -138,7 +148,9 @@ class Text(Case):
     def named(self, request: Request) -> Parts:
         return tuple(dict.fromkeys(part for place in self.locate(request.words) for part in place))
 
-    def hiding(self, request: Request) -> "Text":
+    def hiding(self, request: Request) -> "Text | None":
+        if any(map(is_mark, request.words)):  # A mask takes a whole word.
+            return None
         text = self.dataset.pasted(self.texts, self.budget, self.position)
         text.keeps_punctuation = True
         text.notes, text.edits, text.original = self.notes, self.edits, self.original
@@ -146,14 +158,12 @@ class Text(Case):
 
     def altered(self, request: Request, parts: Callable[[], Parts]) -> "Text":
         refuse_columns(request)
+        self._require(request.words)
+        edit = Rewording.of(request)
         # A person who changes a word changes it in the unread tail too.
-        words = find_words(self.texts)
-        self.locate(request.words)  # refuses one that the model never reads
-        named = (piece for phrase in request.words for piece in places(self.texts, phrase))
-        spans = [core(self.texts, joined(words, piece)) for piece in named] or [self.core(parts())]
-        rewrite = dict.fromkeys(without_overlaps(spans), request.replacement or "")
+        rewrite = edit.rewrite(self.texts) or {self.core(parts()): edit.to}
         new = self.dataset.pasted(rewritten(self.texts, rewrite), self.budget, self.position)
-        new.edits = self.as_edits(rewrite)
+        new.edits = [edit.edit(self._part(span)) for span in rewrite]
         return new
 
     @property

@@ -2,14 +2,103 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
 
+from mea.errors import MeaError
 from mea.inputs.text.spans import Word, bare, find_words
+from mea.request import Request
+from mea.results import Edit, Part
+from mea.words import listing, shorten
 
 Rewrite = Mapping[Word, str]
 """Spans of characters, each with what takes its place. An empty text deletes it."""
 
 # From the first letter or digit to the last. Reviews often hold HTML's line breaks.
 _CORE = re.compile(r"(?=\w).*?(?=(?:\W|<br)*\Z)", re.DOTALL)
+# A "period", a "colon" and a "dash" are left out, since texts have them as words.
+_MARKS = {
+    "!": "exclamation (mark|point)s?",
+    "?": "question marks?",
+    ".": "full stops?",
+    ",": "commas?",
+    ";": "semi-?colons?",
+    '"': "quotation marks?",
+    "...": "ellips[ie]s",
+}
+
+
+@dataclass(frozen=True)
+class Rewording:
+    """An edit that a question names, which can be made in any text."""
+
+    words: Sequence[str]
+    to: str
+    """What replaces them, which may be nothing; or, with `place`, what is added."""
+    place: Literal["before", "after"] | None = None
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        if request.place and not (request.replacement or "").strip():
+            raise MeaError("Which words should be added? Put them in quotes.")
+        return cls(request.words, request.replacement or "", request.place)
+
+    def rewrite(self, texts: Sequence[str]) -> Rewrite:
+        """Empty where the texts have none of the words."""
+        found = [span for phrase in self.words for span in spans_of(texts, phrase)]
+        if self.place and not self.words:
+            words = find_words(texts)
+            found = words[:1] if self.place == "before" else words[-1:]
+        spans = without_overlaps(found)
+        return {span: self._for(texts[span.field][span.start : span.end]) for span in spans}
+
+    def edit(self, part: Part) -> Edit:
+        """How a reader is told of it, at one span of a `rewrite`."""
+        if self.place and not self.words:
+            part = Part(label="the text", feature=part.feature)
+        return Edit(part=part, to=self.to or None, place=self.place)
+
+    @property
+    def told(self) -> str:
+        """As a clause, in plain text."""
+        words, to = listing([f"“{shorten(w, 40)}”" for w in self.words]), shorten(self.to, 40)
+        if self.place and words:
+            return f"“{to}” is added {self.place} {words}"
+        if self.place:
+            return f"“{to}” is added at the {'start' if self.place == 'before' else 'end'}"
+        verb = "are" if len(self.words) > 1 else "is"
+        return f"{words} {verb} replaced with “{to}”" if to else f"{words} {verb} deleted"
+
+    def _for(self, old: str) -> str:
+        if not self.place:
+            return self.to
+        left, right = (self.to.strip(), old) if self.place == "before" else (old, self.to.strip())
+        is_unspaced = len(find_words([left[-1] + right[0]])) > 1
+        return left + ("" if is_unspaced or right[0] in ".,;:!?" else " ") + right
+
+
+def as_mark(words: str) -> str:
+    """The punctuation that these words name, as "question marks" do; or else the words."""
+    named = (m for m, name in _MARKS.items() if re.fullmatch(f"(an? |the )?{name}", words, re.I))
+    return next(named, words)
+
+
+def is_mark(phrase: str) -> bool:
+    return bool(re.fullmatch(r"[^\w\s]+", phrase))
+
+
+def spans_of(texts: Sequence[str], phrase: str) -> list[Word]:
+    """Wherever the phrase stands. Punctuation is found even where it is joined to a word."""
+    if is_mark(phrase):
+        mark = re.compile(re.escape(phrase))
+        return [
+            Word(n, *each.span()) for n, text in enumerate(texts) for each in mark.finditer(text)
+        ]
+    folded = " ".join(texts).casefold()
+    if any(bare(phrase[start:end]) not in folded for _, start, end in find_words([phrase])):
+        return []  # Most of a dataset's texts end here, without being split.
+    words = find_words(texts)
+    return [core(texts, joined(words, piece)) for piece in places(texts, phrase)]
 
 
 def core(texts: Sequence[str], span: Word) -> Word:
