@@ -71,7 +71,7 @@ def test_free_text_may_be_changed_to_any_text():
 
 def test_a_column_that_is_not_read_is_not_said_to_make_no_difference():
     asked = agent(MODEL, DATA.assign(sex="f"))
-    with pytest.raises(mea.MeaError, match=r"does not read 'sex'. Other columns may still carry"):
+    with pytest.raises(mea.MeaError, match=r"does not read 'sex', so changing that alone"):
         asked.explain(
             "change_effect", [3], changes=[Change(feature="sex", action="set", value="m")]
         )
