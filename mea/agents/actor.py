@@ -34,6 +34,8 @@ _CHOOSING = (
 class MultipleChoice:
     """A question about some parts that is answered by choosing, and not by naming parts."""
 
+    about: str
+    """What is done to the parts, in one word for a brief prompt."""
     parts: Parts
     answers: Sequence[str]
     support: Callable[[Attribution], Floats]

@@ -21,14 +21,14 @@ class Inquiry:
     backbone: Backbone
     tests: int = 0
     """How many candidate claims the Actor may test."""
-    guesses: bool = False
-    """Whether it is to choose among given answers, and not to name parts."""
+    guesses: str | None = None
+    """If it is to choose among given answers and not to name parts, what those are about."""
 
     @property
     def job(self) -> str:
         """All that a brief prompt says of the question, so that it serves every kind and model."""
         if self.guesses:
-            return "guess"
+            return f"guess {self.guesses}"
         aim = "most" if self.search.kind.seeks_effect else "least"
         return f"{'test' if self.tests else 'name'} {aim}"
 

@@ -90,7 +90,7 @@ class ExplanationPipeline:
         """Answer the search's question by choosing. With no evidence, the first answer is taken."""
         fallback = None
         if self.backbone:
-            inquiry = Inquiry(search, self.backbone, guesses=True)
+            inquiry = Inquiry(search, self.backbone, guesses=question.about)
             try:
                 self.backbone.wait_until_ready(search.case.budget.progress)
                 plan, attributions, observations = self._investigate(inquiry)

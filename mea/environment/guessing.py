@@ -13,12 +13,15 @@ from mea.explainers.search import search_for
 from mea.explainers.tools import Attribution
 from mea.explainers.what_if import named_parts
 from mea.inputs.case import Case, Parts, best_first
+from mea.inputs.tabular.background import is_quantity
+from mea.inputs.tabular.case import Row
 from mea.models.decision import Floats, log_odds
 from mea.models.target import ClassTarget
 from mea.request import Request
 from mea.results import Check, Finding, Part
 
 _MOST_CLASSES = 6
+_MOST_REACH = 4  # Near the middle of a column, a weight says little about its slope.
 
 
 @dataclass
@@ -33,16 +36,17 @@ def guess(pipeline: ExplanationPipeline, case: Case, request: Request) -> Findin
     parts = named_parts(case, request.model_copy(update={"features": request.features + changed}))
     described = [case.describe(piece) for piece in case.pieces(parts)]
     question, answers = _question(target, request, described[0])
-    classes = np.array(list(answers.values()))
+    classes, reach = np.array(list(answers.values())), _reach(case, request)
 
     def support(attribution: Attribution) -> Floats:
-        excess = _excess(target, parts, attribution)
+        excess = _excess(target, parts, attribution, reach)
         return np.select(
             [classes == target.rival, classes == target.decided], [excess, -excess], -1
         )
 
     search = search_for(case, _WhatIf(question.replace("{", "{{").replace("}", "}}")))
-    chosen = pipeline.choose(search, MultipleChoice(parts, list(answers), support))
+    about = kind.removesuffix("_effect")
+    chosen = pipeline.choose(search, MultipleChoice(about, parts, list(answers), support))
     guessed, after = classes[chosen.answer], outcome(case, request)
     if kind == "mask_effect":
         is_right = (guessed != target.decided) == target.is_changed(after)
@@ -90,17 +94,39 @@ def _question(target: ClassTarget, request: Request, part: Part) -> tuple[str, d
     return f"{opening}{now} {change}, what is the decision?", answers
 
 
-def _excess(target: ClassTarget, parts: Parts, attribution: Attribution) -> float:
+def _reach(case: Case, request: Request) -> float:
+    """How far a new number goes, by rank, where hiding its column goes 1. The other way is below 0.
+
+    It is read off the data alone. Any other change is taken to be like hiding.
+    """
+    if not (isinstance(case, Row) and request.changes):
+        return 1
+    change = request.changes[0]
+    columns = case.table.groups[case.table.part_named(change.feature)].columns
+    column = case.table.features[columns[0]].dropna()
+    if len(columns) > 1 or not is_quantity(column) or case.row[columns[0]].isna().any():
+        return 1
+    now, new = (
+        ((column < value).mean() + (column <= value).mean()) / 2
+        for value in (case.row[columns[0]].iloc[0], change.value)
+    )
+    if now == 0.5:
+        return 1
+    return float(np.clip((now - new) / (now - 0.5), -_MOST_REACH, _MOST_REACH))
+
+
+def _excess(target: ClassTarget, parts: Parts, attribution: Attribution, reach: float) -> float:
     """By how much a tool's weights for the parts exceed what the decision has to spare.
 
-    As a share of the larger of the two, from -1 to 1, since small models cannot compare numbers.
+    As a share of the latter, from -1 to 1, since small models cannot compare numbers. Both are in
+    log-odds, since a sure decision's probability hardly moves until it is about to change.
     """
     weights, own = attribution.weights, target.bounded(target.before)
-    gap = float(target.gap(target.before))
-    spare = gap if target.rule.is_custom else gap / 2  # both classes move
-    if attribution.unit == "log-odds":
-        spare = float(log_odds(own) - log_odds(own - spare))
-    elif attribution.unit != "probability":  # no scale, so half of the most that as many weigh
-        spare = np.sort(weights)[-len(parts) :].sum() / 2
-    weight = weights[list(parts)].sum()
-    return float(np.clip((weight - spare) / (max(abs(weight), abs(spare)) or 1), -1, 1))
+    weight, gap = weights[list(parts)].sum(), float(target.gap(target.before))
+    to_tie = gap if target.rule.is_custom else gap / 2  # both classes move
+    spare = log_odds(own) - log_odds(own - to_tie)
+    if attribution.unit == "probability":
+        weight = log_odds(own) - log_odds(own - weight)
+    elif attribution.unit != "log-odds":  # no scale, so half of the most that as many weigh
+        spare = np.abs(np.sort(weights)[-len(parts) :].sum()) / 2
+    return float(np.clip(reach * weight / max(spare, 1e-12) - 1, -1, 1))

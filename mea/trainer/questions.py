@@ -7,13 +7,14 @@ from typing import Any, get_args
 
 import numpy as np
 
-from mea.environment.items import Item, Split, build_items, usable_kinds
+from mea.environment.items import GUESSED, Item, Split, build_items, usable_kinds
 from mea.inputs.dataset import Dataset
 from mea.request import Request
 from mea.results import InputKind
 from mea.trainer.settings import Settings
 
 _FAR = 10**6
+_GUESS_TURNS = 3  # in the warm-up, where a guess teaches one choice and a claim a dozen
 
 Found = dict[str, Any]
 """A dataset's requests of one kind, and what was asked for. Kept, since finding them is slow."""
@@ -25,6 +26,10 @@ class Question:
     """The dataset's."""
     dataset: Dataset
     item: Item
+
+
+Stream = list[list[Question]]
+"""The questions about one kind of input: a list for each turn that a kind of question takes."""
 
 
 def find(
@@ -73,23 +78,29 @@ class Schedule:
         for each in questions:
             strata[each.dataset.input_kind].setdefault(each.item.kind, []).append(each)
         self._streams = [list(by_kind.values()) for by_kind in strata.values() if by_kind]
+        self._warm_up_streams = [
+            [kind for kind in stream for _ in range(_turns(kind))] for stream in self._streams
+        ]
 
     def batch(self, step: int) -> list[Question]:
         """Steps count from 0."""
         size, streams = self._settings.questions, len(self._streams)
         slots = range(step * size, (step + 1) * size)
         if self._settings.schedule == "hybrid":
-            return [self._nth(slot % streams, slot // streams) for slot in slots]
-        return [self._nth(step * streams // self.steps, slot) for slot in slots]
+            return [self._nth(self._streams, slot % streams, slot // streams) for slot in slots]
+        return [self._nth(self._streams, step * streams // self.steps, slot) for slot in slots]
 
     def warm_up_batch(self, step: int) -> list[Question]:
         """Always mixed. Far along the streams, so that GRPO does not begin with the same ones."""
         size, streams = self._settings.warm_up_questions, len(self._streams)
         slots = range(step * size, (step + 1) * size)
-        return [self._nth(slot % streams, _FAR + slot // streams) for slot in slots]
+        return [
+            self._nth(self._warm_up_streams, slot % streams, _FAR + slot // streams)
+            for slot in slots
+        ]
 
-    def _nth(self, stream: int, position: int) -> Question:
-        strata = self._streams[stream]
+    def _nth(self, streams: Sequence[Stream], stream: int, position: int) -> Question:
+        strata = streams[stream]
         lap, turn = divmod(position, len(strata))
         kind = self._order(len(strata), 0, stream, lap)[turn]
         epoch, index = divmod(lap, len(strata[kind]))
@@ -97,3 +108,7 @@ class Schedule:
 
     def _order(self, size: int, *key: int) -> list[int]:
         return np.random.default_rng([self._settings.seed, *key]).permutation(size).tolist()
+
+
+def _turns(of_a_kind: Sequence[Question]) -> int:
+    return _GUESS_TURNS if of_a_kind[0].item.kind in GUESSED else 1
