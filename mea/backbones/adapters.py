@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from mea.errors import MeaError
+from mea.models.on_disk import file_of
 
 DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SHIPPED = Path(__file__).parent / "adapter"
@@ -29,15 +30,13 @@ def base_and_adapter(source: str) -> tuple[str, str | None]:
 
     Each is a hub name or an absolute path.
     """
-    from transformers.utils import find_adapter_config_file
-
     folder = SHIPPED if source == "local" else Path(source).expanduser()
     name = str(folder.resolve()) if folder.is_dir() else source
-    config = find_adapter_config_file(name)
+    config = file_of(name, "adapter_config.json")
     if config is None:
         return name, None
     try:
-        base = json.loads(Path(config).read_bytes())["base_model_name_or_path"]
+        base = json.loads(config.read_bytes())["base_model_name_or_path"]
     except (ValueError, KeyError, TypeError):
         base = None
     if not isinstance(base, str) or not base:
@@ -55,15 +54,8 @@ def copy_shipped(beside: Path) -> Path:
 
 
 def habits_of(adapter: str | None) -> Habits:
-    from transformers.utils import cached_file
-
-    if adapter is None:
-        return Habits()
+    file = file_of(adapter, HABITS) if adapter else None
     try:
-        file = cached_file(adapter, HABITS)
-    except OSError:
-        file = None
-    try:
-        return Habits.model_validate_json(Path(file).read_bytes()) if file else Habits()
+        return Habits.model_validate_json(file.read_bytes()) if file else Habits()
     except ValidationError:
         raise MeaError(f"{file} is damaged, or from a later version of MEA.") from None

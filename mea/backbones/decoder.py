@@ -1,4 +1,4 @@
-"""A transformers model that writes under a grammar."""
+"""A language model in this process that writes under a grammar."""
 
 import copy
 from collections import OrderedDict
@@ -11,8 +11,9 @@ import torch
 
 from mea.backbones.grammar import Guide
 from mea.backbones.letters import Letters
+from mea.backbones.prompting import LanguageModel
 from mea.backbones.protocol import Prompt
-from mea.backbones.weights import Weights
+from mea.backbones.smollm import smollm
 from mea.models.network import best_device
 
 _LONGEST_GUESS = 32
@@ -25,25 +26,23 @@ class _Read(NamedTuple):
     cache: Any
 
 
-class Decoder(Weights):
+class Decoder:
     """Greedy, so the same prompt gets the same reply. One reply at a time."""
 
     def __init__(self, source: str) -> None:
-        super().__init__(source, best_device())
-        if self.adapter:
-            self.model = self.adapted().merge_and_unload()
-        self._longest_guess = _LONGEST_GUESS if self.attends_fully else 0
+        self.weights = smollm(source, best_device()) or _by_transformers(source)
+        self._longest_guess = _LONGEST_GUESS if self.weights.attends_fully else 0
         self._after_prefix = lru_cache(maxsize=16)(lambda tokens: self._read(list(tokens), None)[1])
         self._last: _Read | None = None
         # Brief prompts hold none of the user's data, so many come again: every plan's does.
         self._choices: OrderedDict[tuple[int, ...], int] = OrderedDict()
 
     def write(self, prompt: Prompt, checkpoint: Callable[[], None]) -> str:
-        if self.is_brief(prompt):
+        if self.weights.is_brief(prompt):
             return self._write_letters(prompt, checkpoint)
-        prefix, pending, pixels = self.tokens(prompt)
+        prefix, pending, pixels = self.weights.tokens(prompt)
         cache = self._opening(prefix, pixels)
-        guide = Guide(self.vocabulary, prompt)
+        guide = Guide(self.weights.vocabulary, prompt)
         pending += guide.forced()
         while not guide.done:
             checkpoint()
@@ -64,8 +63,8 @@ class Decoder(Weights):
         return guide.text
 
     def _write_letters(self, prompt: Prompt, checkpoint: Callable[[], None]) -> str:
-        letters = Letters(self.vocabulary, prompt)
-        prefix, rest, pixels = self.tokens(prompt)
+        letters = Letters(self.weights.vocabulary, prompt)
+        prefix, rest, pixels = self.weights.tokens(prompt)
         tokens = prefix + rest + letters.forced()
         while not letters.done:
             checkpoint()
@@ -105,8 +104,17 @@ class Decoder(Weights):
     def _read(
         self, tokens: list[int], cache: Any, last: int = 1, **pixels: Any
     ) -> tuple[np.ndarray, Any]:
-        logits, cache = self.read(tokens, cache, last, **pixels)
+        logits, cache = self.weights.read(tokens, cache, last, **pixels)
         return logits.float().cpu().numpy(), cache
+
+
+def _by_transformers(source: str) -> LanguageModel:
+    from mea.backbones.weights import Weights
+
+    weights = Weights(source, best_device())
+    if weights.adapter:
+        weights.model = weights.adapted().merge_and_unload()
+    return weights
 
 
 def _extends(tokens: list[int], start: list[int]) -> bool:

@@ -33,11 +33,11 @@ class Local(Backbone):
 
     @property
     def sees(self) -> bool:
-        return self._load_once().result().processor is not None
+        return self._load_once().result().weights.processor is not None
 
     @property
     def tests(self) -> int:
-        return self._load_once().result().habits.tests
+        return self._load_once().result().weights.habits.tests
 
     def prepare(self) -> None:
         self._load_once()
@@ -90,6 +90,6 @@ class Local(Backbone):
                 "or use llm='hf/<folder>' or llm='none'"
             ) from error
         # Smaller models misstate the facts, and a CPU writes a few words a second.
-        large = decoder.model.num_parameters() >= _WRITER_PARAMETERS
-        self.writes = large and decoder.device != "cpu"
+        large = decoder.weights.size >= _WRITER_PARAMETERS
+        self.writes = large and decoder.weights.device != "cpu"
         return decoder

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from mea.errors import MeaError, cause
 from mea.models.base import is_a
+from mea.models.on_disk import locate
 
 _TASKS: dict[str, Literal["text", "image"]] = {
     "ForSequenceClassification": "text",
@@ -50,10 +51,10 @@ def load(name: str) -> Pretrained:
     from mea.models.network import best_device
 
     try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = _read(transformers.AutoConfig, name)
         task = _task((config.architectures or [name])[0])
         auto = getattr(transformers, f"AutoModel{task}")
-        model = auto.from_pretrained(name, trust_remote_code=False, dtype=torch.float32)
+        model = _read(auto, name, dtype=torch.float32)
     except MeaError:
         raise
     except (OSError, ValueError) as error:
@@ -61,6 +62,7 @@ def load(name: str) -> Pretrained:
             f"There is no model file {name!r}, and no such model could be downloaded "
             f"({cause(error)}). Check the name and the connection."
         ) from error
+    model.name_or_path = model.config.name_or_path = name  # and not the cache's folder
     if _TASKS[task] == "image":
         model = model.to(memory_format=torch.channels_last)  # a fifth faster on a CPU
     return _with_processor(model.to(best_device()).eval(), None)
@@ -165,11 +167,15 @@ def _with_processor(model: Any, processor: Any) -> Pretrained:
     if processor is None:
         auto = transformers.AutoTokenizer if kind == "text" else transformers.AutoImageProcessor
         try:
-            processor = auto.from_pretrained(inner.name_or_path, trust_remote_code=False)
+            processor = _read(auto, inner.name_or_path)
         except (OSError, ValueError) as error:
             argument = "tokenizer" if kind == "text" else "preprocess"
             raise MeaError(f"Pass this model's {argument}: it could not be loaded.") from error
     return Pretrained(model, kind, processor)
+
+
+def _read(auto: Any, name: str, **options: Any) -> Any:
+    return auto.from_pretrained(locate(name), trust_remote_code=False, **options)
 
 
 def _task(architecture: str) -> str:

@@ -95,9 +95,9 @@ def test_an_adapter_may_be_named_on_the_hub(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     tokens = torch.tensor([[5, 6, 7]])
-    logits = Decoder("someone/adapter").model(tokens).logits
+    logits = Decoder("someone/adapter").weights.model(tokens).logits
     assert torch.allclose(logits, adapted(tokens).logits, atol=1e-4)
-    assert not torch.allclose(logits, Decoder(tiny).model(tokens).logits, atol=1e-4)
+    assert not torch.allclose(logits, Decoder(tiny).weights.model(tokens).logits, atol=1e-4)
 
 
 def test_an_adapter_that_names_no_base(tiny, tmp_path):
@@ -109,7 +109,7 @@ def test_an_adapter_that_names_no_base(tiny, tmp_path):
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_half_precision_under_a_nested_schema(tiny, dtype):
     decoder = Decoder(tiny)
-    decoder.model.to(dtype)
+    decoder.weights.model.to(dtype)
     condition = form(column={"enum": ['size 5"', "a\\b"]}, value=nullable(prose(3)))
     schema = form(filters={"type": "array", "items": condition, "minItems": 1, "maxItems": 2})
     steps = iter(range(100))  # A reply that does not end runs out of these.
