@@ -21,8 +21,8 @@ _TOOLS_SHARE = 0.3  # of the budget; the search and the check need the rest
 _HEAVIEST = 9
 _NAMING = (
     "naming parts of its input, best first. Go by the evidence. A positive weight pushes towards "
-    "the decision, a negative one pushes against it, and one near zero does nothing. Your answer "
-    "will be tested by hiding those parts and asking the classifier again."
+    "the {decision}, a negative one pushes against it, and one near zero does nothing. Your answer "
+    "will be tested by hiding those parts and asking the {model} again."
 )
 _CHOOSING = (
     "choosing one of the listed answers. Go by the evidence. A positive weight speaks for an "
@@ -111,7 +111,7 @@ def claim(
         cues=weights,
         brief=None if thoughts or feedback else short,
         claims=options.named,
-        task=_NAMING,
+        task=_NAMING.format(**inquiry.terms),
         units=f"Weights from {listing(units)}:" if units else "",
         evidence="\n".join(cue + line for cue, line in zip(weights.values(), lines, strict=True)),
         thoughts=thoughts,

@@ -11,6 +11,7 @@ from mea.backbones.protocol import Backbone, Brief, Schema
 from mea.explainers.search.base import Search
 from mea.inputs.case import Case, Parts
 from mea.models.decision import Floats
+from mea.models.value_target import ValueTarget
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,16 @@ class Inquiry:
         decided, rival = quoted(case.target.name), quoted(case.target.rival_name)
         return self.search.kind.question.format(noun=case.noun, decided=decided, rival=rival)
 
+    @property
+    def terms(self) -> dict[str, str]:
+        """What the full prompts call the model, and what it gave."""
+        if isinstance(self.case.target, ValueTarget):
+            return {"model": "regressor", "decision": "prediction"}
+        return {"model": "classifier", "decision": "decision"}
+
     @cached_property
     def unusual(self) -> Floats:
-        """A preference among the parts that owes nothing to the classifier."""
+        """A preference among the parts that owes nothing to the model."""
         return self.search.preference(self.case.standing_out())
 
     def ask(
@@ -57,7 +65,7 @@ class Inquiry:
         **values: object,
     ) -> dict[str, Any]:
         case = self.case
-        filled = prompt(file, schema, question=self.question, **values)
+        filled = prompt(file, schema, question=self.question, **self.terms, **values)
         filled = replace(filled, cues=cues or {}, brief=brief, claims=claims or {})
         if self.backbone.sees:
             filled = replace(filled, image=case.preview.image)

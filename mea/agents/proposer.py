@@ -13,6 +13,8 @@ from mea.explainers.tools import TOOLS, Tool, usable_tools
 from mea.results import Strategy
 
 _MOST_STEPS = 3
+_TOOLS_HEADING = "Tools measure the {model} and give the best evidence:"
+_TASKS_HEADING = "Tasks are your own study of the input:"
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ def propose(inquiry: Inquiry, strategy: Strategy | None = None, feedback: str = 
         "proposer.txt",
         schema,
         brief=short,
-        tools=_menu("Tools measure the classifier and give the best evidence:", tools, TOOLS),
-        tasks=_menu("Tasks are your own study of the input:", tasks, TASKS),
+        tools=_menu(_TOOLS_HEADING, tools, TOOLS).format(**inquiry.terms),
+        tasks=_menu(_TASKS_HEADING, tasks, TASKS).format(**inquiry.terms),
         example=json.dumps(example),
         summary=inquiry.case.preview.summary,
         feedback=feedback,

@@ -73,7 +73,7 @@ TASKS = {
     task.name: task
     for task in (
         Task("grounding", "look for what is unusual in the input", _grounding),
-        Task("comparison", "compare with a similar input that got another decision", _comparison),
+        Task("comparison", "compare with a similar input that got another {decision}", _comparison),
         Task("reasoning", "think from general knowledge; slow", _reasoning),
     )
 }

@@ -168,6 +168,9 @@ def test_the_agents_are_asked_which_way_and_their_claim_is_checked():
     found, _ = ask(agent=known.valuer(llm=backbone))
     assert found.own_claim.check.verdict == "not found"
     assert known.named(found) == ["area", "distance"]
+    for prompt in backbone.prompts:
+        assert "prediction of a regressor" in prompt.system
+        assert "classifier" not in prompt.system and "decision" not in prompt.system
 
 
 @pytest.mark.slow
