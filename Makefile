@@ -25,11 +25,13 @@ lowest: install
 parser: install
 	$(BIN)/python -m mea.parser.training $(ARGS)
 
-# The adapter of llm="local". Run again, it goes on where it stopped.
+# The adapter of llm="local", in two rounds. Run again, it goes on where it stopped.
+ROUND := $(BIN)/mea train --made-up --items 12 --warm-up 120 --test-items 0
 agents: install
-	$(BIN)/mea train --made-up --backbone HuggingFaceTB/SmolLM2-135M-Instruct --rank 8 --items 12 \
-		--warm-up 120 --warm-up-questions 6 --steps 16 --questions 3 --learning-rate 2e-4 \
-		--test-items 0 --out runs/agents $(ARGS)
+	$(ROUND) --backbone HuggingFaceTB/SmolLM2-135M-Instruct --rank 8 --warm-up-questions 6 \
+		--steps 16 --questions 3 --learning-rate 2e-4 --out runs/first-round
+	$(ROUND) --backbone runs/first-round --seed 1 --warm-up-rate 1e-3 \
+		--steps 36 --questions 6 --out runs/agents $(ARGS)
 	install -m 644 runs/agents/adapter_* runs/agents/agents.json mea/backbones/adapter
 
 lint: install

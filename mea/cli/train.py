@@ -96,7 +96,8 @@ def _as_begun(earlier: dict[str, Any], backbone: str, chosen: Settings) -> tuple
     from mea.backbones.adapters import DEFAULT_LOCAL, base_and_adapter, habits_of
 
     if earlier:
-        kept = {k: earlier[k] for k in ("tests", "warm_up") if getattr(chosen, k) is None}
+        settled = earlier.keys() & {"tests", "warm_up", "learning_rate"}
+        kept = {name: earlier[name] for name in settled if chosen.is_open(name)}
         is_bare = backbone == "local" and earlier.get("backbone") == DEFAULT_LOCAL
         return DEFAULT_LOCAL if is_bare else backbone, chosen.model_copy(update=kept)
     adapter = base_and_adapter(backbone)[1]

@@ -8,6 +8,7 @@ from mea.backbones.adapters import Habits
 
 NEW_TESTS, NEW_WARM_UP = 6, 100
 _FOR_A_NEW_ADAPTER = {"tests": NEW_TESTS, "warm_up": NEW_WARM_UP}
+_RATE_AFTER_A_WARM_UP = 5e-5  # At 2e-4, GRPO's few noisy groups undid some of what it had taught.
 
 
 class Settings(BaseModel):
@@ -55,7 +56,11 @@ class Settings(BaseModel):
         le=1,
         description="the share of the layers that get it, from the last back",
     )
-    learning_rate: float = Field(default=5e-4, gt=0, description="of Adam")
+    learning_rate: float = Field(
+        default=5e-4,
+        gt=0,
+        description=f"of GRPO; {_RATE_AFTER_A_WARM_UP} for an adapter that has had a warm-up",
+    )
     updates: int = Field(default=1, gt=0, description="gradient steps on each step's episodes")
     clip: float = Field(
         default=0.2, gt=0, description="how far those may move a token's probability"
@@ -68,7 +73,14 @@ class Settings(BaseModel):
     def starting_from(self, habits: Habits | None) -> "Settings":
         """With what was left open filled in, for an adapter of these habits or for a new one."""
         usual = {"tests": habits.tests, "warm_up": 0} if habits else _FOR_A_NEW_ADAPTER
-        return self.model_copy(update={k: v for k, v in usual.items() if getattr(self, k) is None})
+        filled = self.model_copy(update={k: v for k, v in usual.items() if self.is_open(k)})
+        if self.is_open("learning_rate") and (filled.warm_up or (habits and habits.brief)):
+            return filled.model_copy(update={"learning_rate": _RATE_AFTER_A_WARM_UP})
+        return filled
+
+    def is_open(self, name: str) -> bool:
+        """Whether neither the user nor a preset has chosen this setting."""
+        return name not in self.model_fields_set or getattr(self, name) is None
 
     def rollouts_for(self, kind: str) -> int:
         more = self.rollouts_q1_q3 if kind in ("most_responsible", "distinctive") else None

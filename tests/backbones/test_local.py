@@ -6,10 +6,13 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import mea
+from mea.agents.pipeline import ExplanationPipeline
 from mea.backbones import choose_backbone
 from mea.backbones.adapters import SHIPPED, base_and_adapter, copy_shipped, habits_of
 from mea.backbones.grammar import Guide
 from mea.backbones.protocol import Prompt, choices, form, parse, prose
+from mea.environment.episodes import Environment
+from mea.environment.items import GUESSED, build_items
 from mea.progress import Progress
 from tests.conftest import SMALL_LLM, downloaded
 from tests.known import agent, named, photo_folder, redness, reviewer, why
@@ -31,6 +34,13 @@ def test_the_shipped_adapter_tests_claims_and_keeps_the_best(shipped):
         own = why(agent(llm=shipped, improve=False), row)
         assert (own.fallback, own.source, own.tools) == (None, "agent", ["shap"]) and own.tests
         assert own.check.score >= 0.95 * why(agent(), row).check.score
+
+
+@pytest.mark.parametrize("kind", GUESSED)
+def test_the_shipped_adapter_guesses_well(shipped, kind):
+    dataset, pipeline = agent().dataset, ExplanationPipeline(shipped, improve=False)
+    items = build_items(dataset, [kind], 20)
+    assert sum(Environment(dataset).score(pipeline, item).score for item in items) >= 15
 
 
 def test_the_shipped_adapter_serves_prompts_that_have_no_brief_form(shipped):

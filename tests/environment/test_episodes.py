@@ -9,6 +9,7 @@ from mea.environment import baselines
 from mea.environment.episodes import Environment
 from mea.environment.items import GUESSED, Item, build_items
 from mea.environment.rewards import episode_reward
+from mea.request import Change
 from tests import known
 
 PLAN = '{"plan": ["sensitivity"]}'
@@ -50,6 +51,25 @@ def test_a_guess_is_the_actors_and_only_one_answer_is_right(loans, kind):
 def test_the_evidence_for_a_guess_points_to_the_right_answer(loans):
     items, tool = build_items(loans, ["mask_effect"], 12), baselines.by_tool("sensitivity")
     assert np.mean([Environment(loans).score(tool, item).score for item in items]) > 0.7
+
+
+def test_the_evidence_for_a_change_follows_the_new_value(loans):
+    """Row 12 is declined for its debt of 27, where 20 is usual."""
+
+    def prompt(kind, **named):
+        item = Item(Request(operations=[kind], row_ids=[12], **named))
+        return Environment(loans).step(item, [PLAN], sees=False)
+
+    hidden = prompt("mask_effect", features=["debt"])
+    higher, lower = (
+        prompt("change_effect", changes=[Change(feature="debt", action="set", value=value)])
+        for value in (35, 8)
+    )
+    assert hidden.brief.text.startswith("guess mask table")
+    assert higher.brief.text.startswith("guess change table")
+    stays, changes = higher.cues
+    assert int(higher.cues[stays]) > 0 > int(higher.cues[changes])
+    assert int(lower.cues[stays]) < 0 < int(lower.cues[changes])
 
 
 def test_a_guess_without_its_language_model_scores_nothing(loans):

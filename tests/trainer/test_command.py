@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -51,6 +53,7 @@ def test_a_real_run_and_a_chat_with_its_result(command, tmp_path, capsys):
     assert {"reward_by_kind", "tools", "entropy", "skipped"} <= steps[0].keys()
     assert len(steps) == 2 and any(step["gradient_norm"] for step in steps)
     assert all(step["tests"] for step in steps) and not lines(folder / "warm_up.jsonl")
+    assert json.loads((folder / "run.json").read_text())["learning_rate"] == 5e-5
     assert (folder / "reward.png").is_file() and (folder / "evaluation.md").is_file()
     assert not any(each.stat().st_mode & 0o077 for each in (folder, *folder.glob("[!.]*")))
     tested = lines(folder / "evaluation.jsonl")[0]
@@ -60,20 +63,34 @@ def test_a_real_run_and_a_chat_with_its_result(command, tmp_path, capsys):
     assert finding.check.score == pytest.approx(tested["results"]["after"]["score"])
 
 
-def test_a_killed_run_ends_as_an_unbroken_one(command, tmp_path):
+def test_a_run_that_is_killed_in_either_stage_ends_as_an_unbroken_one(command, tmp_path):
+    def wait_for(name, step):
+        file = tmp_path / "in GRPO" / name
+        while not (file.exists() and f'"step": {step}' in file.read_text()):
+            assert process.poll() is None
+            time.sleep(0.005)
+
     often = "from mea.trainer import run; run._SECONDS_BETWEEN_SAVES = 0; import mea.__main__"
-    both = "--warm-up", "3", "--warm-up-questions", "2", "--tests", "2", "--steps", "2"
-    arguments, metrics = command("killed", stages=both), tmp_path / "killed" / "warm_up.jsonl"
+    both = "--warm-up", "3", "--warm-up-questions", "2", "--tests", "2", "--steps", "3"
+    arguments = command("in GRPO", stages=both)
     with subprocess.Popen([sys.executable, "-c", often, *arguments], cwd=ROOT) as process:
-        while process.poll() is None and not (
-            metrics.exists() and '"step": 2' in metrics.read_text()
-        ):
-            time.sleep(0.02)
-        process.kill()
-    assert len(lines(tmp_path / "killed" / "metrics.jsonl")) < 2 <= len(lines(metrics))
-    assert main(arguments) == main(command("whole", stages=both)) == 0
-    assert torch.equal(adapter(tmp_path / "killed"), adapter(tmp_path / "whole"))
-    assert lines(tmp_path / "killed" / "episodes.jsonl") == lines(tmp_path / "whole/episodes.jsonl")
+        try:
+            wait_for("warm_up.jsonl", 2)
+            # A frozen process's folder is what a kill would leave, and saves starting another.
+            process.send_signal(signal.SIGSTOP)
+            os.waitpid(process.pid, os.WUNTRACED)
+            shutil.copytree(tmp_path / "in GRPO", tmp_path / "in the warm-up")
+            process.send_signal(signal.SIGCONT)
+            wait_for("metrics.jsonl", 5)
+        finally:
+            process.kill()
+    assert main(command("whole", stages=both)) == 0
+    for name, saved in ("in the warm-up", (1, 2)), ("in GRPO", (4, 5)):
+        killed, whole = tmp_path / name, tmp_path / "whole"
+        assert torch.load(killed / "state.pt")["step"] in saved
+        assert main(command(name, stages=both)) == 0
+        assert torch.equal(adapter(killed), adapter(whole))
+        assert lines(killed / "episodes.jsonl") == lines(whole / "episodes.jsonl")
 
 
 def test_two_processes_learn_what_one_does(command, tmp_path):
@@ -119,6 +136,10 @@ def test_bad_input(command, tmp_path, data, capsys):
     known.loans().head(3).to_csv(few := tmp_path / "few.csv", index=False)
     assert "has 3 rows" in refusal("new", "--data", str(few))
     assert torch.equal(adapter(tmp_path / "run"), kept)
+
+    cut = shutil.copytree(tmp_path / "run", tmp_path / "cut")
+    os.truncate(cut / "adapter_model.safetensors", 100)
+    assert "are damaged" in known.why(known.agent(llm=cut)).fallback
 
     config = shutil.copytree(tmp_path / "run", tmp_path / "moved") / "adapter_config.json"
     other = {"base_model_name_or_path": tiny_model(tmp_path / "other", hidden_size=64)}

@@ -167,6 +167,13 @@ def test_the_teachers_guess_is_the_right_one(kind):
         assert Environment(question.dataset).score(pipeline, question.item).score == 1
 
 
+def test_guesses_take_more_turns_in_the_warm_up_alone():
+    pool = questions(known.agent(), ["most_responsible", "change_effect"])
+    schedule = Schedule(pool, Settings(questions=4, warm_up_questions=4))
+    for batch, guesses in (schedule.warm_up_batch(0), 3), (schedule.batch(0), 2):
+        assert [each.item.kind for each in batch].count("change_effect") == guesses
+
+
 def test_the_schedules(pictures):
     kinds = ["most_responsible", "least_responsible"]
     pool = [q for a in (known.agent(), known.reviewer(), pictures) for q in questions(a, kinds)]
