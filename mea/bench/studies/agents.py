@@ -23,11 +23,13 @@ from mea.explainers.tools import TOOLS, usable_tools
 from mea.results import Record
 
 ITEMS = 10
-"""Of Q1 for each pair, or half for pictures. Q5 and Q7 have half as many, and the rest a fifth."""
+"""A pair gets a multiple of this: for Q1 the one below, and for Q5 and Q7 `_GUESSES`."""
 
-_PAIRS = ("adult-mlp", "credit-mlp", "cancer-tabnet", "snli-mlp", "cifar10-resnet")
+_PAIRS = {"adult-mlp": 2, "credit-mlp": 2, "cancer-tabnet": 2, "snli-mlp": 5, "cifar10-resnet": 3}
+_GUESSES = 4  # They are right or wrong, and so vary most.
 _OTHERS = ["least_responsible", "distinctive", "contrast", "flip"]
-_AGENTS = ("untrained", "given", "single turn", "random moves", "random tests", "shipped")
+_CONTROLS = ("untrained", "given", "single turn", "random moves", "random tests")
+_CONTROLS_EVERY = 5
 
 
 def run(folder: Path, items: int, backbone: Backbone | None = None) -> str:
@@ -45,39 +47,57 @@ def records(folder: Path, items: int, given: Backbone | None) -> Iterator[Record
     }
     if given:
         agents["given"] = ExplanationPipeline(given, improve=False)
-    for name in _PAIRS:
+    for name, times in _PAIRS.items():
         environment = Environment(open_pair(name, folder).dataset, cache=True)
-        for item in tqdm(_items(environment, items), name, unit="item", leave=False):
-            yield {"pair": name} | _scores(environment, item, agents)
+        asked = _items(environment, times * items, _GUESSES * items)
+        for at, item in enumerate(tqdm(asked, name, unit="item", leave=False)):
+            with_controls = at // 2 % _CONTROLS_EVERY == 0  # In twos, which keeps guesses balanced.
+            chosen = {key: agents[key] for key in _agents_for(item, with_controls) if key in agents}
+            yield {"pair": name, "controls": with_controls} | _scores(environment, item, chosen)
 
 
-def _items(environment: Environment, count: int) -> list[Item]:
+def _items(environment: Environment, first: int, guesses: int) -> list[Item]:
+    """Each kind draws its own rows, so that the items are nearly independent."""
     dataset = environment.dataset
-    others, first = _OTHERS, count
-    if dataset.input_kind == "image":  # To run every tool on a picture takes a quarter of a minute.
-        others, first = _OTHERS[:2], max(1, count // 2)
+    others = _OTHERS[:2] if dataset.input_kind == "image" else _OTHERS
+    counts = dict.fromkeys(GUESSED, guesses) | {KINDS[0]: first}
+    counts |= dict.fromkeys(others, max(1, round(first / 5)))
     return [
-        *build_items(dataset, KINDS[:1], first),
-        *build_items(dataset, others, max(1, count // 5)),
-        *build_items(dataset, GUESSED, max(1, count // 2)),
+        item
+        for kind, count in counts.items()
+        for item in build_items(dataset, [kind], count, seed=1 + KINDS.index(kind))
     ]
+
+
+def _agents_for(item: Item, with_controls: bool) -> list[str]:
+    if item.kind in GUESSED:  # A guess has no tests.
+        return ["shipped", "given", "untrained"] if with_controls else ["shipped", "given"]
+    return ["shipped", *_CONTROLS] if with_controls else ["shipped", "untrained"]
 
 
 def _scores(
     environment: Environment, item: Item, agents: Mapping[str, ExplanationPipeline]
 ) -> Record:
     tools = [tool.name for tool in usable_tools(environment.case_of(item))]
-    if item.kind in GUESSED:  # A guess has no tests, and one tool measures what it asks.
+    if item.kind in GUESSED:  # One tool measures just what it asks.
         tools = ["sensitivity"]
-        agents = {
-            name: agents[name] for name in ("untrained", "given", "shipped") if name in agents
-        }
     methods = {name: baselines.by_tool(name) for name in tools} | dict(agents)
     scores = {name: environment.score(each, item).score for name, each in methods.items()}
     return {"input": environment.dataset.input_kind, "kind": item.kind, **scores}
 
 
 def report(frame: pd.DataFrame) -> str:
+    parts = (_row, frame), (_controls, frame[frame.controls])
+    main, controls = (
+        table(pd.DataFrame([{"questions": name} | row(each) for name, each in _groups(scores)]))
+        for row, scores in parts
+    )
+    note = "Differences and gains are paired. Below, each figure is less the shipped adapter's."
+    return f"{main}\n\n{note}\n\n{controls}"
+
+
+def _groups(frame: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """Each has the methods that were run on all of its items."""
     named = frame[~frame.kind.isin(GUESSED)]
     groups = {f"{name}, Q1": each for name, each in named[named.kind == KINDS[0]].groupby("input")}
     groups |= {f"{name}, all but guesses": each for name, each in named.groupby("input")}
@@ -85,21 +105,32 @@ def report(frame: pd.DataFrame) -> str:
         number, guesses = f"Q{KINDS.index(kind) + 1}", frame[frame.kind == kind]
         groups |= {f"{name}, {number}": each for name, each in guesses.groupby("input")}
         groups[f"all, {number}"] = guesses
-    return table(pd.DataFrame([{"questions": name} | _row(each) for name, each in groups.items()]))
+    return [(name, each.dropna(axis=1)) for name, each in groups.items()]
 
 
 def _row(scores: pd.DataFrame) -> Record:
-    """The best tool is picked after the fact, among those that were run on every item."""
-    scores = scores.dropna(axis=1)
+    """The best tool is picked after the fact."""
     tool = str(scores.filter(list(TOOLS)).mean().idxmax())
-    means = {
-        name: with_error(scores[name].mean(), scores[name].sem())
-        for name in (tool, *scores.filter(_AGENTS))
-    }
-    return {
+    row: Record = {
         "items": len(scores),
-        "best tool": f"{means.pop(tool)} ({tool})",
-        **means,
+        "shipped": _mean(scores.shipped),
+        "best tool": f"{_mean(scores[tool])} ({tool})",
+        "less the tool": _mean(scores.shipped - scores[tool]),
         "over the tool": gain(scores[tool], scores.shipped, digits=1),
-        "over untrained": gain(scores.untrained, scores.shipped),
     }
+    if "given" in scores:
+        row["given"] = _mean(scores.given)
+    if "untrained" in scores:
+        row["untrained"] = _mean(scores.untrained)
+        row["less untrained"] = _mean(scores.shipped - scores.untrained)
+        row["over untrained"] = gain(scores.untrained, scores.shipped)
+    return row
+
+
+def _controls(scores: pd.DataFrame) -> Record:
+    less = {name: _mean(scores[name] - scores.shipped) for name in scores.filter(_CONTROLS)}
+    return {"items": len(scores), "shipped": _mean(scores.shipped), **less}
+
+
+def _mean(values: pd.Series) -> str:
+    return with_error(values.mean(), values.sem())
