@@ -12,7 +12,7 @@ from mea.inputs.image.case import Picture
 from mea.inputs.image.grid import Box, distinct
 from mea.models.decision import Floats
 
-_WITH_GRADIENTS = 44  # model calls, of which the first claim's check has paid for eight
+_WITH_GRADIENTS = 38  # model calls, of which the first claim's check has paid for eight
 _OPTIMISM = 2.2
 _ROUNDS = 30
 
