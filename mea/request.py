@@ -148,6 +148,8 @@ class Request(BaseModel):
     changes: list[Change] = []
     """A what-if: edits to make to those rows first."""
 
+    source: Literal["reference", "challenger"] | None = None
+    """Answers on the reference data, or with the challenger, in place of the agent's own."""
     new_case: bool = False
     """`changes` describe a case that is not in the data. For images: the last upload."""
     texts: list[str] = []

@@ -57,7 +57,9 @@ def challenger(first: Dataset, other: Dataset, threshold: float | None) -> Chall
     ours, theirs = first.classifier, other.classifier
     if first.is_regression != other.is_regression:
         raise MeaError("The challenger predicts a number, and the model decides among classes.")
+    other.protected, other.descriptions = first.protected, first.descriptions
     if first.is_regression:
+        other.favourable_side = first.favourable_side
         return Challenger(other, [0], theirs.rule)
     # Where both name their own classes, a class's number in one says nothing of the other.
     spellings = [theirs.adapter.names or theirs.classes]
@@ -77,4 +79,9 @@ def challenger(first: Dataset, other: Dataset, threshold: float | None) -> Chall
         rule = replace(rule, positive=order.index(rule.positive))
     elif threshold is not None and rule.unit == ours.rule.unit == "probability":
         rule = ours.rule
+    # Asked about alone, it decides as it does in a comparison, and in the model's words.
+    positive = ours.rule.positive if rule.threshold is None else rule.positive
+    theirs.rule = replace(rule, positive=order[positive])
+    theirs.names = [ours.names[order.index(at)] for at in range(len(order))]
+    other.favourable = None if first.favourable is None else order[first.favourable]
     return Challenger(other, order, rule)

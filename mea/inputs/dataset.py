@@ -60,6 +60,21 @@ class Reference:
     """False if the model needs one of those, or fails on many of the rows."""
     left_out: int
 
+    @cached_property
+    def alone(self) -> "Dataset":
+        """These rows in place of the data."""
+        if not self.can_run:
+            lacks = f" It lacks {some(self.absent)}." if self.absent else ""
+            raise MeaError(
+                f"The model cannot be run on the reference data.{lacks} Ask about drift, which "
+                "compares the columns that it has."
+            )
+        twin = self.dataset.among(self.positions)
+        twin.frame = twin.frame.drop(columns=self.absent)
+        twin.protected = [name for name in twin.protected if name not in self.absent]
+        twin.target = None if twin.target in self.absent else twin.target
+        return twin
+
 
 @dataclass(frozen=True)
 class Challenger:
@@ -172,7 +187,7 @@ class Dataset(ABC):
         """
         base, added = self.base, self._flat(rows)
         twin = copy.copy(self)
-        for name in ("truth", "true_values", "has_truth", "unusable", "_known"):
+        for name in ("truth", "true_values", "has_truth", "unusable", "size", "_known"):
             vars(twin).pop(name, None)
         twin.ids = RowIds(self.ids_of(rows).given, after=base.ids)
         twin.frame = pd.concat([base.frame, added], ignore_index=True)
@@ -186,6 +201,20 @@ class Dataset(ABC):
         twin = copy.copy(self)
         twin.base, twin.id_column, twin.index_columns, twin.concepts = twin, None, [], None
         return twin
+
+    def among(self, positions: Positions) -> Self:
+        """The same, with every group, sample and typical value drawn from these rows alone."""
+        twin = copy.copy(self)
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                del vars(twin)[name]
+        twin.base, twin.shuffled, twin.size, twin.unusable = twin, positions, len(positions), {}
+        return twin
+
+    @cached_property
+    def size(self) -> int:
+        """How many rows a share of all the data is a share of."""
+        return len(self.frame)
 
     @property
     def has_reference(self) -> bool:

@@ -11,6 +11,7 @@ from mea.explainers.groups.selection import refuse_unknown_values
 from mea.inputs.dataset import Dataset
 from mea.inputs.image.dataset import Images
 from mea.inputs.text.edits import as_mark
+from mea.operations import sources
 from mea.operations.definition import GROUPS, WHAT_IF, Method, given_fields
 from mea.operations.job import Job
 from mea.operations.reading import read_out
@@ -21,14 +22,14 @@ from mea.rendering.charts import Figure
 from mea.rendering.layout import fitted
 from mea.request import HIGH, LOW, Choice, Request
 from mea.results import Answer, Finding, Pictures
-from mea.words import escape, shorten
+from mea.words import capital, escape, shorten
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _MOST_OFFERED = 3
 _NOT_CAUSAL = "This shows what the model does, not what causes the outcome in the world."
-_SUBJECT = GROUPS | {"texts", "new_case"}
+_SUBJECT = GROUPS | {"texts", "new_case", "source"}
 """These say what a question is about, so each of its operations must take them."""
 _REFUSED = {
     "row_ids": "for named rows",
@@ -36,6 +37,7 @@ _REFUSED = {
     "changes": "under a what-if",
     **dict.fromkeys(("new_case", "texts"), "about a new input"),
     **dict.fromkeys(("by", "versus"), "for several groups at once, only for one group at a time"),
+    "source": "for the reference data or the challenger alone",
     "bands": "in bands",
     "share": "as a share of a group",
     "features": "for named columns",
@@ -69,13 +71,17 @@ def answer(
     """Raises `MeaError` if it cannot be answered."""
     refuse(request, dataset)
     request = _with_marks(_with_class_names(request, dataset))
-    findings = []
+    findings, notes = [], sources.notes(request, dataset)
+    dataset = sources.stand_in(request, dataset)
     for name in request.operations:
         method = OPERATIONS[name].require(request, dataset)
         own = _only(request, method.takes)
         own.check = own.check if own.check in method.checks else None  # It is another operation's.
+        own.source = None  # The dataset stands for it.
         job = Job(name, own, dataset, pipeline, progress, upload, story or {})
         findings += OPERATIONS[name](job)
+    for finding in findings:
+        finding.notes += notes
     reading = read_out(request, dataset) if was_typed else None
     offered = follow_ups(findings[-1], request, dataset)
     reply = Answer(
@@ -127,6 +133,7 @@ def refuse(request: Request, dataset: Dataset) -> None:
         raise MeaError(f"I cannot list {request.top}. Ask for one or more.")
     if is_new and request.filters and not all(method.searches for method in methods):
         raise MeaError("I cannot answer for a new input and a group at once. Ask about each.")
+    dataset = sources.stand_in(request, dataset)
     refuse_unknown_values(dataset, [*request.filters, *request.versus])
     refuse_unknown_values(dataset, request.share, request.changes)
 
@@ -162,7 +169,7 @@ def follow_ups(finding: Finding, request: Request, dataset: Dataset) -> list[Cho
     method = _method(finding, request)
     offered = method.follow_ups(method.typed(finding), request)
     if finding.rows == 0:
-        return offered
+        return sources.kept(offered, request, dataset)
     subject, name = _subject(finding, request)
     about = "input" if subject.row_ids or subject.texts or subject.new_case else "group"
     for operation in OPERATIONS.values():
@@ -173,7 +180,7 @@ def follow_ups(finding: Finding, request: Request, dataset: Dataset) -> list[Cho
         if is_taken and operation.name not in request.operations:
             asked = subject.model_copy(update={"operations": [operation.name]}, deep=True)
             offered.append(Choice(label=other.offer.format(subject=name), request=asked))
-    return offered[:_MOST_OFFERED]
+    return sources.kept(offered, request, dataset)[:_MOST_OFFERED]
 
 
 def _subject(finding: Finding, request: Request) -> tuple[Request, str]:
@@ -198,6 +205,8 @@ def _paragraphs(finding: Finding, request: Request) -> list[str]:
     method = _method(finding, request)
     lead, *rest = method.word(method.typed(finding), request)
     correction = decisions.correction(finding, request) if method.has_premise else ""
+    if request.source:
+        correction = f"**{capital(sources.PHRASES[request.source])}:** {correction}"
     paragraphs = [correction + decisions.supposing(finding) + lead, *rest]
     return [*paragraphs, decisions.caveats(finding, after=paragraphs)]
 
@@ -205,6 +214,9 @@ def _paragraphs(finding: Finding, request: Request) -> list[str]:
 def _chart(finding: Finding, request: Request) -> "Figure | None":
     method = _method(finding, request)
     figure = method.chart(method.typed(finding))
+    if figure and request.source:
+        title = filter(None, (figure.layout.title.text, sources.PHRASES[request.source]))
+        figure.update_layout(title_text=capital(", ".join(title)))
     return figure and fitted(figure)
 
 

@@ -387,7 +387,7 @@ OPERATION = Operation(
     methods=[
         Method(
             about="group",
-            takes=GROUPS | CLASS | {"significance"},
+            takes=GROUPS | CLASS | {"source", "significance"},
             result=Calibration,
             run=run,
             word=word,

@@ -66,7 +66,7 @@ def run(job: Job) -> Finding:
         for line, whole in zip(lines, wholes, strict=True):
             line.among = whole.name
             line.share_among = line.rows / max(whole.size, line.rows) if whole.size else None
-    sizes = [rows.size for rows in wholes] if share else [len(dataset.frame)] * len(groups)
+    sizes = [rows.size for rows in wholes] if share else [dataset.size] * len(groups)
     rates = [_rate(rows, size) for rows, size in zip(groups, sizes, strict=True)]
     return job.result(
         Count,
@@ -101,7 +101,7 @@ def _unequal(groups: Sequence[Rows]) -> Gap | None:
 
 
 def _counted(rows: Rows) -> Counted:
-    return Counted(rows=rows.size, share=rows.size / len(rows.dataset.frame))
+    return Counted(rows=rows.size, share=rows.size / rows.dataset.size)
 
 
 def _last_apart(
@@ -203,7 +203,7 @@ OPERATION = Operation(
     methods=[
         Method[Any](
             about="group",
-            takes=GROUPS | {"share", "changes", "significance"},
+            takes=GROUPS | {"source", "share", "changes", "significance"},
             result=Count,
             run=run,
             word=word,

@@ -267,7 +267,7 @@ def read_as(request: Request, parts: str) -> str | None:
 
 _OF_CLASSES: Method[Any] = Method(
     about="group",
-    takes=CLASS | GROUPS - {"row_ids"} | {"features", "metric", "check", "significance"},
+    takes=CLASS | GROUPS - {"row_ids"} | {"source", "features", "metric", "check", "significance"},
     checks=["proxies"],
     result=Fairness,
     run=run,

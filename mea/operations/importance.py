@@ -330,9 +330,11 @@ OPERATION = Operation(
     ],
     methods=[
         replace(
-            OF_COLUMNS, takes={*OF_COLUMNS.takes, "order", "towards", "new_case"}, offer=_OFFER
+            OF_COLUMNS,
+            takes={*OF_COLUMNS.takes, "order", "towards", "new_case", "source"},
+            offer=_OFFER,
         ),
-        replace(OF_SIDED_WORDS, offer=_OFFER),
+        replace(OF_SIDED_WORDS, takes={*OF_SIDED_WORDS.takes, "source"}, offer=_OFFER),
     ],
     prominence=80,
     explains=True,

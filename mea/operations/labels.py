@@ -127,13 +127,13 @@ OPERATION = Operation(
         ),
         Method(
             about="group",
-            takes=GROUPS | CLASS | {"significance"},
+            takes=GROUPS | CLASS | {"source", "significance"},
             result=Labels,
             run=run,
             word=word,
             chart=chart,
             for_values=replace(
-                statistic.OF_COLUMNS, takes=GROUPS | {"significance"}, run=run_values
+                statistic.OF_COLUMNS, takes=GROUPS | {"source", "significance"}, run=run_values
             ),
         ),
     ],

@@ -4,6 +4,7 @@ from typing import Any
 
 from mea.explainers.groups.columns import label_of
 from mea.inputs.dataset import Dataset
+from mea.operations import sources
 from mea.operations.definition import Method, Operation, given_fields
 from mea.operations.registry import OPERATIONS
 from mea.rendering import goals
@@ -27,6 +28,7 @@ def read_out(request: Request, dataset: Dataset) -> str:
     """It also labels the choices when asking back, so every field that is set shows in it."""
     asked = _operations(request, dataset)
     parts = [asked or "no question that I can answer", _for_rows(request, dataset)]
+    parts.append(sources.PHRASES.get(request.source or "", ""))
     for field, words in _options(request, dataset).items():
         without = request.model_copy(update={field: Request.model_fields[field].default})
         if _operations(without, dataset) == asked:  # The operation's own words do not tell it.

@@ -268,7 +268,7 @@ OPERATION = Operation(
     methods=[
         Method(
             about="group",
-            takes=GROUPS | CLASS | {"changes", "metric", "cut_off", "significance"},
+            takes=GROUPS | CLASS | {"source", "changes", "metric", "cut_off", "significance"},
             result=Score,
             run=run,
             word=word,

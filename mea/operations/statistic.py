@@ -301,7 +301,7 @@ def read_as(request: Request, parts: str) -> str:
 
 OF_COLUMNS = Method(
     about="group",
-    takes=GROUPS | {"features", "statistic", "top", "changes", "significance"},
+    takes=GROUPS | {"source", "features", "statistic", "top", "changes", "significance"},
     result=Statistics,
     run=run,
     word=word,

@@ -62,6 +62,10 @@ DETAILS: dict[str, tuple[Schema, str]] = {
     "versus": (_CONDITIONS, "all the conditions of a second group to compare with"),
     "share": (_CONDITIONS, "the rows whose share or rate among `filters` is asked for"),
     "changes": (_list(_CHANGE), "what-if edits, or the facts of a new case"),
+    "source": (
+        _one_of("reference", "challenger"),
+        "only if it asks about the reference (training) data alone, or the challenger model alone",
+    ),
     "new_case": ({"type": "boolean"}, "the case is typed in, or is the uploaded picture"),
     "texts": (_list(_TEXT), "a pasted text, exactly as given; two for a model of pairs"),
     "by": (_TEXT, "a column that splits the rows"),

@@ -126,6 +126,12 @@ class Table(Dataset):
         twin.features = pd.concat([known, added], ignore_index=True)
         return twin
 
+    def among(self, positions: Positions) -> Self:
+        twin = super().among(positions)
+        twin.known = self.features.iloc[np.sort(positions)]
+        twin._against, twin._value_grids = {}, {}
+        return twin
+
     @cached_property
     def unusable(self) -> dict[int, str]:
         """The base's are found at the start. Those of `with_rows` cost a call, when first asked."""
