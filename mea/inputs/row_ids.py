@@ -36,7 +36,7 @@ class RowIds:
         return bool(self._find(row_id))
 
     def position(self, row_id: object) -> int:
-        positions, name = self._find(row_id), _shown(row_id)
+        positions, name = self._find(row_id) or self._by_number(_key(row_id)), _shown(row_id)
         if len(positions) > 1:
             raise MeaError(
                 f"{len(positions)} rows are called {name}. Give id_column a column whose values "
@@ -76,6 +76,14 @@ class RowIds:
         else:
             found = []
         return self._after._find(row_id) if self._after and not found else found
+
+    def _by_number(self, key: str) -> list[int]:
+        """People leave the prefix off: 1017 is LN-1017, unless another id has that number too."""
+        if self._are_whole or not key.isdecimal():
+            return []
+        prefixed = re.compile(rf"[^\W\d_]+[-_ #/]?0*{key}")
+        found = [at for at, name in enumerate(self.values) if prefixed.fullmatch(str(name))]
+        return found if len(found) == 1 else []
 
     def _advice(self, key: str) -> str:
         numbers = np.array([value for value in self.values if isinstance(value, int)])

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 _MOST_OFFERED = 3
 _NOT_CAUSAL = "This shows what the model does, not what causes the outcome in the world."
+_FOR_THE_PERSON = ("letter", "narrative")
+"""These are passed on, so a what-if that was left in focus must be easy to take back."""
 _SUBJECT = GROUPS | {"texts", "new_case", "source"}
 """These say what a question is about, so each of its operations must take them."""
 _REFUSED = {
@@ -70,7 +72,7 @@ def answer(
 ) -> Answer:
     """Raises `MeaError` if it cannot be answered."""
     refuse(request, dataset)
-    request = _with_marks(_with_class_names(request, dataset))
+    request = _with_marks(_with_class_names(_with_whole_ids(request, dataset), dataset))
     findings, notes = [], sources.notes(request, dataset)
     dataset = sources.stand_in(request, dataset)
     for name in request.operations:
@@ -168,6 +170,10 @@ def follow_ups(finding: Finding, request: Request, dataset: Dataset) -> list[Cho
     """The operation's own, and then what other operations offer about the same subject."""
     method = _method(finding, request)
     offered = method.follow_ups(method.typed(finding), request)
+    if finding.kind in _FOR_THE_PERSON and finding.edits and finding.row_id is not None:
+        as_it_is = _only(request, {*given_fields(request)} - WHAT_IF)
+        label = f"Write it for {figures.subject(finding)} as it is on record"
+        offered = [Choice(label=label, request=as_it_is), *offered]
     if finding.rows == 0:
         return sources.kept(offered, request, dataset)
     subject, name = _subject(finding, request)
@@ -230,6 +236,13 @@ def _method(finding: Finding, request: Request) -> Method[Any]:
 def _only(request: Request, fields: Iterable[str]) -> Request:
     kept = {name: getattr(request, name) for name in fields}
     return Request(operations=request.operations, **kept)
+
+
+def _with_whole_ids(request: Request, dataset: Dataset) -> Request:
+    """A row may be given by its number, without its prefix."""
+    ids = dataset.ids
+    whole = [row if row in ids else ids.values[ids.position(row)] for row in request.row_ids]
+    return request.model_copy(update={"row_ids": whole})
 
 
 def _with_marks(request: Request) -> Request:

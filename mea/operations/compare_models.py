@@ -56,6 +56,8 @@ class Pair(Line):
     difference: Estimate
     """The challenger's less the model's."""
     p_value: float
+    rows: int | None = None
+    """On how many the two were compared."""
 
 
 class Disagreement(Line):
@@ -197,6 +199,7 @@ def _pair(
         challenger=challenger,
         difference=gap.difference,
         p_value=gap.p_value,
+        rows=len(ours.truth),
     )
 
 
@@ -230,7 +233,7 @@ def word(result: Comparison, request: Request) -> list[str]:
     quantity = result.quantity
     columns = {
         "Metric": lambda pair: values.metric_heading(result, pair.metric),
-        "Rows counted": lambda pair: pair.model.rows,
+        "Rows": lambda pair: pair.rows,
         "Model": lambda pair: with_span(pair.model, shown(pair.metric, quantity)),
         "Challenger": lambda pair: with_span(pair.challenger, shown(pair.metric, quantity)),
         "Challenger less model": lambda pair: with_span(pair.difference, _apart(result, pair)),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mea.errors import MeaError, some
 from mea.explainers.groups import shifts
-from mea.explainers.groups.columns import has_order, is_from_model, label_of
+from mea.explainers.groups.columns import has_order, is_date, is_from_model, label_of
 from mea.explainers.groups.performance import (
     fitting,
     main_metrics,
@@ -15,7 +15,7 @@ from mea.explainers.groups.performance import (
     subject_class,
     summed_up_by,
 )
-from mea.explainers.groups.selection import Rows, subject_of
+from mea.explainers.groups.selection import MOST_SPLITS, Rows, subject_of
 from mea.explainers.groups.shifts import Shift
 from mea.inputs.tabular.background import is_quantity
 from mea.metrics import estimates
@@ -132,7 +132,7 @@ class Drift(Flagging):
 
 def run(job: Job) -> Drift:
     notes: list[str] = []
-    job = _with_fitting_metric(job, notes)
+    job = _in_quartiles(_with_fitting_metric(job, notes))
     dataset, request, groups = job.dataset, job.request, job.groups()
     names = request.features or _unsplit(job)
     can_run, has_truth = True, dataset.has_truth
@@ -177,6 +177,14 @@ def _with_fitting_metric(job: Job, notes: list[str]) -> Job:
         return replace(job, request=job.request.model_copy(update={"metric": "r2"}))
     fitting(job.dataset, asked)
     return job
+
+
+def _in_quartiles(job: Job) -> Job:
+    """Dates would go by month, and one month is too small a baseline to show a shift."""
+    dates = job.dataset.frame.get(job.request.by)
+    if dates is None or job.request.bands or not is_date(dates) or dates.nunique() <= MOST_SPLITS:
+        return job
+    return replace(job, request=job.request.model_copy(update={"bands": 4}))
 
 
 def _unsplit(job: Job) -> list[str]:

@@ -112,6 +112,12 @@ class Job:
             yield new
         elif request.row_ids:
             yield from map(self.case, self.group().positions.tolist())
+        elif request.filters:
+            raise MeaError(
+                f"Which rows? I answer that for up to {MOST_ROWS} named rows at a time, so ask to "
+                "see the group and name some. For letters, stories or reasons in bulk, there is "
+                "the command mea batch."
+            )
         else:
             row = dataset.ids.values[0]
             raise MeaError(f"Which row? Name one, as in 'row {row}'{dataset.how_to_give}.")

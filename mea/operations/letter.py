@@ -225,6 +225,11 @@ def _is_a_word(name: str | None) -> bool:
 
 def word(finding: Finding, request: Request) -> list[str]:
     lead = f"Here is the letter for {escape(figures.subject(finding))}."
+    if finding.original and finding.row_id is not None:
+        lead = (
+            f"**This letter is for the changed case. On record, {escape(figures.subject(finding))} "
+            f"is {figures.class_name(finding.original.predicted)}.**"
+        )
     paragraphs = (finding.letter or "").split("\n\n")
     quoted = "\n>\n".join("\n".join(map(_quoted, each.split("\n"))) for each in paragraphs)
     if not decisions.caveats(finding):

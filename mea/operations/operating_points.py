@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from mea.errors import MeaError
 from mea.explainers.groups import cut_offs
 from mea.explainers.groups.cut_offs import WITH_A_BEST, Aim, Costs, Level
 from mea.explainers.groups.listing import RowLine, with_decisions
-from mea.explainers.groups.performance import fitting, summed_up_by, together
+from mea.explainers.groups.performance import fitting, gap_between, summed_up_by, together
 from mea.explainers.groups.selection import Rows
 from mea.metrics import estimates
 from mea.metrics.classification import LOWER_IS_BETTER, OF_DECISIONS, Predictions, measure, paired
@@ -25,6 +26,7 @@ _ALWAYS = ("accuracy", "precision", "recall")
 _NEAR, _NEAR_SCORE = 0.05, 0.15  # of probability, and of a standard deviation of the scores
 _CURVE_POINTS = 60
 _OF_ALL = ("confusion", "all")
+_ONE_OR_THE_OTHER = "I can try a cut-off, or find the one that reaches a level. Ask for one."
 
 
 class Point(Line):
@@ -72,14 +74,26 @@ class Threshold(Result):
     """The metric there."""
     held_out: Estimate | None = None
     """The same, on rows that had no part in choosing the cut-off."""
+    share_of: str | None = None
+    """The class that a set share of the rows is to get."""
+    shares: list[float] = Field(default_factory=list)
+    """How many do, at the present cut-off and then at the other."""
+    gaps: list[Gap | None] = Field(default_factory=list)
+    """Between the groups in `compared`, at the present cut-off and then at the other."""
+
+    @property
+    def compared(self) -> str:
+        return _compared(self.metric)
 
 
 def run(job: Job) -> Threshold:
     request, classifier = job.request, job.dataset.classifier
     named, costs = job.named_class(), request.costs
     fitting(job.dataset, request.metric)  # which refuses a regressor's
-    positive = classifier.rule.positive if named is None else named
-    present, aim = cut_offs.present(classifier, positive), _aim(request)
+    # For a share, the class says whose it is, and the cut-off stays on the agent's own scale.
+    is_of_share = is_for_a_share(request)
+    positive = classifier.rule.positive if named is None or is_of_share else named
+    present, aim = cut_offs.present(classifier, positive), None if is_of_share else _aim(request)
     needs_truth = bool(costs or request.metric)
     groups = job.labelled() if needs_truth else job.groups()
     whole = together(groups)
@@ -87,6 +101,8 @@ def run(job: Job) -> Threshold:
     if ((outputs > present) != (whole.decisions == positive))[outputs != present].any():
         raise MeaError("This model decides by the higher of two scores, and by no one cut-off.")
     cut_off, tested = request.cut_off, None
+    if is_of_share:
+        cut_off = _for_share(request, outputs, named in (None, positive), present)
     if aim and now:
         real = now.truth == positive
         if min(real.sum(), (~real).sum()) < HANDFUL:
@@ -107,12 +123,18 @@ def run(job: Job) -> Threshold:
             "reached": reached,
             "held_out": measure(tested, aim.metric, positive),
         }
+    if is_of_share:
+        wanted = positive if named is None else named
+        shares = [np.mean(rule.decide(whole.outputs) == wanted) for rule in rules.values()]
+        level = {"share_of": classifier.names[wanted], "shares": shares}
     points, measured = [], []
     for rows in groups:
         for at, rule in rules.items():
             point, own = _point(job, rows, at, rule, positive, key)
             points.append(point)
             measured.append(own)
+    figures = [own.get(_compared(request.metric)) for own in measured]
+    gaps = [gap_between(groups, figures[at :: len(rules)]) for at in range(len(rules))]
     reach, distances = _reach(classifier.rule), np.abs(outputs - present)
     lines: list[Point] | list[RowLine] = points
     if cut_off is None:
@@ -140,8 +162,30 @@ def run(job: Job) -> Threshold:
         key=key,
         change=_change(tested, now, key, positive, costs) if tested and now else None,
         curves=_curves(outputs, now, positive, [*rules], costs),
+        gaps=gaps if len(groups) > 1 else [],
         **level,
     )
+
+
+def is_for_a_share(request: Request) -> bool:
+    return bool(request.goal and not request.metric and not request.costs)
+
+
+def _for_share(request: Request, outputs: np.ndarray, is_positive: bool, near: float) -> float:
+    goal = request.goal or Goal()
+    if (share := level_of(goal)) is None or not 0 <= share <= 1:
+        raise MeaError("Name the level to reach, as in '75% approved' or '80% recall'.")
+    if request.cut_off is not None:
+        raise MeaError(_ONE_OR_THE_OTHER)
+    way = 0 if goal.to is not None else 1 if goal.at_least is not None else -1
+    if is_positive:
+        return cut_offs.for_share(outputs, share, way, near)
+    return cut_offs.for_share(outputs, 1 - share, -way, near)
+
+
+def _compared(metric: str | None) -> str:
+    """The figure in which groups are set side by side."""
+    return "share" if metric in (None, *_OF_ALL) else _key(metric)
 
 
 def _reach(rule: Rule) -> float:
@@ -169,7 +213,7 @@ def _level(request: Request, goal: Goal, metric: str | None) -> Level:
     if not metric or metric == "ks" or level is None or not 0 <= level <= 1:
         raise MeaError("Name a metric and the level that it is to reach, as in '80% recall'.")
     if request.cut_off is not None:
-        raise MeaError("I can try a cut-off, or find the one that reaches a level. Ask for one.")
+        raise MeaError(_ONE_OR_THE_OTHER)
     if (goal.at_least if metric in LOWER_IS_BETTER else goal.at_most) is not None:
         way = "lower" if metric in LOWER_IS_BETTER else "higher"
         raise MeaError(f"A {way} {metric_name(metric)} is better, so name the worst that will do.")

@@ -6,7 +6,9 @@ from functools import partial
 from mea.explainers.groups.performance import (
     main_metrics,
 )
+from mea.metrics import estimates
 from mea.metrics.classification import OF_NO_CLASS
+from mea.metrics.estimates import HANDFUL, Gap
 from mea.metrics.intervals import LEVEL
 from mea.operations import confusion, residuals
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
@@ -71,7 +73,10 @@ def _word_scores(result: Score, request: Request) -> list[str]:
             return f"the {name} is undefined for {_UNDEFINED.get(key, why)}"
         text = f"the {name} is **{stated(key, value, result.quantity)}**"
         text += interval(result.estimate(line, key), show)
-        if key == "accuracy" and line.group is None and value < 1:
+        if rest := result.elsewhere:
+            others = "a sample of the other rows" if rest.is_sample else "the other rows"
+            text += f", against {stated(key, rest.figure.value, result.quantity)} for {others}"
+        elif key == "accuracy" and line.group is None and value < 1:
             text += f", so {percent(1 - value)} of the decisions are wrong"
         return text
 
@@ -81,6 +86,8 @@ def _word_scores(result: Score, request: Request) -> list[str]:
     is_all = result.metric == "all"
     tell = partial(_told_in_all, result) if is_all else told
     lead = by_group(result, request, lines, tell, lambda line: getattr(line, key), size)
+    if result.elsewhere:
+        lead = sentences(lead, _word_gap(result.elsewhere.gap))
     if (
         key in OF_NO_CLASS
         and (request.assumed or request.against)
@@ -94,7 +101,10 @@ def _word_scores(result: Score, request: Request) -> list[str]:
         lead = sentences(lead, _word_baseline(result.baseline))
     if result.spread:
         lead = sentences(lead, *_of_the_values(result, result.spread))
-    if result.gap and not request.significance:
+    if worst := _word_worst(result):
+        is_enough = request.by and result.metric in (None, "all")
+        lead = worst if is_enough else sentences(lead, worst)
+    elif result.gap and not request.significance:
         lead = sentences(lead, uncertainty.chance(result.gap, f"the {name}", show))
     smallest = min(map(size, lines))
     few = f"With only {count(smallest, 'row')} to count, such figures are very uncertain."
@@ -108,6 +118,36 @@ def _word_scores(result: Score, request: Request) -> list[str]:
             "These figures flatter the model if it was trained on these rows.",
         ),
     ]
+
+
+def _word_gap(gap: Gap | None) -> str | None:
+    if not gap or gap.p_value is None:
+        return None
+    verdict = "is unlikely to be" if gap.p_value < LEVEL else "could be"
+    return f"That gap {verdict} chance ({uncertainty.p_value(gap.p_value)})."
+
+
+def _word_worst(result: Score) -> str | None:
+    """Which true class the model does worst on, and which best."""
+    large = {name: each for name, each in result.missed.items() if each.rows >= HANDFUL}
+    missed = large if len(large) > 1 else result.missed
+    if len(missed) < 2:
+        return None
+    best, *_, worst = sorted(missed, key=lambda name: missed[name].value)
+    high, low = missed[worst], missed[best]
+    if high.value == low.value:
+        return f"The model is wrong on {percent(high.value)} of the rows of each true class."
+    gap = estimates.gap([high, low] if len(missed) == 2 else [*missed.values()])
+    few = len(result.missed) - len(missed)
+    among = f"Among {about(result)}, the" if result.scores[0].group else "The"
+    return sentences(
+        f"{among} model does worst where the true class is **{class_name(worst)}**: it is wrong on "
+        f"**{percent(high.value)}** of those {count(high.rows, 'row')}, against "
+        f"{percent(low.value)} of the {low.rows:,} where it is {class_name(best)}"
+        f"{', its best' if len(missed) > 2 else ''}.",
+        _word_gap(gap),
+        f"This passes over {few:,} of the classes, with too few rows to say much." if few else None,
+    )
 
 
 def _told_in_all(result: Score, line: Scores) -> str:

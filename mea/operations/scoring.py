@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field
 
 from mea.errors import MeaError, some
 from mea.explainers.groups import cut_offs
+from mea.explainers.groups.columns import computed
 from mea.explainers.groups.performance import (
     MOST_CLASSES,
     fitting,
@@ -20,9 +21,9 @@ from mea.explainers.groups.performance import (
     subject_class,
     summed_up_by,
 )
-from mea.explainers.groups.selection import Rows
+from mea.explainers.groups.selection import Rows, select, subject_of
 from mea.metrics import estimates
-from mea.metrics.classification import Predictions
+from mea.metrics.classification import OF_NO_CLASS, Predictions
 from mea.metrics.estimates import Estimate, Gap
 from mea.metrics.regression import Values
 from mea.operations import residuals
@@ -31,9 +32,11 @@ from mea.rendering import uncertainty, values
 from mea.rendering.uncertainty import (
     shown,
 )
+from mea.request import CORRECT, ERROR, OUTCOME, RESIDUAL, Bracket, leaves
 from mea.results import Line, Result
 
 _CURVE_POINTS = 200
+_FEWEST_OTHERS = 100
 USUAL = ("accuracy", "precision", "recall", "f1", "auc")
 _OF_VALUES = ("mae", "rmse", "r2", "residuals")
 _ALSO = {
@@ -80,6 +83,14 @@ class Baseline(Line):
     """Of the model over it."""
 
 
+class Elsewhere(Line):
+    """The same figure for the rows that the question's conditions leave out."""
+
+    figure: Estimate
+    gap: Gap | None
+    is_sample: bool
+
+
 class Score(Result):
     """`rival` is the class that the figures are of. Without one, they are means over all."""
 
@@ -97,6 +108,9 @@ class Score(Result):
     """One that was tried in place of the agent's, with the class that is decided from it up."""
     spread: residuals.Residuals | None = None
     """For a regressor and one group."""
+    elsewhere: Elsewhere | None = None
+    missed: dict[str, Estimate] = Field(default_factory=dict)
+    """By true class, the share of its rows that get another."""
 
     def estimate(self, line: Scores, key: str) -> Estimate | None:
         return self.estimates[self.scores.index(line)][key] if self.estimates else None
@@ -126,7 +140,48 @@ class Score(Result):
 
 def run(job: Job) -> Score:
     groups = job.labelled()
-    return job.labelled_result(Score, groups, **scored(job, groups))
+    result = job.labelled_result(Score, groups, **scored(job, groups))
+    result.elsewhere, result.missed = _elsewhere(job, groups[0], result), _missed(job, groups)
+    return result
+
+
+def _elsewhere(job: Job, rows: Rows, result: Score) -> Elsewhere | None:
+    request, dataset, own = job.request, job.dataset, result.estimates[0][result.key]
+    is_plain_group = request.filters and not (job.compares or request.row_ids or request.changes)
+    if not own or not is_plain_group or result.metric in ("all", "confusion"):
+        return None
+    chosen_by = {computed(dataset, subject_of(dataset, each)) for each in leaves(request.filters)}
+    if chosen_by & {CORRECT, ERROR, RESIDUAL}:  # The gap would be there by construction.
+        return None
+    others = Bracket(filters=request.filters, negated=True)
+    if not (rest := select(dataset, [others], [], rows.budget, "").labelled()).size:
+        return None
+    positive = subject_class(dataset, job.named_class())
+    tried = rest
+    if dataset.classifier.is_expensive:  # An aside must not cost much more than the answer.
+        tried = replace(rest, positions=rest.positions[: max(len(rows.sample), _FEWEST_OTHERS)])
+    try:
+        figure = measure(_observed(tried, request.cut_off), result.key, positive)
+    except MeaError:  # such as a damaged picture, which nobody asked about
+        return None
+    gap, is_sample = estimates.gap([own, figure]), len(tried.sample) < rest.size
+    return Elsewhere(figure=figure, gap=gap, is_sample=is_sample) if figure else None
+
+
+def _missed(job: Job, groups: Sequence[Rows]) -> dict[str, Estimate]:
+    """For a question that leaves open which class the model does worst on."""
+    request, dataset = job.request, job.dataset
+    is_asked = request.metric == "all" and not job.compares
+    if request.by and request.by in (OUTCOME, dataset.target) and not request.versus:
+        is_asked = request.metric in (None, "all", "recall", "false_negative_rate", *OF_NO_CLASS)
+    if not is_asked or dataset.is_regression:
+        return {}
+    wrong: dict[int, list[bool]] = {}
+    for found in (_observed(rows, request.cut_off) for rows in groups):
+        assert isinstance(found, Predictions)
+        for truth, decided in zip(found.truth.tolist(), found.decisions.tolist(), strict=True):
+            wrong.setdefault(truth, []).append(truth != decided)
+    return {dataset.outcome_names[at]: estimates.share(np.array(wrong[at])) for at in sorted(wrong)}
 
 
 def scored(job: Job, groups: Sequence[Rows]) -> dict[str, Any]:

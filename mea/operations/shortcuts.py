@@ -8,7 +8,7 @@ from mea.explainers.groups.association import FEWEST, RELIES
 from mea.explainers.groups.columns import SIDES
 from mea.explainers.groups.cues import Edited
 from mea.explainers.groups.leaks import Identifier, Teller
-from mea.metrics.intervals import paired_p_value, rates_p_value
+from mea.metrics.intervals import LEVEL, paired_p_value, rates_p_value
 from mea.metrics.rate import Rate
 from mea.operations.definition import CLASS, Example, Method, Operation
 from mea.operations.flags import FLAG_LEVEL, Flag, Flagging, FlagKind
@@ -85,7 +85,7 @@ class ColumnShortcuts(Flagging):
                 text=f"{each.column} alone all but gives the true {self.truth_is} away. Check that "
                 f"it is known at the time of the {_answer(self)}.",
                 severity="high" if each.relied.share >= RELIES else "low",
-                evidence=f"Its {self.figure} on held-out rows is {each}. Shuffling it "
+                evidence=f"Its {self.figure} alone is {each}. Shuffling it "
                 f"{moves(self)} for {each.relied}.",
                 question=_importance(each.column),
             )
@@ -135,13 +135,22 @@ class InputShortcuts(Flagging):
             for each in _moving(self.harmless)
         ]
 
+    @property
+    def suspects(self) -> list[Edited]:
+        """Words that seem to mislead the model, on evidence that falls short of a flag."""
+        flagged = {name for flag in self.flags() for name in flag.features}
+        words = self.cues if self.input_kind == "text" else []
+        helped = [each for each in words if (each.fixed or 0) > (each.broken or 0)]
+        found = [each for each in helped if each.name not in flagged and _chance(each) < LEVEL]
+        return sorted(found, key=_chance)
+
     def _words(self) -> Iterator[Flag]:
         # The third, since each of two classes may have its own give-away.
         leads = sorted((each.marker.lead for each in self.cues if each.marker), reverse=True)
         usual = leads[2] if len(leads) > 2 and not self.is_named else 0
         for each in (each for each in self.cues if each.changed.share >= _MOVES):
             fixed, broken, marker = each.fixed or 0, each.broken or 0, each.marker
-            p = paired_p_value(fixed, broken) * len(self.cues)
+            p = _chance(each) * len(self.cues)
             if fixed > broken and p < FLAG_LEVEL:
                 text = f"The word “{each.name}” drives {_answer(self)}s, and misleads the model."
                 right, wrong = _ways(self)
@@ -184,6 +193,11 @@ class InputShortcuts(Flagging):
                 evidence=f"Covering it {moves(self)} for {each.changed}.",
                 question=_OVERALL,
             )
+
+
+def _chance(word: Edited) -> float:
+    """That it puts as many right as wrong, with no allowance for the other words tried."""
+    return paired_p_value(word.fixed or 0, word.broken or 0)
 
 
 def _answer(result: Flagging) -> str:
@@ -293,9 +307,10 @@ def word_table(result: ColumnShortcuts, request: Request) -> list[str]:
         ids = f"The model barely uses what looks like an id: {escape(listing(unused))}."
     tells, guessing = ("true value's rank", 0) if result.quantity else ("true label", 0.5)
     method = (
-        f"The {result.figure} says how well a column alone tells the {tells} on held-out rows, "
-        f"from {guessing} for guessing to 1, with its 95% interval. A weak leak, or one that is "
-        "spread over several columns, looks like any other useful column."
+        f"The {result.figure} says how well a column alone tells the {tells}, from {guessing} for "
+        "guessing to 1, with its 95% interval. It goes by the order of the values or, where that "
+        "does better, by bands of them on held-out rows. A weak leak, or one that is spread over "
+        "several columns, looks like any other useful column."
     )
     raised = _raised(result)
     return [
@@ -324,15 +339,53 @@ def word_inputs(result: InputShortcuts, request: Request) -> list[str]:
         first = result.cues[0]
         edit = f"deleting “{escape(first.name)}”" if is_text else f"covering {first.name}"
         lead += f" {capital(edit)} {escape(moves(result))} for {first.changed}."
+    found = [*_raised(result), *_word_suspects(result)]
     limit = "a word is a fair reason" if is_text else "a cue elsewhere in a picture is fair"
     return [
-        *(_word_named(result) if result.is_named else _raised(result) or [lead]),
+        *(_word_named(result) if result.is_named else found or [lead]),
         table(
             "Word deleted" if is_text else "Covered",
             result.lines[: len(result.cues)][: request.top],
         ),
         table("Edit that should not matter", result.lines[len(result.cues) :]),
         f"Only someone who knows the task can say whether {limit}.",
+    ]
+
+
+def _word_suspects(result: InputShortcuts) -> list[str]:
+    if not (suspects := result.suspects):
+        return []
+    names = listing([f"“{escape(each.name)}”" for each in suspects])
+    are = "are" if suspects[1:] else "is"
+    each = [f"deleting “{escape(word.name)}” {_puts(result, word)}" for word in suspects]
+    return [
+        f"Among {tried(result)}, **{names} {are} suspect, but unproven**: {'; '.join(each)}. "
+        + _why_unproven(result, suspects[0])
+    ]
+
+
+def _why_unproven(result: InputShortcuts, word: Edited) -> str:
+    if _chance(word) * len(result.cues) < FLAG_LEVEL:
+        return f"It changes too small a share of the {_answer(result)}s for a flag."
+    tried = f", allowing for the {len(result.cues)} words tried" if result.cues[1:] else ""
+    return f"A flag needs p under {FLAG_LEVEL}{tried}. More labelled texts would settle it."
+
+
+def _puts(result: Flagging, word: Edited) -> str:
+    right, wrong = _ways(result)
+    return (
+        f"puts {count(word.fixed or 0, _answer(result))} {right} and {word.broken or 0:,} {wrong} "
+        f"({p_value(_chance(word))} for that word alone)"
+    )
+
+
+def follow_ups(result: InputShortcuts, request: Request) -> list[Choice]:
+    return [
+        Choice(
+            label=f"Is the word “{each.name}” a shortcut?",
+            request=Request(operations=["shortcuts"], words=[each.name], filters=request.filters),
+        )
+        for each in ([] if result.is_named else result.suspects)
     ]
 
 
@@ -346,6 +399,9 @@ def _word_named(result: InputShortcuts) -> list[str]:
             f"{count(rate.rows, 'text')} with it, among {tried(result)}."
         )
         verdict = "I **found no clear sign** that it is a shortcut."
+        if each in result.suspects:
+            verdict = f"It is **suspect, but unproven**: that {_puts(result, each)}. "
+            verdict += _why_unproven(result, each)
         if flag := flags.get(each.name):
             evidence = flag.evidence.removeprefix(_deleting(result, each))
             verdict = f"**{escape(flag.text)}** {escape(evidence)}"
@@ -433,6 +489,7 @@ OPERATION = Operation(
             run=run_inputs,
             word=word_inputs,
             chart=chart_inputs,
+            follow_ups=follow_ups,
         ),
         Method(
             about="group",

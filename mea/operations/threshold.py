@@ -4,18 +4,20 @@ from collections.abc import Callable
 
 from mea.explainers.groups.cut_offs import WITH_A_BEST, Costs
 from mea.explainers.groups.listing import RowLine
-from mea.metrics.classification import LOWER_IS_BETTER
+from mea.metrics.classification import LOWER_IS_BETTER, OF_NO_CLASS
 from mea.metrics.estimates import HANDFUL
 from mea.metrics.intervals import LEVEL
 from mea.operations import show
 from mea.operations.definition import CLASS, GROUPS, Example, Method, Operation
-from mea.operations.operating_points import Point, Threshold, level_of, run
+from mea.operations.operating_points import Point, Threshold, is_for_a_share, level_of, run
 from mea.rendering import charts, figures, uncertainty
 from mea.rendering.figures import class_name
 from mea.rendering.groups import row_table, tabulate, tried
 from mea.rendering.uncertainty import interval, metric_name, shown, with_span
-from mea.request import Choice, Request
-from mea.words import capital, cell, count, exact, percent, sentences
+from mea.request import Choice, Goal, Request
+from mea.words import capital, cell, count, escape, exact, percent, sentences
+
+_MOST_TOLD = 4  # groups in a sentence
 
 
 def word(result: Threshold, request: Request) -> list[str]:
@@ -23,12 +25,22 @@ def word(result: Threshold, request: Request) -> list[str]:
         paragraphs = _word_near(result, request)
         sure = uncertainty.how_sure(result.moved, "the share of rows near the cut-off")
     else:
-        if result.is_reached is not None:
+        if result.share_of:
+            lead, sure = _word_share(result, request), _word_change(result, is_held_out=False)
+        elif result.is_reached is not None:
             lead, sure = _word_level(result, request), _word_held_out(result)
         elif request.cut_off is None:
             lead, sure = _word_best(result, request), _word_change(result, is_held_out=True)
         else:
             lead, sure = _word_other(result), _word_change(result, is_held_out=False)
+        if groups := _word_groups(result):
+            name, show = _figure(result, result.compared), _shown(result.compared)
+            chance = uncertainty.chance(result.gaps[-1], f"the {name}", show)
+            if request.cut_off is None:
+                lead = sentences(lead, groups)
+            else:  # The groups are what was asked about.
+                at = f"At {exact(result.cut_off)}, {chance[0].lower()}{chance[1:]}"
+                lead, sure = sentences(groups, lead), at
         lead = lead if request.significance else sentences(lead, sure)
         kept = f"The cut-off in use stays at {exact(result.present)}."
         paragraphs = [lead, _table(result), kept]
@@ -70,6 +82,69 @@ def _word_other(result: Threshold) -> str:
     elif result.metric and result.metric != "confusion":  # What was asked for comes first.
         keys.reverse()
     return sentences(lead, *(_goes(result, key) for key in keys))
+
+
+def _word_groups(result: Threshold) -> str | None:
+    """Each group's figure at both cut-offs, and what becomes of the gap."""
+    key, show = result.compared, _shown(result.compared)
+    is_a_pair = len(result.points) == 2 * len(result.gaps)
+    figures: dict[str, list[float]] = {}
+    for point, own in zip(result.points, result.estimates, strict=True):
+        if (each := own.get(key)) and (each.rows >= HANDFUL or is_a_pair):
+            figures.setdefault(str(point.group), []).append(each.value)
+    figures = {name: own for name, own in figures.items() if len(own) == len(result.gaps)}
+    if len(figures) < 2:
+        return None
+    before, after = ([own[at] for own in figures.values()] for at in (0, -1))
+    was, now = (max(values) - min(values) for values in (before, after))
+    apart, unit = (uncertainty.points, " percentage points") if show is percent else (show, "")
+    between = "the two groups" if len(figures) == 2 else "the highest and the lowest group"
+    moves = f"is **{apart(now)}**{unit}"
+    if len(result.gaps) > 1 and apart(was) == apart(now):
+        moves = f"stays at **{apart(now)}**{unit}"
+    elif len(result.gaps) > 1:
+        moves = f"**{'narrows' if now < was else 'widens'}** from {apart(was)} to "
+        moves += f"**{apart(now)}**{unit}"
+    if len(figures) == 2 and (before[0] - before[1]) * (after[0] - after[1]) < 0:
+        moves += ", and the groups change places"
+    ends = {min(figures, key=lambda g: figures[g][-1]), max(figures, key=lambda g: figures[g][-1])}
+    told = [
+        f"where {escape(name)}, it {f'goes from {show(own[0])} to' if own[1:] else 'is'} "
+        f"**{show(own[-1])}**"
+        for name, own in figures.items()
+        if len(figures) <= _MOST_TOLD or name in ends
+    ]
+    return (
+        f"At a cut-off of {exact(result.cut_off)}, the gap between {between} in the "
+        f"{_figure(result, key)} {moves}: {'; '.join(told)}."
+    )
+
+
+def _figure(result: Threshold, key: str) -> str:
+    name = class_name(result.rival)
+    if key == "share":
+        return f"share that gets {name}"
+    return _name(key) if key in (*OF_NO_CLASS, "balanced_accuracy") else f"{_name(key)} for {name}"
+
+
+def _word_share(result: Threshold, request: Request) -> str:
+    lead = (
+        f"With {class_name(result.rival)} decided from a {result.unit} of "
+        f"**{exact(result.cut_off)}** up, **{percent(result.shares[-1])}** of {tried(result)} get "
+        f"{class_name(result.share_of)}. No cut-off comes nearer to {_share(request)}."
+    )
+    if result.cut_off == result.present:
+        return f"{lead} That is the present cut-off."
+    return (
+        f"{lead} The present one, {exact(result.present)}, gives {percent(result.shares[0])}, and "
+        f"moving changes {count(result.moved.events or 0, 'decision')}."
+    )
+
+
+def _share(request: Request) -> str:
+    goal = request.goal or Goal()
+    way = "" if goal.to is not None else " or more" if goal.at_least is not None else " or less"
+    return f"{100 * (level_of(goal) or 0):g}%{way}"
 
 
 def _word_level(result: Threshold, request: Request) -> str:
@@ -227,6 +302,9 @@ def read_as(request: Request, parts: str) -> str | None:
         return f"the figures at a cut-off of {exact(request.cut_off)}"
     if request.goal and request.metric:
         return f"the cut-off that gives {_level(request)}"
+    if is_for_a_share(request):
+        named = request.against or request.assumed or "the positive class"
+        return f"the cut-off at which {_share(request)} get {named}"
     if request.costs:
         return f"the best cut-off if {_costs(request.costs)}"
     if request.metric in (None, "all", "confusion"):

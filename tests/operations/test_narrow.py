@@ -112,7 +112,7 @@ def test_the_cut_off_that_reaches_a_recall(goal):
 
 def test_a_level_that_no_cut_off_reaches_or_that_makes_no_sense():
     assert lead("threshold", metric="accuracy", goal={"to": 0.999}).startswith("No cut-off gives")
-    for fields in {"goal": {"to": 0.8}}, {"metric": "recall", "goal": {"at_most": 0.8}}:
+    for fields in {"goal": {"by": 0.8}}, {"metric": "recall", "goal": {"at_most": 0.8}}:
         with pytest.raises(MeaError, match=r"(?i)name"):
             ask("threshold", **fields)
 

@@ -61,3 +61,18 @@ def test_what_a_source_cannot_answer_is_refused(agent):
         with pytest.raises(MeaError, match=why):
             refuse(Request(operations=[kind], **fields), who.dataset)
     assert bare.explain("count", source="reference").findings[0].rows == len(OLD)
+
+
+def test_a_challenger_whose_classes_are_in_another_order(agent):
+    class Reversed:
+        classes_ = np.array([1, 0])
+
+        def predict_proba(self, rows):
+            return np.c_[rival(rows), 1 - rival(rows)]
+
+    other = lender(data=DATA, challenger=Reversed(), **SETTINGS)
+    for kind, fields in ("score", {"cut_off": 0.25}), ("score", {}), ("fairness", {}):
+        first, second = (
+            each.explain(kind, source="challenger", **fields) for each in (agent, other)
+        )
+        assert first.text == second.text

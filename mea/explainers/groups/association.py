@@ -62,13 +62,26 @@ def binned(
     bins, codes = int(np.clip(len(rows) // _ROWS_A_BIN, fewest, _MOST_BINS)), []
     for group in groups:
         column = rows[group.columns[0]]
-        is_ordered = (is_quantity(column) or is_date(column)) and not table.is_coded(group.name)
-        if len(group.columns) == 1 and is_ordered and column.nunique() > bins:
+        if _is_ordered(table, group, column) and column.nunique() > bins:
             ranks = column.rank(method="average", pct=True).to_numpy(float, na_value=0)
             codes.append(np.ceil(ranks * bins).astype(int))
         else:
             codes.append(group.encode(rows))
     return np.column_stack(codes)
+
+
+def ranked(table: Table, positions: np.ndarray, groups: Sequence[Group]) -> np.ndarray:
+    """These rows by `groups`: ranks round a mean of 0, which is also what has no order or value."""
+    rows, ranks = table.inputs(positions), np.zeros((len(positions), len(groups)))
+    for at, group in enumerate(groups):
+        if _is_ordered(table, group, column := rows[group.columns[0]]):
+            ranks[:, at] = (column.rank() - (column.count() + 1) / 2).to_numpy(float, na_value=0)
+    return ranks
+
+
+def _is_ordered(table: Table, group: Group, column: pd.Series) -> bool:
+    is_plain = len(group.columns) == 1 and not table.is_coded(group.name)
+    return is_plain and (is_quantity(column) or is_date(column))
 
 
 def held_out_odds(codes: np.ndarray, events: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from mea.errors import MeaError, some, unknown
 from mea.inputs.dataset import Dataset, Positions
 from mea.inputs.tabular.background import is_quantity
 from mea.inputs.text.dataset import Texts
+from mea.inputs.text.spans import count_words
 from mea.models.decision import Floats
 from mea.models.schema import find_column
 from mea.request import (
@@ -204,5 +205,5 @@ def _outcomes(dataset: Dataset, frame: pd.DataFrame) -> pd.Series:
 def _lengths(dataset: Dataset, frame: pd.DataFrame) -> pd.Series:
     if not isinstance(dataset, Texts):
         raise MeaError("This model reads no texts, so there are no words to count.")
-    lengths = [sum(len(text.split()) for text in texts) for texts in dataset.inputs(frame.index)]
+    lengths = [sum(map(count_words, texts)) for texts in dataset.inputs(frame.index)]
     return pd.Series(lengths, frame.index, dtype=int, name=_LABELS[LENGTH])

@@ -61,6 +61,21 @@ def best(real: np.ndarray, outputs: Floats, aim: Aim, near: float) -> float:
     missed = np.append(0, np.cumsum(np.bincount(places, real)))
     cleared = np.append(0, np.cumsum(np.bincount(places, ~real)))
     loss = _loss(aim, false=cleared[-1] - cleared, missed=missed)
+    return _least(values, loss, near)
+
+
+def for_share(outputs: Floats, share: float, way: int, near: float) -> float:
+    """The cut-off that most nearly so large a share of the rows reach.
+
+    With a `way` of 1 no fewer may reach it, and with -1 no more.
+    """
+    values, counts = np.unique(outputs, return_counts=True)
+    excess = np.round(1 - np.append(0, np.cumsum(counts)) / len(outputs) - share, 12)
+    return _least(values, np.where(way * excess < 0, np.inf, np.abs(excess)), near)
+
+
+def _least(values: Floats, loss: Floats, near: float) -> float:
+    """`loss` is for each place to cut the sorted `values`, with both ends."""
     edges = np.concatenate([[values[0] - 0.01], values, [values[-1] + 0.01]])
     tied = np.flatnonzero(np.isclose(loss, loss.min(), rtol=1e-12, atol=0))
     at = tied[np.abs(np.clip(near, edges[tied], edges[tied + 1]) - near).argmin()]

@@ -36,7 +36,7 @@ _Told = tuple[Sequence[Any], Callable[[int], bool]]
 
 
 class Teller(BaseModel):
-    """How well one column alone tells the true label on held-out rows."""
+    """How well one column alone tells the true label."""
 
     column: str
     auc: Auc | None = None
@@ -71,10 +71,12 @@ def tellers(table: Table, rows: Rows, parts: Sequence[Group], most: int) -> list
     bins = _BINS_FOR_VALUES if table.is_regression else 2
     codes = association.binned(table, labelled.positions, table.groups, bins)
     positions = labelled.positions[: len(codes)]
+    # Bins find a relation of any shape, but their noise understates one that only rises or falls.
+    order = association.ranked(table, positions, table.groups)
     if table.is_regression:
-        found = _of_values(codes, table.true_values[positions])
+        found = _of_values(codes, order, table.true_values[positions])
     else:
-        found = _of_classes(codes, table.truth[positions])
+        found = _of_classes(codes, order, table.truth[positions])
     if found is None:
         return []
     figures, is_too_good = found
@@ -92,12 +94,15 @@ def tellers(table: Table, rows: Rows, parts: Sequence[Group], most: int) -> list
     ]
 
 
-def _of_values(codes: np.ndarray, truth: np.ndarray) -> _Told | None:
+def _of_values(codes: np.ndarray, order: np.ndarray, truth: np.ndarray) -> _Told | None:
     """Ranks, so that neither a long tail nor a curved relation hides a leak."""
     if len(truth) < FEWEST_VALUES or not np.ptp(truth):
         return None
     ranks = pd.Series(truth).rank(pct=True).to_numpy()
     means = association.held_out_means(codes, ranks)
+    lines = ranks.mean() + order * (ranks @ order) / np.maximum((order**2).sum(0), 1)
+    of_lines, of_means = (((each.T - ranks) ** 2).sum(1) for each in (lines, means))
+    means = np.where(of_lines < of_means, lines, means)
     alone = [r2 for own in means.T if (r2 := regression.measure(Values(ranks, own), "r2"))]
 
     def is_too_good(at: int) -> bool:
@@ -111,7 +116,7 @@ def _of_values(codes: np.ndarray, truth: np.ndarray) -> _Told | None:
     return alone, is_too_good
 
 
-def _of_classes(codes: np.ndarray, truth: np.ndarray) -> _Told | None:
+def _of_classes(codes: np.ndarray, order: np.ndarray, truth: np.ndarray) -> _Told | None:
     """With several classes the AUC is the mean of each against the rest."""
     counts = pd.Series(truth).value_counts().head(_MOST_CLASSES)
     counts = counts[counts >= FEWEST]
@@ -121,7 +126,8 @@ def _of_classes(codes: np.ndarray, truth: np.ndarray) -> _Told | None:
         counts = counts.head(1)
     classes = [truth == at for at in counts.index]
     odds = [association.held_out_odds(codes, events) for events in classes]
-    alone = np.mean([*map(aucs, classes, odds)], axis=0)
+    in_order = 0.5 + np.abs(np.array([aucs(events, order) for events in classes]) - 0.5)
+    alone = np.maximum([*map(aucs, classes, odds)], in_order).mean(0)
 
     def is_too_good(at: int) -> bool:
         if alone[at] >= (_TELLING_FLAG if len({*codes[:, at]}) <= _FEW_VALUES else _PERFECT):

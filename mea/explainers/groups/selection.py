@@ -38,7 +38,7 @@ from mea.request import (
 from mea.words import MISSING, capital, cell, exact
 
 _OPS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
-_MOST_SPLITS, _MOST_BANDS = 12, 50
+_FEWEST_MONTHS, MOST_SPLITS, _MOST_BANDS = 3, 12, 50
 
 Held = NDArray[np.bool_]
 
@@ -139,7 +139,10 @@ class Rows:
         return running._only(running._meet(conditions, guess=None))
 
     def split(self, name: str, bands: int | Sequence[float] | None = None) -> list["Rows"]:
-        """By a column's values or, if it is a number with many, into quartiles or `bands`."""
+        """By a column's values or, if it is a number with many, into quartiles or `bands`.
+
+        Dates of up to a year go by month.
+        """
         rows = self.having([name])
         values = rows.column(name)
         is_ordered = is_quantity(values) or is_date(values)
@@ -149,7 +152,9 @@ class Rows:
             raise MeaError(f"That is too many bands. Ask for {_MOST_BANDS} or fewer.")
         if bands and not isinstance(bands, int):
             parts = _cut_at(values, sorted({*bands}))
-        elif isinstance(bands, int) or (is_ordered and values.nunique() > _MOST_SPLITS):
+        elif not bands and (months := _months(values)):
+            parts = months
+        elif isinstance(bands, int) or (is_ordered and values.nunique() > MOST_SPLITS):
             parts = _quantiles(values, bands if isinstance(bands, int) else 4)
         else:
             parts = _levels(values)
@@ -303,9 +308,21 @@ def _quantiles(values: pd.Series, bands: int) -> list[tuple[str, Held]]:
     return [(_span(values[keys == key]), keys == key) for key in np.unique(keys)]
 
 
+def _months(values: pd.Series) -> list[tuple[str, Held]]:
+    """Calendar months, for many dates that fall in a few of them."""
+    if not is_date(values) or values.nunique() <= MOST_SPLITS:
+        return []
+    months = values.dt.strftime("%Y-%m")
+    names = sorted(months.dropna().unique())
+    if not _FEWEST_MONTHS <= len(names) <= MOST_SPLITS:
+        return []
+    parts = [(f"in {name}", (months == name).to_numpy(bool, na_value=False)) for name in names]
+    return [*parts, (MISSING, values.isna().to_numpy())]
+
+
 def _levels(values: pd.Series) -> list[tuple[str, Held]]:
     keys = pd.factorize(values, sort=is_quantity(values))[0]
-    commonest = pd.Series(keys).value_counts().index[:_MOST_SPLITS].sort_values()
+    commonest = pd.Series(keys).value_counts().index[:MOST_SPLITS].sort_values()
     parts = [(_span(values[keys == key]), keys == key) for key in commonest]
     return [*parts, ("of any other value", ~np.isin(keys, commonest))]
 

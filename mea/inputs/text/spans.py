@@ -23,6 +23,11 @@ def find_words(texts: Sequence[str]) -> list[Word]:
     return [Word(n, *word.span()) for n, text in enumerate(texts) for word in _WORD.finditer(text)]
 
 
+def count_words(text: str) -> int:
+    """Punctuation that stands alone is no word."""
+    return sum(any(map(str.isalnum, word)) for word in _WORD.findall(text))
+
+
 def bare(word: str) -> str:
     """What is the same about "Great!" and "great"."""
     return re.sub(r"^\W+|\W+$", "", word.casefold()) or word
