@@ -7,7 +7,6 @@ from mea.parser.labels import Span
 from mea.request import Request
 
 CANNOT = "I cannot answer that."
-UNMATCHED = "I could not match"
 UNSURE = "I am not sure that I read that right. Do you mean this?"
 
 
@@ -30,6 +29,10 @@ class Unclear(Exception):
     ) -> None:
         super().__init__(text)
         self.span, self.instead = span, dict(instead or {})
+
+
+class Unmatched(Unclear):
+    """A span names nothing that the data has."""
 
 
 class Contradictory(Unclear):

@@ -1,9 +1,9 @@
 """The likeliest parses of a message, each with its probability."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -23,20 +23,22 @@ from mea.parser.labels import (
     with_names,
 )
 from mea.parser.linker import Candidate, Linker, Query
-from mea.parser.places import Place, literal, rejoined, text_of
-from mea.parser.tagger import TAGS, Message, Tagger
-from mea.parser.taggings import taggings
+from mea.parser.message import Message
+from mea.parser.places import literal, rejoined, text_of
+from mea.parser.tagger import Encoded, Tagger
+from mea.parser.taggings import TAGS, Place, taggings
 from mea.parser.vocabulary import Vocabulary
 
 T = TypeVar("T")
 Weighted = list[tuple[float, T]]
 """Alternatives with their probabilities, the likeliest first."""
+_Linking = Callable[[Query, bool], Weighted[Link | None]]
 
-_BEAM = 32
+_BEAM, _MOST_CUTS = 32, 10
 _SLIGHT = 0.004  # a probability not worth following
 _LEFT_OUT = 0.3  # for each number taken as filler, since to drop a fact is the worse mistake
 _MOST_EMBEDDED = 1500  # candidates; the others are found by their spelling
-_RECENT, _CERTAIN = 3.0, 30.0  # in log-odds
+_CERTAIN = 30.0  # in log-odds
 _LINKED = (*STATEMENTS, *COLUMN_ROLES, *CLASS_ROLES)
 _OF_A_COLUMN = ("name", "missing", "recorded", "several", "up", "down")
 
@@ -67,47 +69,52 @@ class Decoder:
                 self._embed([each.text for each in some])
 
     @torch.inference_mode()
-    def parses(self, message: Message, recent: frozenset[str]) -> Weighted[Parse]:
-        logits, words = self.tagger([message])
-        chosen = {
-            name: _alternatives(logits[name][0], labels)
-            for name, labels in self.tagger.choices.items()
-        }
-        tags = self.tagger.tags(words)[0]
-        tags[message.compounds, TAGS.index("begin row")] += _CERTAIN
-        cuts = [
-            (
-                p * _LEFT_OUT ** _numbers_left_out(message, places),
-                self._tagged(message, words, rejoined(message, places), recent),
-            )
-            for p, places in taggings(tags.softmax(1).double().numpy())
-        ]
-        spans = {each.query: each for _, tagged in cuts for each in tagged}
-        texts = list(dict.fromkeys(query.text for query in spans if query.role in _LINKED))
+    def parses(self, message: Message) -> Weighted[Parse]:
+        tagger, encoded = self.tagger, self.tagger([message])
+        cuts = self._cuts(message, encoded)
+        queries = (each.query for _, (_, tagged) in cuts for each in tagged)
+        texts = list(dict.fromkeys(query.text for query in queries if query.role in _LINKED))
         vectors = dict(zip(texts, self.linker.embed(texts), strict=True)) if texts else {}
-        readings = {query: self._readings(each, vectors) for query, each in spans.items()}
-        linked = [
-            (p * q, read)
-            for p, tagged in cuts
-            for q, read in _joint([readings[each.query] for each in tagged])
-        ]
-        factors: list[Weighted[Any]] = [*chosen.values()]
-        factors.append(_best(linked, _BEAM))
+        links = cache(lambda query, of_classes: self._links(query, vectors[query.text], of_classes))
+        logits = tagger.options(
+            encoded, [(name, [each.span.role for each in tagged]) for _, (name, tagged) in cuts]
+        )
         found = []
-        for p, (first, second, *options, read) in _joint(factors):
-            named = zip(list(chosen)[2:], options, strict=True)
-            operations = (first, second) if second and first != "again" else (first,)
-            found.append((p, Parse(operations, {k: v for k, v in named if v}, read)))
-        return found
+        for at, (p, (first, tagged)) in enumerate(cuts):
+            factors: list[Weighted[Any]] = [
+                _joint([self._readings(each, links) for each in tagged]),
+                *(_alternatives(each[at], tagger.choices[name]) for name, each in logits.items()),
+            ]
+            for q, (spans, *chosen) in _joint(factors):
+                options = {name: value for name, value in zip(logits, chosen, strict=True) if value}
+                second = options.pop("second", None)
+                operations = (first, second) if second and first != "again" else (first,)
+                found.append((p * q, Parse(operations, options, spans)))
+        return _best(found, _BEAM)
+
+    def _cuts(self, message: Message, encoded: Encoded) -> Weighted[tuple[str, list[_Tagged]]]:
+        """The likeliest operations, each with the likeliest ways to tag the message for it."""
+        likely = _alternatives(self.tagger.operation(encoded)[0], self.tagger.operations)
+        words = self.tagger.words(encoded, [name for _, name in likely])
+        scores = self.tagger.tags(words)
+        ids = [at for at, (start, _) in enumerate(message.words) if start in message.compounds]
+        scores[:, ids, TAGS.index("begin row")] += _CERTAIN
+        cuts = [
+            (p * q * _LEFT_OUT ** _numbers_left_out(message, places), (at, name, places))
+            for at, (p, name) in enumerate(likely)
+            for q, places in taggings(scores[at])
+        ]
+        return [
+            (p, (name, self._tagged(message, words[at : at + 1], rejoined(message, places))))
+            for p, (at, name, places) in _best(cuts, _MOST_CUTS)
+        ]
 
     @torch.inference_mode()
     def nearness(self, text: str, others: Sequence[str]) -> Tensor:
         """In meaning, as cosines."""
         return self._embed(others) @ self.linker.embed([text])[0]
 
-    def _tagged(
-        self, message: Message, words: Tensor, places: list[Place], recent: frozenset[str]
-    ) -> list[_Tagged]:
+    def _tagged(self, message: Message, words: Tensor, places: list[Place]) -> list[_Tagged]:
         if not places:
             return []
         subjects, relations = self.tagger.describe(words, [(0, a, b) for _, a, b in places])
@@ -122,20 +129,18 @@ class Decoder:
             if name is not None:
                 text, about = f"{texts[name]} {text}", (subjects[name] + about) / 2
             span = Span(role, text, literal=literal(message, places[at], is_literal))
-            # Several bare numbers are the facts of a new case, and owe nothing to the last one.
-            query = Query(text, role, filler, before, recent if len(places) < 3 else frozenset())
+            query = Query(text, role, filler, before, message.context)
             found.append(_Tagged(span, query, about, relations[at]))
             before = text if role in STATEMENTS else before
         return found
 
-    def _readings(self, tagged: _Tagged, vectors: dict[str, Tensor]) -> Weighted[Span]:
+    def _readings(self, tagged: _Tagged, links_of: _Linking) -> Weighted[Span]:
         """What one span may be."""
         span, query, vocabulary = tagged.span, tagged.query, self.vocabulary
         if span.role not in _LINKED:
             return [(1.0, span)]
-        vector, classes = vectors[query.text], linker.class_candidates(vocabulary)
         if span.role in CLASS_ROLES:
-            links = _best(self._links(query, vector, classes), 4)
+            links = _best(links_of(query, True), 4)
             return [(p, replace(span, link=link)) for p, link in links]
         is_column = span.role in COLUMN_ROLES
         relations = [(1.0, "name")] if is_column else _alternatives(tagged.relations, RELATIONS)
@@ -144,9 +149,9 @@ class Decoder:
             links = [(1.0, None)]
             if subject == "column" or (subject == "text" and not vocabulary.text_columns):
                 subject = "column"
-                links = self._links(query, vector, linker.column_candidates(vocabulary))
+                links = links_of(query, False)
             elif _names_a_class(subject, is_column) and not vocabulary.predicted:
-                links = self._links(query, vector, classes)
+                links = links_of(query, True)
             for q, relation in relations:
                 fitting = _by_column(links) if relation in _OF_A_COLUMN else links
                 found += [
@@ -155,18 +160,13 @@ class Decoder:
                 ]
         return _best(found, 6)
 
-    def _links(
-        self, query: Query, vector: Tensor, candidates: list[Candidate]
-    ) -> Weighted[Link | None]:
-        if not (candidates := _shortlist(query, candidates)):
+    def _links(self, query: Query, vector: Tensor, of_classes: bool) -> Weighted[Link | None]:
+        listing = linker.class_candidates if of_classes else linker.column_candidates
+        if not (candidates := _shortlist(query, listing(self.vocabulary))):
             return [(1.0, None)]
         meanings = self._embed([each.text for each in candidates])
         logits = self.linker(vector[None], meanings, linker.evidence(query, candidates)[None])
         links = [*(each.link for each in candidates), None]
-        if not re.search(r"[^\W\d]{2}", query.text):  # A bare number goes on from the last request.
-            columns = [link and link.column for link in links]
-            is_recent = [bool(c and c.kind == "number" and c.name in query.recent) for c in columns]
-            logits = logits + _RECENT * torch.tensor(is_recent)
         return _summed(list(zip(logits[0].softmax(0).tolist(), links, strict=True)))
 
     def _embed(self, texts: Sequence[str]) -> Tensor:

@@ -10,7 +10,7 @@ from mea.parser.asking import Contradictory, Unclear
 from mea.parser.labels import STATEMENTS, Parse, Span
 from mea.parser.state import State, stacked
 from mea.parser.vocabulary import Column, Vocabulary
-from mea.request import OUTCOME, SCORE, Change, Condition, RowId, leaves
+from mea.request import OUTCOME, SCORE, Change, Condition, Goal, RowId, leaves
 
 _MOST_BANDS = 20
 _OFFERED_ROWS = 3
@@ -52,8 +52,9 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
     if span := _one(parse, "top"):
         found["top"] = int(_number(span)) or None
     if span := _one(parse, "cutoff"):
-        value = _number(span)
-        found["cut_off"] = value / 100 if "%" in span.text or 1 < value <= 100 else value
+        found["cut_off"] = _share(span)
+    if span := _one(parse, "aim"):
+        found["goal"] = Goal(to=_share(span))
     if parse.having("fp", "fn"):
         costs = (_one(parse, role) for role in ("fp", "fn"))
         found["costs"] = tuple(_number(span) if span else 1 for span in costs)
@@ -82,6 +83,11 @@ def _number(span: Span) -> float:
     if len(found) != 1 or found[0].value < 0:
         raise Contradictory(f"Which number do you mean by “{span.text}”?")
     return found[0].value
+
+
+def _share(span: Span) -> float:
+    value = _number(span)
+    return value / 100 if "%" in span.text or 1 < value <= 100 else value
 
 
 def _groups(parse: Parse, vocabulary: Vocabulary) -> dict[str, list[Condition]]:

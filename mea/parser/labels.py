@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from typing import get_args
 
 from mea.parser.vocabulary import Class, Column, Level
-from mea.request import ClassMetric, Statistic, ValueMetric
+from mea.request import Check, Metric, Statistic
 
 OPTIONS: dict[str, tuple[str, ...]] = {
     "about": ("focus", "group", "new"),
     "edit": ("also", "reset"),
     "extra": ("more", "sure"),
-    "metric": (*get_args(ClassMetric), *get_args(ValueMetric)),
+    "metric": get_args(Metric),
     "statistic": get_args(Statistic),
     "order": ("highest", "lowest"),
     "side": ("for", "against"),
     "reader": ("customer", "analyst"),
     "length": ("short", "long"),
+    "check": get_args(Check),
+    "place": ("before", "after"),
 }
 """A message has one value of each, or none."""
 
@@ -29,7 +31,7 @@ ROLES = (
     *COLUMN_ROLES,
     *CLASS_ROLES,
     *("row", "name", "nth", "option", "top", "bands", "width", "edges", "or", "rest", "except"),
-    *("text", "word", "into", "area", "term", "cutoff", "fp", "fn"),
+    *("text", "word", "into", "area", "term", "cutoff", "fp", "fn", "aim"),
 )
 
 SUBJECTS = (

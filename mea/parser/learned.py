@@ -6,16 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from mea.errors import MeaError
-from mea.parser.asking import CANNOT, UNMATCHED, UNSURE, Contradictory, Reading, Unclear
+from mea.parser.asking import UNSURE, Contradictory, Reading, Unclear, Unmatched
 from mea.parser.composing import Incomplete, compose
+from mea.parser.context import context_of
 from mea.parser.decoding import Decoder, Weighted
 from mea.parser.labels import Parse
+from mea.parser.message import message
 from mea.parser.state import State, names_a_case
-from mea.parser.tagger import message
 from mea.parser.vocabulary import Vocabulary
 from mea.parser.weights import Weights
 from mea.progress import Progress
-from mea.request import Request, leaves
+from mea.request import Request
 from mea.results import Answer
 
 _MOST_CHOICES = 3
@@ -86,10 +87,8 @@ class LearnedParser:
 
     def meanings(self, question: str, state: State) -> list[Meaning]:
         """The likeliest first. A doubt that makes no difference to the request is no doubt."""
-        before = state.pending or state.last
-        last = before.operations[0] if before and before.operations else None
-        told = message(question, self.vocabulary, state.view, last)
-        return self._merged(self.decoder.parses(told, self._recent(state)), state)
+        told = message(question, self.vocabulary, context_of(state, self.vocabulary))
+        return self._merged(self.decoder.parses(told), state)
 
     def _after_a_guess(self, question: str, state: State, best: Meaning) -> list[Request]:
         """A follow-up to a message that was asked back may lean on that one, or on an earlier."""
@@ -121,8 +120,7 @@ class LearnedParser:
             meanings.setdefault(key, Meaning(0, parse, result)).probability += probability
         ranked = sorted(meanings.values(), key=lambda each: -each.probability)
         for each in ranked[1:]:
-            is_unmatched = isinstance(each.result, Unclear) and UNMATCHED in str(each.result)
-            if is_unmatched or isinstance(each.result, Contradictory):
+            if isinstance(each.result, Unmatched | Contradictory):
                 each.probability *= _STRAY
         ranked.sort(key=lambda each: -each.probability)
         total = sum(each.probability for each in ranked)
@@ -134,7 +132,7 @@ class LearnedParser:
         """As much of the request as is clear, for a reply to complete, and those to offer."""
         if isinstance(unclear, Incomplete):
             return unclear.partial, unclear.requests
-        if str(unclear) == CANNOT or unclear.span is None:
+        if unclear.span is None:
             return Request(), []
         found: list[Request | None] = []
         for new in [None, *unclear.instead.values()]:
@@ -153,16 +151,3 @@ class LearnedParser:
                 if request not in valid:
                     valid.append(request)
         return valid[:_MOST_CHOICES]
-
-    def _recent(self, state: State) -> frozenset[str]:
-        names: list[str | None] = []
-        for request in [
-            *(choice.request for choice in state.choices),
-            state.pending or state.last or Request(),
-        ]:
-            names += [*request.features, *request.frozen, request.by]
-            conditions = [*request.filters, *request.versus, *request.share, *request.bounds]
-            names += [each.feature for each in leaves(conditions)]
-            names += [each.feature for each in request.changes]
-        columns = (self.vocabulary.column(name) for name in names if name)
-        return frozenset(column.name for column in columns if column)

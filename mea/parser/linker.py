@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import get_args
 
@@ -12,6 +12,7 @@ from rapidfuzz import fuzz
 from torch import Tensor, nn
 
 from mea.parser import numbers
+from mea.parser.context import Context
 from mea.parser.encoder import Base, Encoder
 from mea.parser.labels import Link
 from mea.parser.quantities import in_unit_of
@@ -22,7 +23,7 @@ _RANK = 12
 _MOST_WORDS = 24
 _MOST_NEGATED = 30  # levels or classes; among more, "not" is read from the span alone
 _KINDS = (*get_args(Kind), "level", "class")
-_FEATURES = 26 + len(_KINDS)
+_FEATURES = 32 + len(_KINDS)
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ class Query:
     """The message's words that have no role."""
     before: str = ""
     """The span before this one."""
-    recent: frozenset[str] = frozenset()
-    """The columns of the last request."""
+    context: Context = field(default_factory=Context)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +142,7 @@ def evidence(query: Query, candidates: Sequence[Candidate]) -> Tensor:
     amounts = numbers.amounts(query.text)
     is_negative = bool(numbers.NEGATION.search(query.text))
     says_no = is_negative != bool(re.search(r"(?:^|[ =:])(?:0|false|n)$", query.text.casefold()))
+    is_bare = not re.search(r"[^\W\d]{2}", query.text)
     rows = []
     for each in candidates:
         column, name, label = each.link.column, stems(each.name), stems(each.label)
@@ -163,7 +164,7 @@ def evidence(query: Query, candidates: Sequence[Candidate]) -> Tensor:
                 _found(name, filler),
                 _found(name, before),
                 _found(name, before) if query.role == "vs" else 0,
-                column is not None and column.name in query.recent,
+                column is not None and column.name in query.context.columns,
                 each.is_negative == (says_no if kind == "flag" else is_negative),
                 each.link.negated,
                 bool(amounts),
@@ -172,6 +173,9 @@ def evidence(query: Query, candidates: Sequence[Candidate]) -> Tensor:
                 query.role in ("col", "by", "keep"),
                 query.role == "set",
                 *(kind == other for other in _KINDS),
+                is_bare,
+                bool(query.before),
+                *_as_before(query.context, column, amounts, is_bare),
             ]
         )
     table = torch.tensor(rows, dtype=torch.float32)
@@ -200,6 +204,17 @@ def _spelt_in(name: str, text: str) -> float:
         return 0.0
     pattern = r"\W*".join(map(re.escape, letters))
     return float(bool(re.search(rf"\b{pattern}s?\b", text)))
+
+
+def _as_before(
+    context: Context, column: Column | None, amounts: Sequence[numbers.Amount], is_bare: bool
+) -> list[float]:
+    """A bare number mostly goes on from the last request, and is like the one that it replaces."""
+    its = [each for each in context.mentions if column and each.column == column.name]
+    if not (its and amounts):
+        return [0, 0, 0, 0]
+    likeness, is_latest = its[-1].likeness(amounts[-1].value), its[-1] == context.mentions[-1]
+    return [likeness, is_bare, is_bare * likeness, is_bare * is_latest]
 
 
 def _fit(amounts: Sequence[numbers.Amount], column: Column | None) -> list[float]:

@@ -1,22 +1,15 @@
 """From the words that the tagger marked to the exact characters that they stand for."""
 
 import re
-from typing import NamedTuple
 
-from mea.parser.tagger import Message
+from mea.parser.message import Message
+from mea.parser.taggings import Place
 
 _QUOTES = "\"'“”‘’«»`"
 _QUOTED = re.compile(r"(?<!\w)(?:\".+?\"|“.+?”|['‘].+?['’])(?!\w)", re.DOTALL)
 _ID = re.compile(r"\([\w-]+(?:, ?[\w-]+)+\)|\w+(?:[-/.]\w+)*")
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 _SURNAME = re.compile(r"(?: [A-Z][a-z]+)*")
-
-
-class Place(NamedTuple):
-    role: str
-    start: int
-    end: int
-    """In words, and not included."""
 
 
 def rejoined(message: Message, places: list[Place]) -> list[Place]:

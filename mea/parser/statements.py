@@ -9,7 +9,7 @@ from typing import Any, Literal
 from mea import request
 from mea.errors import some
 from mea.parser import numbers, quantities
-from mea.parser.asking import UNMATCHED, Contradictory, Unclear
+from mea.parser.asking import Contradictory, Unclear, Unmatched
 from mea.parser.labels import Link, Span
 from mea.parser.vocabulary import Class, Column, Level, Vocabulary
 from mea.parser.words import spaced, stems
@@ -38,10 +38,10 @@ def class_of(span: Span, vocabulary: Vocabulary) -> tuple[Class, bool]:
     if link is None or link.cls is None:
         instead = {c.decision: replace(span, link=Link(cls=c)) for c in classes[:3]}
         known = some((each.decision for each in classes), 8)
-        text = f"{UNMATCHED} “{span.text}” to a class. The model decides between {known}."
+        text = f"I could not match “{span.text}” to a class. The model decides between {known}."
         if vocabulary.predicted:
             text = f"Does “{span.text}” mean a higher prediction, or a lower one?"
-        raise Unclear(text, span, instead if len(classes) <= 3 else {})
+        raise Unmatched(text, span, instead if len(classes) <= 3 else {})
     if link.negated and len(classes) == 2:
         return next(each for each in classes if each != link.cls), False
     return link.cls, link.negated
@@ -63,7 +63,7 @@ def column_of(span: Span, vocabulary: Vocabulary) -> Column:
     if span.link is None or span.link.column is None:
         known = some((column.name for column in vocabulary.columns), 8)
         has = f"It has {known}." if known else "It has no columns to ask about."
-        raise Unclear(f"{UNMATCHED} “{span.text}” to anything in the data. {has}")
+        raise Unmatched(f"I could not match “{span.text}” to anything in the data. {has}")
     if span.link.column is vocabulary.predicted:
         return _like(span.link.column, request.OUTCOME, vocabulary)
     return span.link.column

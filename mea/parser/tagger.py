@@ -1,112 +1,51 @@
-"""The network that labels a message's operations and tags its spans by role."""
+"""The network that labels a message's operations and tags its spans by role.
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
+It decides in three stages, each given the ones before: the operation, the spans, and the options.
+So a doubt about the operation is not counted again as a doubt about its spans.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import accumulate
 from typing import get_args
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, layer_norm
 
+from mea.parser.context import FIELDS
 from mea.parser.encoder import Base, Encoder
 from mea.parser.labels import OPTIONS, RELATIONS, ROLES, SUBJECTS
+from mea.parser.message import HINTS, Message
 from mea.parser.state import VIEWS
-from mea.parser.vocabulary import Input, Kind, Vocabulary
-from mea.parser.words import find_words, stem, stems
+from mea.parser.taggings import TAGS
+from mea.parser.vocabulary import Input
 
-TAGS = ("", *(f"{place} {role}" for role in ROLES for place in ("begin", "inside")))
 _RANK, _WIDTH = 32, 256
-_HEAD, _TAIL = 72, 40  # words; between them a long message can only be pasted text
-_NAMED = (*get_args(Kind), "level", "decision", "outcome", "target")
-# What the vocabulary says of a word, which is how the tagger comes to know an unseen table.
-_HINTS = (
-    *(f"{extent} {named}" for named in _NAMED for extent in ("whole", "part of")),
-    *("description", "row id", "capital", "joined"),
-)
 
 
 @dataclass(frozen=True)
-class Message:
-    text: str
-    words: list[tuple[int, int]]
-    hints: list[list[int]]
-    """For each word, positions in `_HINTS`."""
-    input: Input
-    view: str
-    last: str | None
-    """The operation before this message."""
-    is_regression: bool
-    compounds: list[int]
-    """The words that stand for an id of several parts, and so can only be rows."""
+class Encoded:
+    """Of several messages, before anything is decided."""
 
-
-def message(text: str, vocabulary: Vocabulary, view: str, last: str | None) -> Message:
-    words = find_words(text)
-    compound = set()
-    for match in re.finditer(r"\([^()]+,[^()]+\)", text):
-        if vocabulary.find_row(match[0]) is not None:  # Its first part stands for a compound id.
-            its = [word for word in words if match.start() <= word[0] < match.end()]
-            words = [word for word in words if word not in its or word == its[1]]
-            compound.add(its[1][0])
-    if len(words) > _HEAD + _TAIL:
-        words = words[:_HEAD] + words[-_TAIL:]
-    hints: list[set[str]] = [set() for _ in words]
-    whole, parts = _index(vocabulary)
-    places = [at for at, (start, _) in enumerate(words) if text[start].isalnum()]
-    keys = [stem(text[slice(*words[at])]) for at in places]
-    for first, at in enumerate(places):
-        hints[at] |= parts.get(keys[first], set())
-        for end in range(first + 1, min(first + 8, len(keys)) + 1):
-            for inside in places[first:end]:
-                hints[inside] |= whole.get(tuple(keys[first:end]), set())
-    for at, (start, end) in enumerate(words):
-        around = text[:start].rsplit(" ", 1)[-1] + text[start:].split(" ", 1)[0]
-        flags = {
-            "row id": start in compound
-            or vocabulary.find_row(around.strip("#?.,!:;'\"()")) is not None,
-            "capital": text[start:end].istitle(),
-            "joined": at > 0 and words[at - 1][1] == start,
-        }
-        hints[at] |= {name for name, holds in flags.items() if holds}
-    positions = [sorted(map(_HINTS.index, each)) for each in hints]
-    is_regression = vocabulary.predicted is not None
-    compounds = [at for at, (start, _) in enumerate(words) if start in compound]
-    return Message(text, words, positions, vocabulary.input, view, last, is_regression, compounds)
-
-
-@lru_cache(maxsize=256)
-def _index(vocabulary: Vocabulary) -> tuple[dict[tuple[str, ...], set[str]], dict[str, set[str]]]:
-    """The hints for whole names, and for single words of them."""
-    names = [("target", vocabulary.target)]
-    for each in vocabulary.classes:
-        names += [("decision", each.decision), ("outcome", each.outcome)]
-    whole, parts = defaultdict(set), defaultdict(set)
-    for column in vocabulary.columns:
-        names.append((column.kind, column.name))
-        if column.kind != "flag":
-            names += [("level", level.label) for level in column.levels]
-        for key in stems(column.description):
-            if len(key) > 3:
-                parts[key].add("description")
-    for named, name in names:
-        whole[stems(name)].add(f"whole {named}")
-        for key in stems(name):
-            if len(key) > 2:
-                parts[key].add(f"part of {named}")
-    return dict(whole), dict(parts)
+    whole: Tensor
+    words: Tensor
+    """Messages by words by width, as are their `neighbours`."""
+    neighbours: Tensor
+    is_word: Tensor
 
 
 class Tagger(nn.Module):
     def __init__(self, base: Base, operations: Sequence[str]) -> None:
         super().__init__()
         self.encoder, self.operations, width = Encoder(base, _RANK), list(operations), base.width
-        self.contexts = [*get_args(Input), "regression", *VIEWS]
-        self.contexts += [f"after {name}" for name in operations]
-        self.hints = nn.EmbeddingBag(len(_HINTS) + len(self.contexts), width, mode="sum")
-        nn.init.normal_(self.hints.weight, std=0.02)
+        self.told = [*HINTS, *get_args(Input), "regression", *VIEWS]
+        self.told += [*(f"after {name}" for name in operations), *(f"had {f}" for f in FIELDS)]
+        self.decided = [*operations, *(f"role {role}" for role in ROLES)]
+        self.hints = nn.EmbeddingBag(len(self.told), width, mode="sum")
+        self.given = nn.EmbeddingBag(len(self.decided), 2 * _WIDTH, mode="sum")
+        for table in (self.hints, self.given):
+            nn.init.normal_(table.weight, std=0.02)
         # An empty label stands for none.
         self.choices = {
             "operation": self.operations,
@@ -125,23 +64,20 @@ class Tagger(nn.Module):
         """For each layer that grows with the labels, what its rows stand for."""
         whole = [f"{name} {label}" for name, labels in self.choices.items() for label in labels]
         return {
-            "hints": [*_HINTS, *self.contexts],
+            "hints": self.told,
+            "given": self.decided,
             "whole": whole,
             "tags": [*TAGS],
             "span": [*SUBJECTS, *RELATIONS],
         }
 
-    def forward(self, messages: Sequence[Message]) -> tuple[dict[str, Tensor], Tensor]:
-        """The logits of each of `choices`, and the words' vectors: messages by words by width."""
+    def forward(self, messages: Sequence[Message]) -> Encoded:
         base, ids, bags, firsts = self.encoder.base, [], [], []
         for each in messages:
-            told = {
-                each.input,
-                each.view,
-                f"after {each.last}",
-                each.is_regression and "regression",
-            }
-            context = [len(_HINTS) + at for at, name in enumerate(self.contexts) if name in told]
+            told = {each.input, each.context.view, f"after {each.context.last}"}
+            told |= {"regression"} if each.is_regression else set()
+            told |= {f"had {field}" for field in each.context.fields}
+            context = [at for at, name in enumerate(self.told) if name in told]
             pieces, starts = [base.start], []
             bags.append(context)
             for (start, end), hints in zip(each.words, each.hints, strict=True):
@@ -152,19 +88,35 @@ class Tagger(nn.Module):
             ids.append([*pieces, base.end])
             bags.append(context)
             firsts.append(torch.tensor(starts))
-        offsets = torch.tensor([0, *map(len, bags[:-1])]).cumsum(0)
-        added = self.hints(torch.tensor([hint for bag in bags for hint in bag]), offsets)
-        layers = self.encoder(ids, added)
+        layers = self.encoder(ids, _summed(self.hints, bags))
         # The last layer was tuned to say the same of every word, so a middle one is read too.
         middle, last = layers[len(layers) // 2], layers[-1]
         places = nn.utils.rnn.pad_sequence(firsts, batch_first=True)
-        at, is_word = (torch.arange(len(ids))[:, None], places), (places > 0)[..., None]
-        words = gelu(self.word(self.dropout(_scaled(middle[at], last[at])))) * is_word
-        words = (words + gelu(self.neighbours(words.mT).mT)) * is_word
-        whole = torch.cat([_scaled(last[:, 0], last.sum(1)), words.amax(1)], dim=1)
-        logits = self.whole(self.dropout(whole))
+        at, is_word = (torch.arange(len(ids))[:, None], places), places > 0
+        words = gelu(self.word(self.dropout(_scaled(middle[at], last[at])))) * is_word[..., None]
+        neighbours = self.neighbours(words.mT).mT
+        most = ((words + gelu(neighbours)) * is_word[..., None]).amax(1)
+        whole = self.dropout(torch.cat([_scaled(last[:, 0], last.sum(1)), most], dim=1))
+        return Encoded(whole, words, neighbours, is_word)
+
+    def operation(self, encoded: Encoded) -> Tensor:
+        """Logits, as messages by operations."""
+        return self.whole(encoded.whole)[:, : len(self.operations)]  # type: ignore[no-any-return]
+
+    def words(self, encoded: Encoded, operations: Sequence[str]) -> Tensor:
+        """Their vectors given each operation, as operations by words by width."""
+        given = self._given([[name] for name in operations])[:, None, :_WIDTH]
+        return (encoded.words + gelu(encoded.neighbours + given)) * encoded.is_word[..., None]
+
+    def options(
+        self, encoded: Encoded, decided: Sequence[tuple[str, Collection[str]]]
+    ) -> dict[str, Tensor]:
+        """The logits of the other `choices`, given each operation with the roles of its spans."""
+        given = self._given([[name, *(f"role {r}" for r in {*roles})] for name, roles in decided])
+        before = encoded.whole.shape[1] - _WIDTH
+        logits = self.whole(encoded.whole + nn.functional.pad(given[:, _WIDTH:], (before, 0)))
         sizes = [len(labels) for labels in self.choices.values()]
-        return dict(zip(self.choices, logits.split(sizes, dim=1), strict=True)), words
+        return dict([*zip(self.choices, logits.split(sizes, dim=1), strict=True)][1:])
 
     def describe(self, words: Tensor, spans: Sequence[tuple[int, int, int]]) -> list[Tensor]:
         """The logits of subjects and of relations, for spans given by message, start and end."""
@@ -173,6 +125,14 @@ class Tagger(nn.Module):
         mean = (sums[message, end] - sums[message, start]) / (end - start)[:, None]
         logits = self.span(torch.cat([words[message, start], mean], dim=1))
         return list(logits.split([len(SUBJECTS), len(RELATIONS)], dim=1))
+
+    def _given(self, decided: Sequence[Sequence[str]]) -> Tensor:
+        return _summed(self.given, [sorted(map(self.decided.index, each)) for each in decided])
+
+
+def _summed(table: nn.EmbeddingBag, bags: Sequence[Sequence[int]]) -> Tensor:
+    offsets = torch.tensor([0, *accumulate(map(len, bags[:-1]))])
+    return table(torch.tensor([row for bag in bags for row in bag]), offsets)  # type: ignore[no-any-return]
 
 
 def _scaled(*vectors: Tensor) -> Tensor:

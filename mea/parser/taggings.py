@@ -1,61 +1,80 @@
-"""The likeliest ways to cut a message into spans, from the tagger's guess at each word alone."""
+"""Cutting a message into spans, with a linear-chain CRF over the tagger's score for each word.
+
+Neighbours are not independent. If "so high" is one span or only "high" is, then to multiply the two
+words' guesses would make up a third reading, with a span each. So a span that follows one of the
+same role has a tag of its own, and only the sequences of tags that make sense have any probability.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
 
-from mea.parser.places import Place
-from mea.parser.tagger import TAGS
+from mea.parser.labels import ROLES
 
-Floats = NDArray[np.float64]
-
+TAGS = ("", *(f"{place} {role}" for role in ROLES for place in ("begin", "inside", "next")))
 _BEAM, _SLIGHT = 8, 0.02
-_SPLIT = 0.05  # the odds of two spans of one role side by side, against one span
-_ROUNDS = 30
 
 
-def _affinity(before: str, tag: str) -> float:
-    is_same = bool(tag) and before.partition(" ")[2] == tag.partition(" ")[2]
-    if tag.startswith("inside"):
-        return 1.0 if is_same else 1e-4
-    return _SPLIT if is_same else 1.0
+class Place(NamedTuple):
+    role: str
+    start: int
+    end: int
+    """In words, and not included."""
 
 
-_AFFINITIES = np.array([[_affinity(before, tag) for tag in TAGS] for before in TAGS])
+def _may_follow(before: str, tag: str) -> bool:
+    place, _, role = tag.partition(" ")
+    return not tag or (before.partition(" ")[2] == role) == (place != "begin")
 
 
-def taggings(probabilities: Floats) -> list[tuple[float, list[Place]]]:
-    """A beam search over words by tags. The weights are relative to the first's."""
+_ALLOWED = torch.tensor([[_may_follow(a, b) for b in TAGS] for a in TAGS], dtype=torch.float64)
+
+
+def tags_of(places: Sequence[Place], words: int) -> list[int]:
+    tags = [""] * words
+    for role, start, end in places:
+        is_next = start > 0 and tags[start - 1].partition(" ")[2] == role
+        tags[start:end] = [f"inside {role}"] * (end - start)
+        tags[start] = f"{'next' if is_next else 'begin'} {role}"
+    return [*map(TAGS.index, tags)]
+
+
+def log_likelihood(scores: Tensor, tags: Tensor, is_word: Tensor) -> Tensor:
+    """Of each message's tags. `scores` are messages by words by tags."""
+    scores = scores.double().log_softmax(2)
+    total = (scores.gather(2, tags[..., None])[..., 0] * is_word).sum(1)
+    reached = torch.eye(len(TAGS), dtype=torch.float64)[:1]
+    for now, is_real in zip(scores.exp().unbind(1), is_word.unbind(1), strict=True):
+        reached = (reached @ _ALLOWED) * now
+        total = total - reached.sum(1).log() * is_real
+        reached = reached / reached.sum(1, keepdim=True)
+    return total.float()
+
+
+def taggings(scores: Tensor) -> list[tuple[float, list[Place]]]:
+    """The likeliest, with their probabilities. `scores` are one message's words by tags."""
+    allowed, weights = _ALLOWED.numpy(), scores.double().softmax(1).numpy() + 1e-30
+    for at in range(len(weights) - 2, -1, -1):  # Each tag gains the weight of all that may follow.
+        weights[at] *= allowed @ (weights[at + 1] / weights[at + 1].sum())
     beam: list[tuple[float, tuple[int, ...]]] = [(1.0, (0,))]
-    before = np.eye(len(TAGS))[0]
-    for now in probabilities:
-        follows, likely = _transitions(before, now), np.argsort(-now)[:4].tolist()
-        grown = [(p * follows[tags[-1], at], (*tags, at)) for p, tags in beam for at in likely]
-        grown.sort(reverse=True)
-        beam, before = [(p / grown[0][0], tags) for p, tags in grown[:_BEAM]], now
-    return [(p, _places([TAGS[at] for at in tags[1:]])) for p, tags in beam if p > _SLIGHT]
+    for now in weights:
+        grown = []
+        for p, tags in beam:
+            follows = allowed[tags[-1]] * now
+            follows /= follows.sum()
+            grown += [(p * follows[at], (*tags, at)) for at in (follows > 1e-3).nonzero()[0]]
+        beam = sorted(grown, reverse=True)[:_BEAM]
+    return [(float(p), _places(tags[1:])) for p, tags in beam if p > _SLIGHT * beam[0][0]]
 
 
-def _transitions(before: Floats, now: Floats) -> Floats:
-    """The probability of each tag after each, by iterative proportional fitting.
-
-    Neighbours are not independent. If "so high" is one span or only "high" is, then to multiply the
-    two words' guesses would make up a third reading, with a span each.
-    """
-    weights = np.ones(len(TAGS))
-    for _ in range(_ROUNDS):
-        weights = (now + 1e-12) / ((before / (_AFFINITIES @ weights)) @ _AFFINITIES)
-    joint = _AFFINITIES * weights
-    return joint / joint.sum(1, keepdims=True)
-
-
-def _places(tags: Sequence[str]) -> list[Place]:
+def _places(tags: Sequence[int]) -> list[Place]:
     places: list[Place] = []
     for at, tag in enumerate(tags):
-        place, _, role = tag.partition(" ")
-        if place == "inside" and places and (places[-1].role, places[-1].end) == (role, at):
+        place, _, role = TAGS[tag].partition(" ")
+        if place == "inside":
             places[-1] = places[-1]._replace(end=at + 1)
-        elif tag:
+        elif role:
             places.append(Place(role, at, at + 1))
     return places

@@ -15,6 +15,7 @@ from mea.parser.training import calibration, linking, tagging
 from mea.parser.training.corpus import read_model
 from mea.parser.training.examples import add_examples
 from mea.parser.training.optimising import fit
+from mea.parser.training.replaying import add_contexts
 
 _STEPS = 1800
 _GOING_ON = 0.4  # of the learning rates, so that a short run forgets little
@@ -25,6 +26,8 @@ def train(questions: Path, out: Path, steps: int = _STEPS, start: Path | None = 
     """Goes on from the weights in `start`. Returns a line on how it does on the held-out models."""
     models = [read_model(file) for file in sorted(questions.glob("*.txt"))]
     held = [read_model(file) for file in sorted(questions.glob("held-out/*.txt"))]
+    for model in models:
+        add_contexts(model)
     add_examples(models)
     names = sorted({name for model in models for line in model.lines for name in line.operations})
     base, linker_steps = Base(weights.base_folder()), max(1, int(_LINKER_SHARE * steps))

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mea.parser.labels import STATEMENTS, Link, Span
-from mea.parser.state import VIEWS
 from mea.parser.training.corpus import Line, Model
 from mea.parser.vocabulary import Class, Column, Level, Vocabulary
 from mea.parser.words import spaced
@@ -15,7 +14,7 @@ from mea.parser.words import spaced
 Piece = str | Span
 
 # Roles whose spans can stand in for one another without changing what a message asks.
-_SWAPPED = ("text", "word", "into", "name", "term", "area", "top", "nth")
+_SWAPPED = ("text", "word", "into", "name", "term", "area", "nth")
 _JOINTS = (" and ", " and ", ", ", " ", " who are ", " with ")
 _ROW_NOUNS = (
     "row",
@@ -34,7 +33,7 @@ _ROW_NOUNS = (
 class Augmenter:
     def __init__(self, models: Sequence[Model], seed: int = 0) -> None:
         self.random, self.vocabularies = random.Random(seed), [each.vocabulary for each in models]
-        self.last = sorted({line.last for model in models for line in model.lines if line.last})
+        self.contexts = [line.context for model in models for line in model.lines]
         self.spans: dict[str, list[Span]] = defaultdict(list)
         self.statements: dict[str, list[Span]] = defaultdict(list)
         self.columns: dict[str, list[Column]] = defaultdict(list)
@@ -74,12 +73,7 @@ class Augmenter:
             and not any(span.role in ("nth", "option") for span in line.spans)
             and chance(0.5)
         ):
-            view = self.random.choice(VIEWS)
-            line = replace(
-                line, view=view, last=None if view == "nothing" else self.random.choice(self.last)
-            )
-        elif chance(0.1):
-            line = replace(line, last=None)
+            line = replace(line, context=self.random.choice(self.contexts))
         return replace(line, pieces=tuple(pieces)), vocabulary
 
     def _chance(self, probability: float) -> bool:

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 from mea.errors import MeaError
 from mea.parser.asking import Unclear
-from mea.parser.composing import compose
 from mea.parser.learned import LearnedParser, Meaning, gist
-from mea.parser.state import State
 from mea.parser.training.corpus import Line, Model
+from mea.parser.training.replaying import replay
 from mea.parser.vocabulary import Vocabulary
 from mea.parser.weights import Weights
 from mea.request import Request
-from mea.results import Answer, Finding
 
 _MOST_MISREAD = 0.03
 
@@ -30,21 +28,13 @@ def trials(weights: Weights, models: Sequence[Model]) -> Iterator[Trial]:
     for model in models:
         parser = LearnedParser(weights, model.vocabulary, _taken(model.vocabulary))
         for conversation in model.conversations:
-            state = State()
-            for line in conversation:
-                wanted: Request | Unclear
-                try:
-                    wanted = compose(line.parse(), model.vocabulary, state)
-                except Unclear as unclear:
-                    wanted = unclear
+            for line, state, wanted in replay(conversation, model.vocabulary):
                 found = parser.meanings(line.text, state)[0]
                 gists = {
                     gist(each, model.vocabulary) if isinstance(each, Request) else None
                     for each in (wanted, found.result)
                 }
                 yield Trial(line, wanted, found, len(gists) == 1)
-                if isinstance(wanted, Request):
-                    state = _after(state, wanted)
 
 
 def threshold(found: Sequence[Trial]) -> float:
@@ -64,12 +54,3 @@ def _taken(vocabulary: Vocabulary) -> Callable[[Request], None]:
             raise MeaError("The operation does not take all of those fields.")
 
     return validate
-
-
-def _after(state: State, request: Request) -> State:
-    """No model is run here, so lists and options are made up."""
-    is_list = {"mistakes", "ranking", "similar", "show"} & {*request.operations}
-    rows = [{"row": row} for row in range(10)] if is_list and not request.row_ids else []
-    options = [{"": n} for n in range(3)] if "flip" in request.operations else []
-    finding = Finding(kind=request.operations[0], table=rows, options=options)
-    return state.after(Answer(text="", request=request, findings=[finding]))

@@ -9,6 +9,7 @@ from typing import Any
 
 from mea.errors import MeaError
 from mea.parser import numbers
+from mea.parser.context import Context
 from mea.parser.labels import (
     CLASS_ROLES,
     COLUMN_ROLES,
@@ -36,9 +37,7 @@ class Line:
     operations: tuple[str, ...]
     options: dict[str, str]
     pieces: tuple[str | Span, ...]
-    view: str = "nothing"
-    last: str | None = None
-    recent: frozenset[str] = frozenset()
+    context: Context = field(default_factory=Context)
 
     @property
     def text(self) -> str:
@@ -102,7 +101,7 @@ def read_model(file: Path) -> Model:
             if line.operations == ("phrases",):
                 model.phrases += line.spans
             else:
-                model.conversations[-1].append(_in_context(line, model.conversations[-1]))
+                model.conversations[-1].append(line)
         elif model.conversations[-1]:
             model.conversations.append([])
     return model
@@ -122,40 +121,6 @@ def read_line(row: str, vocabulary: Vocabulary) -> Line:
     for words, label, filler in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         pieces += [_span(words, label, vocabulary), filler]
     return Line(tuple(operations.split(",")), options, tuple(pieces))
-
-
-def _in_context(line: Line, earlier: Sequence[Line]) -> Line:
-    """With what the encoder would be told, had the earlier lines been answered."""
-    answered = [each for each in earlier if each.operations[0] not in ("cannot", "no")]
-    if not answered:
-        return line
-    before = answered[-1]
-    roles, about = {span.role for span in before.spans}, before.options.get("about")
-    is_again = before.operations[0] in ("again", "yes")
-    last = before.last if is_again else before.operations[0]
-    stays = is_again or about == "focus"
-    if last in ("mistakes", "ranking", "similar") or (last == "show" and "where" in roles):
-        view = "list"
-    elif (
-        about == "new"
-        or "text" in roles
-        or (stays and before.view == "new case" and "row" not in roles)
-    ):
-        view = "new case"
-    elif (
-        roles & {"row", "name", "nth", "option"}
-        or about == "focus"
-        or (is_again and before.view in ("row", "what-if"))
-    ):
-        supposes = roles & {"set", "option"} or (stays and before.view == "what-if")
-        view = "what-if" if supposes else "row"
-    elif "where" in roles or about == "group" or (is_again and before.view == "group"):
-        view = "group"
-    else:
-        view = "all rows"
-    named = {span.link.column.name for span in before.spans if span.link and span.link.column}
-    recent = frozenset(named) | (before.recent if stays or about == "group" else frozenset())
-    return replace(line, view=view, last="help" if last == "chat" else last, recent=recent)
 
 
 def _span(text: str, label: str, vocabulary: Vocabulary) -> Span:

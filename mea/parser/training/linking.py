@@ -1,6 +1,7 @@
 """Training the linker."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,8 +13,10 @@ from mea.parser.labels import CLASS_ROLES, COLUMN_ROLES, STATEMENTS, Link, Span
 from mea.parser.linker import Candidate, Linker, Query
 from mea.parser.training.corpus import Line, Model
 from mea.parser.vocabulary import Vocabulary
+from mea.parser.words import stem, stems
 
-_QUERIES = 64
+_QUERIES = 128
+_PER_STRAY = 16
 _HIDDEN = 0.06  # how often the right column is hidden, so that the right answer is none
 
 
@@ -36,6 +39,7 @@ def tasks(models: Sequence[Model]) -> list[Task]:
     for model in models:
         vocabulary, pairs = model.vocabulary, [p for line in model.lines for p in _queries(line)]
         pairs += [(Query(span.text, span.role), span) for span in model.phrases]
+        pairs += _strays(model, len(pairs) // _PER_STRAY) if vocabulary.columns else []
         bare = replace(vocabulary, columns=[replace(c, description="") for c in vocabulary.columns])
         is_described = any(column.description for column in vocabulary.columns)
         of_columns = [
@@ -73,6 +77,26 @@ def scores(model: Linker, task: Task, some: Sequence[int]) -> Tensor:
     return model(queries, candidates, task.evidence[list(some)])
 
 
+def _strays(model: Model, most: int) -> list[tuple[Query, Span]]:
+    """Filler that the tagger may take for a condition, such as the noun for a row, fits nothing."""
+    columns = model.vocabulary.columns
+    names = [*(c.name for c in columns), *(level.label for c in columns for level in c.levels)]
+    named, chooser = {key for name in names for key in stems(name)}, random.Random(most)
+    words = [
+        word
+        for line in model.lines
+        for piece in line.pieces
+        if isinstance(piece, str) and line.spans
+        for word in re.findall(r"\b[a-z]{2,}\b", piece)
+        if stem(word) not in named
+    ]
+    strays = chooser.choices(words, [len(word) ** 2 for word in words], k=most) if words else []
+    spans = [
+        Span(chooser.choice(("where", "where", "set")), word) for word in dict.fromkeys(strays)
+    ]
+    return [(Query(span.text, span.role), span) for span in spans]
+
+
 def _is_cryptic(span: Span) -> bool:
     """Nobody could link to such a name without its description."""
     return bool(span.link and span.link.column and len(span.link.column.name) < 7)
@@ -83,7 +107,7 @@ def _queries(line: Line) -> Iterator[tuple[Query, Span]]:
     filler = " ".join(piece for piece in line.pieces if isinstance(piece, str))
     for span in line.parse().spans:
         if span.role in (*STATEMENTS, *COLUMN_ROLES, *CLASS_ROLES):
-            yield Query(span.text, span.role, filler, before, line.recent), span
+            yield Query(span.text, span.role, filler, before, line.context), span
         before = span.text if span.role in STATEMENTS else before
 
 

@@ -8,14 +8,16 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from mea.parser.labels import COLUMN_ROLES, RELATIONS, STATEMENTS, SUBJECTS, Span
-from mea.parser.tagger import TAGS, Message, Tagger, message
+from mea.parser.message import Message, message
+from mea.parser.tagger import Tagger
+from mea.parser.taggings import Place, log_likelihood, tags_of
 from mea.parser.training.augment import Augmenter
 from mea.parser.training.corpus import Line, Model
 
 _BATCH = 24
-_SMOOTHING = 0.01
+_SMOOTHING = 0.003
 _IGNORED = -100
-_EASIEST, _HARDEST = 0.3, 2.5  # A line that is marked wrongly must not be drawn without end.
+_EASIEST, _HARDEST = 0.6, 2.5  # A line that is marked wrongly must not be drawn without end.
 
 
 def losses(tagger: Tagger, models: Sequence[Model], steps: int, seed: int) -> Iterator[Tensor]:
@@ -28,7 +30,7 @@ def losses(tagger: Tagger, models: Sequence[Model], steps: int, seed: int) -> It
         drawn = list(range(len(lines))[step * _BATCH : (step + 1) * _BATCH])
         drawn += shuffler.choices(range(len(lines)), weights, k=_BATCH - len(drawn))
         varied = [augmenter.vary(*lines[at]) for at in drawn]
-        messages = [message(line.text, names, line.view, line.last) for line, names in varied]
+        messages = [message(line.text, names, line.context) for line, names in varied]
         each = _losses(tagger, messages, [line for line, _ in varied])
         for at, loss in zip(drawn, each.tolist(), strict=True):
             weights[at] = (weights[at] + min(max(loss, _EASIEST), _HARDEST)) / 2
@@ -36,22 +38,25 @@ def losses(tagger: Tagger, models: Sequence[Model], steps: int, seed: int) -> It
 
 
 def _losses(tagger: Tagger, messages: Sequence[Message], lines: Sequence[Line]) -> Tensor:
-    logits, words = tagger(messages)
-    total = torch.zeros(len(lines))
+    """Each stage is given the right answers of the stages before it."""
+    encoded, operations = tagger(messages), [line.operations[0] for line in lines]
+    decided = [(line.operations[0], [span.role for span in line.spans]) for line in lines]
+    logits = {"operation": tagger.operation(encoded)} | tagger.options(encoded, decided)
+    words, total = tagger.words(encoded, operations), torch.zeros(len(lines))
     for name, labels in tagger.choices.items():
         wanted = torch.tensor([labels.index(_label(line, name)) for line in lines])
         smoothing = _SMOOTHING if name == "operation" else 0
         total = total + cross_entropy(
             logits[name], wanted, label_smoothing=smoothing, reduction="none"
         )
-    tags = torch.full(words.shape[:2], _IGNORED)
+    tags = torch.zeros(words.shape[:2], dtype=torch.long)
     literal = torch.full(words.shape[:2], float(_IGNORED))
     places, subjects, relations = [], [], []
     for at, (each, line) in enumerate(zip(messages, lines, strict=True)):
-        tags[at, : len(each.words)] = 0
-        for span, start, first, after in _located(each, line):
-            tags[at, first:after] = TAGS.index(f"inside {span.role}")
-            tags[at, first] = TAGS.index(f"begin {span.role}")
+        located = list(_located(each, line))
+        cut = [Place(span.role, first, after) for span, _, first, after in located]
+        tags[at] = torch.tensor(tags_of(cut, tags.shape[1]))
+        for span, start, first, after in located:
             if span.literal:
                 begin = start + span.text.casefold().find(span.literal.casefold())
                 inside = [
@@ -63,7 +68,7 @@ def _losses(tagger: Tagger, messages: Sequence[Message], lines: Sequence[Line]) 
                 places.append((at, first, after))
                 subjects.append(SUBJECTS.index(span.subject))
                 relations.append(RELATIONS.index(span.relation) if is_known else _IGNORED)
-    tagged = cross_entropy(tagger.tags(words).transpose(1, 2), tags, reduction="none").sum(1)
+    tagged = -log_likelihood(tagger.tags(words), tags, encoded.is_word)
     known = literal != _IGNORED
     quoted = binary_cross_entropy_with_logits(
         tagger.literal(words)[..., 0], literal * known, known.float(), reduction="none"
@@ -75,7 +80,7 @@ def _losses(tagger: Tagger, messages: Sequence[Message], lines: Sequence[Line]) 
         total = total.index_add(
             0, owners, cross_entropy(found, torch.tensor(labels_), reduction="none")
         )
-    return total + 0.5 * (tagged + quoted)
+    return total + 0.7 * tagged + 0.5 * quoted
 
 
 def _label(line: Line, name: str) -> str:
