@@ -12,8 +12,10 @@ from mea.parser.fitting import CASE, SHADES, WHAT_IFS, fitted
 from mea.parser.labels import Parse
 from mea.parser.state import State, case_of, names_a_case, stacked
 from mea.parser.vocabulary import Vocabulary
-from mea.request import CORRECT, HIGH, LOW, Change, Filter, Request
+from mea.request import HIGH, LOW, Change, Filter, Request
 
+_OF_A_COLUMN = ("statistic", "sweep")
+_SUPPOSED = ("changes", "words", "replacement", "place")
 _LISTED = 5  # rows in a list whose length was not given
 
 
@@ -60,10 +62,19 @@ def compose(parse: Parse, vocabulary: Vocabulary, state: State) -> Request:
     else:
         fields = {"operations": list(dict.fromkeys(parse.operations))} | said
         fields |= _subject(parse, said, vocabulary, state)
+        if first in _OF_A_COLUMN and not said.keys() & {"features", "directions", "by"}:
+            fields["features"] = _column_in_view(state)
     request = fitted(fields, vocabulary)
     if vocabulary.predicted:
         _require_an_end(request)
     return request
+
+
+def _column_in_view(state: State) -> list[str]:
+    """What "that" stands for in "what is the average for that?"."""
+    last = state.last or Request()
+    columns = {*last.features, *(change.feature for change in last.changes)}
+    return [*columns] if len(columns) == 1 else []
 
 
 def _require_an_end(request: Request) -> None:
@@ -103,7 +114,7 @@ def _again(
             said["row_ids"] = [*last.row_ids[:1], *said["row_ids"]]
         dropped |= {*CASE, "filters", "assumed"}
         if last.new_case or said.get("texts") or not {*last.operations} <= {*WHAT_IFS}:
-            dropped |= {"changes", "words", "replacement"}
+            dropped |= {*_SUPPOSED}
     elif said.get("filters"):
         dropped |= set() if searches else {*CASE}
         if last.versus and not said.get("versus"):
@@ -115,12 +126,14 @@ def _again(
             dropped |= {"by", "bands"}
     elif is_reset:
         is_what_if = bool(last.changes and not last.new_case) or bool(last.words)
-        dropped |= {"changes", "words", "replacement"} if is_what_if else {"filters", "versus"}
+        dropped |= {*_SUPPOSED} if is_what_if else {"filters", "versus"}
         dropped |= {"frozen", "bounds", "directions"}
         if not said and not is_what_if:
             dropped |= {"by", "bands", *CASE}
     if said.keys() & {"goal", "against"}:
-        dropped |= {"goal", "against"}
+        dropped |= {"goal", "against", "cut_off"}
+    if said.keys() & {"cut_off", "costs"}:
+        dropped.add("goal")
     if "by" in said:
         dropped |= {"bands", "versus"}
     if "features" in said or "changes" in said:
@@ -226,14 +239,11 @@ def _subject(
         )
     fields = {name: getattr(case, name) for name in case_of(case).model_dump(exclude_defaults=True)}
     # A full what-if starts afresh, unless it says that it adds. A typed case keeps its facts.
-    is_fresh = edit == "reset" or (
-        edit != "also" and bool(said.get("changes") or said.get("words"))
-    )
+    is_fresh = edit == "reset" or (edit != "also" and bool(said.keys() & {*_SUPPOSED}))
     if (is_fresh and not case.new_case) or "changes" not in takes:
         fields = {name: value for name, value in fields.items() if name in CASE or case.new_case}
-    fields |= {name: said[name] for name in ("words", "replacement") if name in said}
-    if "words" in said and "replacement" not in said:
-        fields.pop("replacement", None)
+    if said.keys() & {"words", "replacement"}:
+        fields = {name: value for name, value in fields.items() if name not in _SUPPOSED[1:]}
     changes = stacked(fields.get("changes", []), said.get("changes", []))
     if operation.name == "flip" and state.last and "flip" in state.last.operations:
         fields |= _kept_limits(said, state.last, edit)
@@ -267,9 +277,7 @@ def _group(
         return {"row_ids": [*state.listed]}
     group = [*state.group]
     if "mistakes" in last.operations and "mistake" not in operation:
-        group = statements.both(
-            group, [Filter(on="feature", feature=CORRECT, op="==", value=False)]
-        )
+        group = statements.both(group, [statements.WRONG])
     fields: dict[str, Any] = {"filters": statements.both(group, said.get("filters", []))}
     if said.get("versus") or (last.versus and "versus" in takes):
         second = statements.both(group, said["versus"]) if "versus" in said else last.versus

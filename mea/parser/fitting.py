@@ -10,14 +10,12 @@ from mea.operations import OPERATIONS
 from mea.parser import statements
 from mea.parser.asking import Unclear
 from mea.parser.vocabulary import Vocabulary
-from mea.request import CONFIDENCE, CORRECT, OUTCOME, SCORE, Filter, Request
+from mea.request import CONFIDENCE, OUTCOME, SCORE, Filter, Request
 
 CASE = ("row_ids", "texts", "new_case")
 WHAT_IFS = ("predict", "change_effect", "mask_effect")
 SHADES = ("assumed", "against", "order", "statistic", "reader", "length")
 """These colour a question without changing what it asks, so an operation may do without them."""
-
-_WRONG = Filter(on="feature", feature=CORRECT, op="==", value=False)
 
 Fields = dict[str, Any]
 
@@ -27,10 +25,12 @@ def fitted(fields: Fields, vocabulary: Vocabulary) -> Request:
     names = list(dict.fromkeys(_twin(name, fields, vocabulary) for name in fields["operations"]))
     takes = {field for name in names for field in vocabulary.fields_of(name)}
     if vocabulary.predicted and "mistake" in names[0]:  # All of a regressor's answers are off.
-        fields["filters"] = [each for each in fields.get("filters", []) if each != _WRONG]
+        fields["filters"] = [each for each in fields.get("filters", []) if each != statements.WRONG]
     if vocabulary.predicted and (names[0] == "predict" or OPERATIONS[names[0]].explains):
         # "What drives the price?" names no column to ask about.
         fields["features"] = [f for f in fields.get("features", []) if f not in (SCORE, OUTCOME)]
+    if "replacement" not in fields:
+        fields.pop("place", None)
     _place_columns(fields, names)
     _place_classes(fields, names, takes, vocabulary)
     if "ranking" in names and fields.get("statistic") in ("highest", "lowest"):
@@ -54,6 +54,8 @@ def _twin(name: str, fields: Fields, vocabulary: Vocabulary) -> str:
             name = "predict"
     if name in ("predict", "labels") and has("share"):
         return "count"
+    if name == "score" and has("goal"):
+        return "threshold"
     if name == "calibration" and has("metric"):
         return "score"
     if name == "mistakes" and has("by", "versus"):

@@ -10,9 +10,10 @@ from mea.parser.asking import UNSURE, Contradictory, Reading, Unclear, Unmatched
 from mea.parser.composing import Incomplete, compose
 from mea.parser.context import context_of
 from mea.parser.decoding import Decoder, Weighted
+from mea.parser.gist import gist
 from mea.parser.labels import Parse
 from mea.parser.message import message
-from mea.parser.state import State, names_a_case
+from mea.parser.state import State
 from mea.parser.vocabulary import Vocabulary
 from mea.parser.weights import Weights
 from mea.progress import Progress
@@ -32,23 +33,6 @@ class Meaning:
     probability: float
     parse: Parse
     result: Request | Unclear
-
-
-def gist(request: Request, vocabulary: Vocabulary) -> str:
-    """The same for requests that differ only in how the answer would be put."""
-    fields, names = request.model_dump(exclude_defaults=True), {*request.operations}
-    if names & {"most_responsible", "distinctive", "flip"}:
-        names -= {"predict"}  # A reason comes with its decision.
-    if names_a_case(request) or names <= {"predict", "flip"}:
-        fields.pop("assumed", None)
-        if len(vocabulary.classes) == 2 and not vocabulary.predicted:
-            fields.pop("against", None)
-            names = {"most_responsible" if name == "distinctive" else name for name in names}
-    for name, usual in (("metric", "accuracy"), ("order", "highest")):
-        fields.setdefault(name, usual)
-    if not any(each.join == "or" for each in request.filters):
-        fields["filters"] = sorted(map(str, request.filters))
-    return str(sorted((fields | {"operations": sorted(names)}).items()))
 
 
 def _unsure(choices: list[Request]) -> str:

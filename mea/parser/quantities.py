@@ -20,6 +20,10 @@ Bound = tuple[str, Number | str]
 
 def in_unit_of(column: Column, amount: Amount) -> Number:
     """3 years as 36 for a column of months, and 80% as 0.8 for one of shares."""
+    if amount.unit == "m":  # Only the column can tell a million from a month or a metre.
+        is_time = column.unit and UNITS[column.unit][0] == "time"
+        is_million = not column.unit and column.high * column.scale >= 10**5
+        amount = Amount(amount.value * 10 ** (6 * is_million), "month" if is_time else "metre")
     value: float = amount.value
     if amount.unit and column.unit and UNITS[amount.unit][0] == UNITS[column.unit][0]:
         value *= UNITS[amount.unit][1] / UNITS[column.unit][1]
@@ -83,6 +87,8 @@ def change(span: Span, column: Column) -> Change:
     if relation not in ("+=", "-="):
         if relation in ("<", ">", "in", "out", "!=") and span.role == "set" and not last.unit:
             raise Unclear(f"What should {column.name} be? Give one value for “{span.text}”.")
+        if numbers.is_percent(last.unit) and column.high > 1000:
+            raise Contradictory(f"Does {column.name} go up or down by “{span.text}”?")
         return _change(column, "set", _values(span, column, [last])[0])
     action = "increase" if relation == "+=" else "decrease"
     if numbers.is_percent(last.unit) and not re.search(r"\b(?:points?|pp)\b", span.text):

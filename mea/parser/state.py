@@ -102,7 +102,7 @@ def case_of(request: Request) -> Request:
     """Only the fields that say which input a request is about, and what is supposed of it."""
     fields = {"row_ids", "texts", "new_case", "changes"}
     if request.replacement is not None:
-        fields |= {"words", "replacement"}
+        fields |= {"words", "replacement", "place"}
     return Request(**{name: getattr(request, name) for name in fields})
 
 

@@ -15,6 +15,8 @@ from mea.parser.vocabulary import Class, Column, Level, Vocabulary
 from mea.parser.words import spaced, stems
 from mea.request import Bracket, Change, Condition, Filter, leaves
 
+WRONG = Filter(on="feature", feature=request.CORRECT, op="==", value=False)
+
 _OFFERED_LEVELS = 3
 _COMPUTED = {
     "decision": request.DECISION,

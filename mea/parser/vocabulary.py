@@ -45,7 +45,7 @@ class Column:
         """As its description or its name gives it: "hours" for hours_per_week."""
         for text in (self.description, self.name):
             words = re.split(r"\b(?:per|last|past|previous|within|each)\b", spaced(text))[0].split()
-            units = [unit for word in words if (unit := unit_of(word)) and word not in "dghy"]
+            units = [unit for word in words if (unit := unit_of(word)) and word not in "dghmy"]
             if units:
                 return units[0]
         return "year" if "age" in spaced(self.name).split() else None

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from mea.errors import MeaError
 from mea.parser.asking import Unclear
-from mea.parser.learned import LearnedParser, Meaning, gist
+from mea.parser.gist import gist
+from mea.parser.learned import LearnedParser, Meaning
 from mea.parser.training.corpus import Line, Model
 from mea.parser.training.replaying import replay
 from mea.parser.vocabulary import Vocabulary

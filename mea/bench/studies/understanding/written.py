@@ -6,7 +6,8 @@ means that it cannot be served.
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ from scipy.special import softmax
 from mea.agent import Agent
 from mea.backbones.protocol import Backbone
 from mea.bench.studies.understanding.judging import Judged, judge, same
+from mea.errors import MeaError
+from mea.parser.asking import Unclear
+from mea.parser.fitting import fitted
 from mea.parser.state import State
 from mea.parser.training.corpus import read_header
 from mea.parser.vocabulary import Column
@@ -35,7 +39,7 @@ def judged(file: Path, backbone: Backbone | None) -> Iterator[Judged]:
     for conversation in conversations:
         state = State()
         for question, readings in conversation:
-            wanted = [_request(each, state) for each in readings]
+            wanted = [*_served(agent, (_request(each, state) for each in readings))]
             if agent.dataset.input_kind == "image" and not state.own and _is_upload(wanted):
                 state = state.with_upload()
 
@@ -45,6 +49,15 @@ def judged(file: Path, backbone: Backbone | None) -> Iterator[Judged]:
             yield judge(agent, question, state, is_right, bool(wanted))
             if wanted:
                 state = state.after(_answer(wanted[0], agent))
+
+
+def _served(agent: Agent, readings: Iterable[Request]) -> Iterator[Request]:
+    """Each as a parser would give it. One that MEA refuses, as a letter for a text, is left out."""
+    for reading in readings:
+        with suppress(MeaError, Unclear):
+            request = fitted(dict(reading), agent.parser.vocabulary)
+            agent.parser.validate(request)
+            yield request
 
 
 def _is_upload(wanted: Sequence[Request]) -> bool:
@@ -103,6 +116,8 @@ def made_up(file: Path, backbone: Backbone | None) -> tuple[Agent, list[list[tup
         frame,
         target=target,
         descriptions={name: text for name, text in descriptions.items() if text},
+        challenger=model,
+        reference=frame,
         llm=backbone or "none",
         **arguments,
     )
