@@ -1,0 +1,45 @@
+"""When two requests come to the same question, so that a doubt between them is no doubt."""
+
+from mea.parser.state import names_a_case
+from mea.parser.statements import WRONG
+from mea.parser.vocabulary import Vocabulary
+from mea.request import Condition, Filter, Request
+
+_USUAL = {"metric": "accuracy", "order": "highest", "statistic": "mean"}
+"""What an answer leads with, if the request does not say."""
+_OF_A_CASE = {"narrative": "most_responsible"}
+_OF_A_GROUP = {"importance": "most_responsible", "shared_mistake": "mistake_patterns"}
+
+
+def gist(request: Request, vocabulary: Vocabulary) -> str:
+    """The same for requests that differ only in how the answer would be put."""
+    fields = _USUAL | request.model_dump(exclude_defaults=True, exclude={"reader", "length"})
+    is_case, filters = names_a_case(request), [*request.filters]
+    is_binary = len(vocabulary.classes) == 2 and not vocabulary.predicted
+    twins = _OF_A_CASE if is_case else _OF_A_GROUP
+    names = {twins.get(name, name) for name in request.operations}
+    if names & {"most_responsible", "distinctive", "flip"}:
+        names -= {"predict"}  # A reason comes with its decision.
+    if is_case or names <= {"predict", "flip"}:
+        fields.pop("assumed", None)
+        if is_binary:
+            fields.pop("against", None)
+            names = {"most_responsible" if name == "distinctive" else name for name in names}
+    if is_binary and "score" in names and not request.assumed:
+        fields["assumed"] = vocabulary.classes[vocabulary.positive].decision
+    if is_binary and request.side and request.towards:
+        is_first = request.towards == vocabulary.classes[0].decision
+        fields |= {"side": (request.side == "for") == is_first, "towards": True}
+    if not any(each.join == "or" for each in filters):
+        if names in ({"show"}, {"count"}, {"mistakes"}) and _are_mistakes(filters):
+            names, filters = {"mistakes"}, [each for each in filters if each != WRONG]
+        fields["filters"] = sorted(map(str, filters))
+    if request.goal and "flip" in names:  # To reach a value is to go no further.
+        fields["goal"] = sorted(request.goal.model_dump(exclude_defaults=True).values())
+    return str(sorted((fields | {"operations": sorted(names)}).items()))
+
+
+def _are_mistakes(conditions: list[Condition]) -> bool:
+    plain = (each for each in conditions if isinstance(each, Filter) and each.op == "==")
+    classes = {each.on: each.value for each in plain if each.on in ("prediction", "label")}
+    return WRONG in conditions or len({*classes.values()}) == 2
