@@ -88,7 +88,9 @@ class Decoder:
             for q, (spans, *chosen) in _joint(factors):
                 options = {name: value for name, value in zip(logits, chosen, strict=True) if value}
                 second = options.pop("second", None)
-                operations = (first, second) if second and first != "again" else (first,)
+                operations = (
+                    (first, second) if second and first not in (second, "again") else (first,)
+                )
                 found.append((p * q, Parse(operations, options, spans)))
         return _best(found, _BEAM)
 

@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import get_args
 
+import numpy as np
 import torch
 from rapidfuzz import fuzz
 from torch import Tensor, nn
@@ -46,6 +47,12 @@ class Candidate:
     description: str = ""
     label: str = ""
     is_negative: bool = False
+
+    @cached_property
+    def stems(self) -> tuple[tuple[str, ...], ...]:
+        """Of its name, its description and its label."""
+        about = tuple(word for word in stems(self.description) if len(word) > 3)
+        return stems(self.name), about, stems(self.label)
 
 
 @lru_cache(maxsize=256)
@@ -143,10 +150,11 @@ def evidence(query: Query, candidates: Sequence[Candidate]) -> Tensor:
     is_negative = bool(numbers.NEGATION.search(query.text))
     says_no = is_negative != bool(re.search(r"(?:^|[ =:])(?:0|false|n)$", query.text.casefold()))
     is_bare = not re.search(r"[^\W\d]{2}", query.text)
-    rows = []
+    has_year = bool(re.search(r"\b(?:19|20)\d\d\b", query.text))
+    long_words = tuple(word for word in words if len(word) > 2)
+    rows, fit = [], cache(partial(_fit, amounts))
     for each in candidates:
-        column, name, label = each.link.column, stems(each.name), stems(each.label)
-        about = tuple(word for word in stems(each.description) if len(word) > 3)
+        column, (name, about, label) = each.link.column, each.stems
         kind = "class" if column is None else "level" if each.label else column.kind
         lexical = [
             _found(name, words),
@@ -154,7 +162,7 @@ def evidence(query: Query, candidates: Sequence[Candidate]) -> Tensor:
             _found(about, words),
             _found(label, words),
             min(_found(label, words) * len(label), 4) / 4,
-            _found(tuple(w for w in words if len(w) > 2), name + about + label),
+            _found(long_words, name + about + label),
         ]
         rows.append(
             [
@@ -168,8 +176,8 @@ def evidence(query: Query, candidates: Sequence[Candidate]) -> Tensor:
                 each.is_negative == (says_no if kind == "flag" else is_negative),
                 each.link.negated,
                 bool(amounts),
-                bool(re.search(r"\b(?:19|20)\d\d\b", query.text)),
-                *_fit(amounts, column),
+                has_year,
+                *fit(column),
                 query.role in ("col", "by", "keep"),
                 query.role == "set",
                 *(kind == other for other in _KINDS),
@@ -178,7 +186,7 @@ def evidence(query: Query, candidates: Sequence[Candidate]) -> Tensor:
                 *_as_before(query.context, column, amounts, is_bare),
             ]
         )
-    table = torch.tensor(rows, dtype=torch.float32)
+    table = torch.from_numpy(np.array(rows, np.float32))
     # A match counts for less where another candidate's is fuller.
     leads = table[:, [0, 1, 4, 5]] - table[:, [0, 1, 4, 5]].max(0).values
     return 2 * torch.cat([table, leads], dim=1)

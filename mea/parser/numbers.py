@@ -71,11 +71,12 @@ _TOKEN = re.compile(rf"(?<![^\W\d_]){_DIGITS}|[^\W\d_]+\d*|%", re.ASCII)
 _COMPARISONS: dict[str, Comparison] = {
     r"<=|=<|≤|at most|up to|max(imum)?\b|(no|not) (more|greater|higher|older|longer) than"
     r"|(or|and) (less|fewer|under|below|lower|younger|shorter|earlier|before)\b(?! (than|\W?\d))"
-    r"|(less|lower) than or equal|equal to or (less|lower)|at or (below|under)|on or before": "<=",
+    r"|(less|lower)( than)? or equal|equal to or (less|lower)|at or (below|under|less|lower)"
+    r"|on or before": "<=",
     r">=|=>|≥|at least|\bmin(imum)?\b(?! *$)|(no|not) (less|fewer|lower|younger) than|\dk? ?\+"
     r"|(or|and) (more|over|above|up|higher|greater|older|longer|later|after)\b(?! (than|\W?\d))"
-    r"|(greater|more) than or equal|equal to or (greater|more)|at or (above|over)|on or after"
-    r"|\bsince\b|\bplus$": ">=",
+    r"|(greater|more|higher)( than)? or equal|equal to or (greater|more|higher)"
+    r"|at or (above|over|more|greater|higher)|on or after|\bsince\b|\bplus$": ">=",
     r"<|\b(under|below|before)\b|(less|fewer|lower|younger|shorter|smaller) than": "<",
     r">|\b(over|above|after|exceed\w*)\b|(more|greater|higher|older|longer|larger) than": ">",
 }

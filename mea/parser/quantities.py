@@ -45,8 +45,8 @@ def bounds(span: Span, column: Column) -> list[Bound]:
     found, relation = _amounts(span, column), span.relation
     if not found and relation in ("none", "!=", "some", "="):
         is_zero = relation in ("none", "!=")
-        if column.low > 0:
-            raise Unclear(f"Which value of {column.name} do you mean by “{span.text}”?")
+        if column.low > 0 and relation != "some":
+            raise Contradictory(f"Which value of {column.name} do you mean by “{span.text}”?")
         return [("==", 0) if is_zero else (">", 0)]
     if not found:
         raise _vague(span, column)
@@ -87,7 +87,8 @@ def change(span: Span, column: Column) -> Change:
     if relation not in ("+=", "-="):
         if relation in ("<", ">", "in", "out", "!=") and span.role == "set" and not last.unit:
             raise Unclear(f"What should {column.name} be? Give one value for “{span.text}”.")
-        if numbers.is_percent(last.unit) and column.high > 1000:
+        is_step = len(found) == 1 and re.search(r"\bby \W?\d", span.text)
+        if is_step or (numbers.is_percent(last.unit) and column.high > 1000):
             raise Contradictory(f"Does {column.name} go up or down by “{span.text}”?")
         return _change(column, "set", _values(span, column, [last])[0])
     action = "increase" if relation == "+=" else "decrease"

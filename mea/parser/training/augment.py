@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mea.operations import OPERATIONS
 from mea.parser.labels import STATEMENTS, Link, Span
 from mea.parser.training.corpus import Line, Model
 from mea.parser.vocabulary import Class, Column, Level, Vocabulary
@@ -34,6 +35,12 @@ class Augmenter:
     def __init__(self, models: Sequence[Model], seed: int = 0) -> None:
         self.random, self.vocabularies = random.Random(seed), [each.vocabulary for each in models]
         self.contexts = [line.context for model in models for line in model.lines]
+        lines = [line for model in models for line in model.lines]
+        self.remarks = [line.text for line in lines if line.operations == ("chat",)]
+        self.requests: dict[str, list[Line]] = defaultdict(list)
+        for line in lines:
+            if _is_single(line) and not line.spans and line.options.keys() <= {"about"}:
+                self.requests[line.options.get("about", "")].append(line)
         self.spans: dict[str, list[Span]] = defaultdict(list)
         self.statements: dict[str, list[Span]] = defaultdict(list)
         self.columns: dict[str, list[Column]] = defaultdict(list)
@@ -46,7 +53,10 @@ class Augmenter:
                     self.statements[span.role].append(span)
 
     def vary(self, line: Line, vocabulary: Vocabulary) -> tuple[Line, Vocabulary]:
-        chance, pieces = self._chance, [*line.pieces]
+        chance = self._chance
+        if _is_single(line) and chance(0.05):
+            line = self._with_more(line)
+        pieces = [*line.pieces]
         if chance(0.4):
             pieces = self._other_statements(pieces, line)
             linked = (piece.link for piece in pieces if isinstance(piece, Span) and piece.link)
@@ -78,6 +88,22 @@ class Augmenter:
 
     def _chance(self, probability: float) -> bool:
         return self.random.random() < probability
+
+    def _with_more(self, line: Line) -> Line:
+        """A remark comes first, or a second question about the same subject follows."""
+        roles, first, last = {span.role for span in line.spans}, line.pieces[0], line.pieces[-1]
+        if "text" in roles or not (isinstance(first, str) and isinstance(last, str)):
+            return line
+        if self.remarks and self._chance(0.3):
+            remark = self.random.choice(self.remarks).rstrip(".!,")
+            return replace(line, pieces=(f"{remark}. {first}", *line.pieces[1:]))
+        about = "focus" if "row" in roles else "group" if "where" in roles else ""
+        others = self.requests[line.options.get("about", about)]
+        if not others or (other := self.random.choice(others)).operations == line.operations:
+            return line
+        joint = self.random.choice([" and ", ", and ", "? Also, ", "? And ", ". ", "? "])
+        pieces = (*line.pieces[:-1], last.rstrip("?. ") + joint + other.text)
+        return replace(line, operations=line.operations + other.operations, pieces=pieces)
 
     def _statement(self, role: str) -> Span:
         return self.random.choice(self.statements[role])
@@ -241,6 +267,10 @@ class Augmenter:
         elif isinstance(pieces[0], str) and self._chance(0.3):
             pieces = [pieces[0][:1].upper() + pieces[0][1:], *pieces[1:]]
         return pieces
+
+
+def _is_single(line: Line) -> bool:
+    return len(line.operations) == 1 and line.operations[0] in OPERATIONS
 
 
 def _swapped(text: str, old: str, new: str) -> str:

@@ -52,7 +52,7 @@ _COXQL = {
     "data": {"describe"},
     "model": {"model_info"},
     "function": {"help"},
-    "domain": {"describe", "model_info", "help"},
+    "domain": {"describe", "model_info", "help", "define"},
     "score": {"score"},
     "mistake": {"mistakes"},
     "keywords": {"importance"},
