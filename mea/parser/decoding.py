@@ -87,10 +87,8 @@ class Decoder:
             ]
             for q, (spans, *chosen) in _joint(factors):
                 options = {name: value for name, value in zip(logits, chosen, strict=True) if value}
-                second = options.pop("second", None)
-                operations = (
-                    (first, second) if second and first not in (second, "again") else (first,)
-                )
+                second = options.pop("second", first)
+                operations = (first,) if first in (second, "again") else (first, second)
                 found.append((p * q, Parse(operations, options, spans)))
         return _best(found, _BEAM)
 
