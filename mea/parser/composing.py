@@ -240,7 +240,7 @@ def _subject(
     fields = {name: getattr(case, name) for name in case_of(case).model_dump(exclude_defaults=True)}
     # A full what-if starts afresh, unless it says that it adds. A typed case keeps its facts.
     is_fresh = edit == "reset" or (edit != "also" and bool(said.keys() & {*_SUPPOSED}))
-    if (is_fresh and not case.new_case) or "changes" not in takes:
+    if (is_fresh and not case.new_case) or not takes & {"changes", "replacement"}:
         fields = {name: value for name, value in fields.items() if name in CASE or case.new_case}
     if said.keys() & {"words", "replacement"}:
         fields = {name: value for name, value in fields.items() if name not in _SUPPOSED[1:]}
@@ -278,7 +278,7 @@ def _group(
     group = [*state.group]
     if "mistakes" in last.operations and "mistake" not in operation:
         group = statements.both(group, [statements.WRONG])
-    fields: dict[str, Any] = {"filters": statements.both(group, said.get("filters", []))}
+    fields: dict[str, Any] = {"filters": statements.within(group, said.get("filters", []))}
     if said.get("versus") or (last.versus and "versus" in takes):
         second = statements.both(group, said["versus"]) if "versus" in said else last.versus
         fields["versus"] = (

@@ -23,7 +23,7 @@ from mea.parser.labels import (
     with_names,
 )
 from mea.parser.linker import Candidate, Linker, Query
-from mea.parser.message import Message
+from mea.parser.message import HINTS, Message
 from mea.parser.places import literal, rejoined, text_of
 from mea.parser.tagger import Encoded, Tagger
 from mea.parser.taggings import TAGS, Place, taggings
@@ -36,8 +36,9 @@ _Linking = Callable[[Query, bool], Weighted[Link | None]]
 
 _BEAM, _MOST_CUTS = 32, 10
 _SLIGHT = 0.004  # a probability not worth following
-_LEFT_OUT = 0.3  # for each number taken as filler, since to drop a fact is the worse mistake
+_LEFT_OUT = 0.3  # for each fact taken as filler, since to drop a fact is the worse mistake
 _MOST_EMBEDDED = 1500  # candidates; the others are found by their spelling
+_CATEGORY = HINTS.index("whole level")
 _CERTAIN = 30.0  # in log-odds
 _LINKED = (*STATEMENTS, *COLUMN_ROLES, *CLASS_ROLES)
 _OF_A_COLUMN = ("name", "missing", "recorded", "several", "up", "down")
@@ -100,7 +101,7 @@ class Decoder:
         ids = [at for at, (start, _) in enumerate(message.words) if start in message.compounds]
         scores[:, ids, TAGS.index("begin row")] += _CERTAIN
         cuts = [
-            (p * q * _LEFT_OUT ** _numbers_left_out(message, places), (at, name, places))
+            (p * q * _LEFT_OUT ** _left_out(message, places), (at, name, places))
             for at, (p, name) in enumerate(likely)
             for q, places in taggings(scores[at])
         ]
@@ -177,10 +178,14 @@ class Decoder:
         return torch.stack([self._embedded[text] for text in texts])
 
 
-def _numbers_left_out(message: Message, places: Sequence[Place]) -> int:
+def _left_out(message: Message, places: Sequence[Place]) -> int:
+    """Numbers, and a category that is named beside a statement, as "dog" is in "a stray dog"."""
     used = {at for _, start, end in places for at in range(start, end)}
+    beside = {at for role, start, end in places if role in STATEMENTS for at in (start - 1, end)}
     return sum(
-        message.text[a].isdigit() for at, (a, _) in enumerate(message.words) if at not in used
+        message.text[start].isdigit() or (at in beside and _CATEGORY in message.hints[at])
+        for at, (start, _) in enumerate(message.words)
+        if at not in used
     )
 
 

@@ -24,6 +24,7 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
         for name, value in parse.options.items()
         if name not in ("about", "edit", "extra")
     }
+    parse = replace(parse, spans=tuple(_in_the_same_year(span, state) for span in parse.spans))
     if vocabulary.predicted and (aims := [s for s in parse.spans if _is_aim(s, vocabulary)]):
         found |= goals.goal(aims, statements.column_of(aims[0], vocabulary))
         parse = replace(parse, spans=tuple(span for span in parse.spans if span not in aims))
@@ -65,6 +66,15 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
     return {name: value for name, value in found.items() if value}
 
 
+def _in_the_same_year(span: Span, state: State) -> Span:
+    """ "And February?" goes on from the dates of the last request."""
+    column = span.link and span.link.column
+    if not column or column.kind != "date" or not state.last or re.search(r"\d{4}", span.text):
+        return span
+    earlier = [each.value for each in leaves(state.last.filters) if each.feature == column.name]
+    return replace(span, text=f"{span.text} {str(earlier[0])[:4]}") if any(earlier) else span
+
+
 def _is_aim(span: Span, vocabulary: Vocabulary) -> bool:
     return span.role == "limit" and statements.column_of(span, vocabulary).name in (SCORE, OUTCOME)
 
@@ -86,6 +96,9 @@ def _number(span: Span) -> float:
 
 
 def _share(span: Span) -> float:
+    found = [each.value for each in numbers.amounts(span.text)]
+    if len(found) == 2 and found[0] < found[1] and re.search(r" (?:in|out of) ", span.text):
+        return found[0] / found[1]
     value = _number(span)
     return value / 100 if "%" in span.text or 1 < value <= 100 else value
 
@@ -122,8 +135,10 @@ def _groups(parse: Parse, vocabulary: Vocabulary) -> dict[str, list[Condition]]:
 
 def _is_direction(span: Span, vocabulary: Vocabulary) -> bool:
     is_loose = span.relation in ("up", "down", "+=", "-=") and not numbers.amounts(span.text)
-    is_exact = numbers.ratio(span.text) is not None
-    return is_loose and not is_exact and statements.column_of(span, vocabulary).kind != "flag"
+    if not is_loose or numbers.ratio(span.text) is not None:
+        return False
+    column = statements.column_of(span, vocabulary)
+    return column.kind != "flag" and not quantities.is_one_step(span, column)
 
 
 def _changes(parse: Parse, vocabulary: Vocabulary) -> dict[str, list[Change]]:

@@ -20,7 +20,7 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
     names = {twins.get(name, name) for name in request.operations}
     if names & {"most_responsible", "distinctive", "flip"}:
         names -= {"predict"}  # A reason comes with its decision.
-    if is_case or names <= {"predict", "flip"}:
+    if is_case or names <= {"predict", "flip"} or (is_binary and names == {"sweep"}):
         fields.pop("assumed", None)
         if is_binary:
             fields.pop("against", None)
@@ -34,6 +34,8 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
         if names in ({"show"}, {"count"}, {"mistakes"}) and _are_mistakes(filters):
             names, filters = {"mistakes"}, [each for each in filters if each != WRONG]
         fields["filters"] = sorted(map(str, filters))
+    if names == {"fairness"} and request.by and not request.features:
+        fields["features"] = [fields.pop("by")]
     if request.goal and "flip" in names:  # To reach a value is to go no further.
         fields["goal"] = sorted(request.goal.model_dump(exclude_defaults=True).values())
     return str(sorted((fields | {"operations": sorted(names)}).items()))

@@ -128,6 +128,8 @@ def amounts(text: str) -> list[Amount]:
         ):
             unit = unit_of(words[at + 1]) if words[at + 1 :] and _takes_unit(words, at) else None
         found.append(Amount(amount.value, unit, amount.kind))
+    if len(found) > 1 and words[-1] == "one" and not {"and", "or", "to"} & {*words[-2:]}:
+        found.pop()  # as in "the 9 year old one"
     plain = [each for each in found if each.kind == "number"]  # as in "my second loan, of 500"
     return plain or found or [Amount(1, unit) for unit in _lone_units(words)][:1]
 

@@ -16,6 +16,7 @@ from mea.words import number
 
 Bound = tuple[str, Number | str]
 """A comparison and its value."""
+_MOST_COUNTED = 30
 
 
 def in_unit_of(column: Column, amount: Amount) -> Number:
@@ -97,6 +98,13 @@ def change(span: Span, column: Column) -> Change:
     return _change(column, action, abs(_values(span, column, [last])[0]))
 
 
+def is_one_step(span: Span, column: Column) -> bool:
+    """As in "had another child", said of something that is counted in small numbers."""
+    is_counted = column.kind == "number" and column.high <= _MOST_COUNTED and column.high % 1 == 0
+    has_article = re.search(r"\b(?:an?|another)\b", span.text.casefold())
+    return bool(span.relation in ("+=", "-=") and is_counted and column.high > 1 and has_article)
+
+
 def filters(column: str, held: list[Bound]) -> list[Filter]:
     return [Filter(on="feature", feature=column, op=op, value=value) for op, value in held]  # type: ignore[arg-type]
 
@@ -119,6 +127,8 @@ def _comparison(span: Span, column: Column) -> str | None:
 
 def _amounts(span: Span, column: Column) -> list[Amount]:
     found = numbers.amounts(_without_name(span.text, column))
+    if not found and is_one_step(span, column):
+        return [Amount(1)]
     if len(found) != 2 or span.relation not in ("in", "out"):
         return found
     # The first number of a range shares the second's unit and scale: "40 to 60 thousand".

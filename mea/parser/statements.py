@@ -129,6 +129,19 @@ def narrowed(
     return both(*(group for group in groups if not subjects(group, vocabulary) & columns), later)
 
 
+def within(group: Sequence[Condition], later: Sequence[Condition]) -> list[Condition]:
+    """ "And how many of them are in Hull?": both hold, unless no row could meet both."""
+    if _has_or(group) or _has_or(later):
+        return both(group, later)
+    plain = [each for each in later if isinstance(each, Filter)]
+    kept = (
+        old
+        for old in group
+        if isinstance(old, Bracket) or not any(_exclude([old], [new]) for new in plain)
+    )
+    return both([*kept], later)
+
+
 def subjects(group: Sequence[Condition], vocabulary: Vocabulary) -> set[str]:
     names = (each.feature or each.on for each in leaves(group))
     return {column.name if (column := vocabulary.column(name)) else name for name in names}
@@ -281,7 +294,7 @@ def _together(each: Sequence[list[Condition]], vocabulary: Vocabulary) -> list[C
     for new in each:
         rivals = next((group for group in groups if _exclude(group[0], new)), None)
         if rivals is None:
-            groups.append([new])
+            groups += [] if [new] in groups else [[new]]
         elif new not in rivals:
             rivals.append(new)
     for (first, *_), *others in groups:
@@ -302,7 +315,7 @@ def _exclude(one: list[Condition], other: list[Condition]) -> bool:
             if (a.on, a.feature) != (b.on, b.feature) or None in (a.value, b.value):
                 continue
             if a.op == b.op == "==":
-                return len(one) == len(other) == 1
+                return len(one) == len(other) == 1 and a.value != b.value
             for low, high in ((a, b), (b, a)):
                 is_apart = low.op in ("<", "<=") and high.op in (">", ">=")
                 if is_apart and low.value <= high.value:  # type: ignore[operator]

@@ -7,6 +7,9 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 import mea
+from mea.parser.composing import compose
+from mea.parser.state import State
+from mea.parser.training.corpus import read_line
 from mea.request import Bracket, Goal
 from tests import known
 
@@ -73,6 +76,15 @@ def photographer(folder):
         return softmax(np.outer(known.redness(images), np.arange(len(classes))), axis=1)
 
     return mea.Agent(model, folder, class_names=classes, llm="none")
+
+
+def composed(agent, *rows):
+    """What marked-up lines come to, with no encoder in between."""
+    vocabulary, state = agent.parser.vocabulary, State()
+    for row in rows:
+        request = compose(read_line(row, vocabulary).parse(), vocabulary, state)
+        state = state.after(mea.Answer(text="", request=request))
+    return brief(request)
 
 
 def last(agent, turns):

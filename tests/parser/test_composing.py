@@ -1,22 +1,11 @@
 """From marked-up words to a request, with no encoder in between."""
 
+import pandas as pd
 import pytest
 
+import mea
 from mea.parser.asking import Unclear
-from mea.parser.composing import compose
-from mea.parser.state import State
-from mea.parser.training.corpus import read_line
-from mea.results import Answer
-from tests.parser.made_up import brief, lender
-
-
-def composed(*rows):
-    vocabulary, state = lender().parser.vocabulary, State()
-    for row in rows:
-        request = compose(read_line(row, vocabulary).parse(), vocabulary, state)
-        state = state.after(Answer(text="", request=request))
-    return brief(request)
-
+from tests.parser.made_up import composed, lender, reviewer
 
 WHAT_IF = "predict :: [7](row) [in 3 years](set duration = 36)"
 MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
@@ -64,6 +53,27 @@ MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
             "score filters=sex==male,age>40,employment==retired",
         ),
         ([MEN, "again +reset :: overall"], "count"),
+        ([MEN, "count +group :: [women](where sex = female)"], "count filters=age>40,sex==female"),
+        (
+            ["predict :: [7](row) [another year there](set residence += 1)"],
+            "predict changes=residence+1 row_ids=7",
+        ),
+        (["count :: [the 30 year old one](where age = 30)"], "count filters=age==30"),
+        (["count :: [36m](where duration = 36)"], "count filters=duration==36"),
+        (["count :: [at or higher than 30](where age >= 30)"], "count filters=age>=30"),
+        (["importance :: [age](col age)", "sweep :: plot it"], "sweep features=age"),
+        (
+            ["threshold metric=recall :: catch [nine in ten](aim)"],
+            "threshold goal=to:0.9 metric=recall",
+        ),
+        (
+            ["threshold metric=recall :: [80%](aim)", "again :: at [0.3](cutoff)"],
+            "threshold cut_off=0.3 metric=recall",
+        ),
+        (
+            ["data_quality check=missing :: gaps", "again check=duplicates :: and repeats"],
+            "data_quality check=duplicates",
+        ),
         (
             [MEN + " [or](or) [women](where sex = female) [under 30](where age < 30)"],
             "count filters=sex==male,age>40|(sex==female,age<30)",
@@ -99,7 +109,7 @@ MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
     ],
 )
 def test_a_request_stands_alone(rows, expected):
-    assert composed(*rows) == expected
+    assert composed(lender(), *rows) == expected
 
 
 @pytest.mark.parametrize(
@@ -118,4 +128,21 @@ def test_a_request_stands_alone(rows, expected):
 )
 def test_what_is_not_resolved_is_asked_about_and_never_dropped(row, asked):
     with pytest.raises(Unclear, match=asked):
-        composed(row)
+        composed(lender(), row)
+
+
+def test_an_added_word_stays_for_a_why_and_goes_with_the_next_what_if():
+    added = "change_effect place=before :: [1](row): [not](into) before [good](word)"
+    why = composed(reviewer(), added, "most_responsible +focus :: why")
+    assert why == "most_responsible place=before replacement=not row_ids=1 words=good"
+    swapped = composed(reviewer(), added, "change_effect +focus :: [good](word) to [bad](into)")
+    assert swapped == "change_effect replacement=bad row_ids=1 words=good"
+
+
+def test_a_month_alone_is_of_the_year_that_was_last_asked_about():
+    days = pd.date_range("2023-01-01", periods=1000)
+    data = pd.DataFrame({"opened": days, "size": range(1000)})
+    agent = mea.Agent(lambda rows: rows["size"].to_numpy() / 1000, data, llm="none")
+    january = "count :: [in January 2024](where opened in 2024-01-01..2024-01-31)"
+    found = composed(agent, january, "again :: [feb](where opened in 2024-02-01..2024-02-29)")
+    assert found == "count filters=opened>=2024-02-01,opened<2024-03-01"

@@ -5,23 +5,11 @@ from functools import cache
 import pytest
 
 from mea.parser.asking import Unclear
-from mea.parser.composing import compose
-from mea.parser.state import State
-from mea.parser.training.corpus import read_line
-from mea.results import Answer
 from tests import known
-from tests.parser.made_up import brief
+from tests.parser.made_up import brief, composed
 
 valuer = cache(known.valuer)
 TO_900 = "flip :: [7](row) [to 900](limit @score = 900)"
-
-
-def composed(*rows):
-    vocabulary, state = valuer().parser.vocabulary, State()
-    for row in rows:
-        request = compose(read_line(row, vocabulary).parse(), vocabulary, state)
-        state = state.after(Answer(text="", request=request))
-    return brief(request)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +25,7 @@ def composed(*rows):
     ],
 )
 def test_a_limit_on_the_prediction_is_a_goal(said, goal):
-    assert composed(f"flip :: [7](row) {said}") == f"flip goal={goal} row_ids=7"
+    assert composed(valuer(), f"flip :: [7](row) {said}") == f"flip goal={goal} row_ids=7"
 
 
 @pytest.mark.parametrize(
@@ -57,7 +45,7 @@ def test_a_limit_on_the_prediction_is_a_goal(said, goal):
     ],
 )
 def test_marked_up_words_become_requests(rows, expected):
-    assert composed(*rows) == expected
+    assert composed(valuer(), *rows) == expected
 
 
 @pytest.mark.parametrize(
@@ -71,7 +59,7 @@ def test_marked_up_words_become_requests(rows, expected):
 )
 def test_a_missing_number_or_direction_is_asked_about(row):
     with pytest.raises(Unclear):
-        composed(row)
+        composed(valuer(), row)
 
 
 @pytest.mark.slow

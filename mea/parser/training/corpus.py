@@ -174,7 +174,8 @@ def _of_column(span: Span, column: Column, value: str) -> Span:
             raise ValueError(f"{column.name} has no value {value}.")
         link = Link(column, levels[0], negated=span.relation == "!=")
         return replace(span, link=link, relation=_polarity(span))
-    if column.kind == "number" and value in ("0", "1") and not numbers.amounts(span.text):
+    is_amount = column.kind == "number" and span.relation not in ("+=", "-=")
+    if is_amount and value in ("0", "1") and not numbers.amounts(span.text):
         is_none = (span.relation, value) in (("=", "0"), ("<", "1"), ("<=", "0"))
         span = replace(span, relation="none" if is_none else "some")
     return replace(span, link=Link(column))
