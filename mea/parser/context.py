@@ -11,7 +11,7 @@ from mea.request import Request, leaves
 
 FIELDS = (
     *("changes", "filters", "versus", "share", "by", "features", "words", "frozen"),
-    *("top", "cut_off", "costs", "goal", "metric", "side"),
+    *("top", "cut_off", "costs", "goal", "metric", "side", "source"),
 )
 """Those of the last request that a fragment may be another value for."""
 NUMBERED = ("changes", "filters", "top", "cut_off")

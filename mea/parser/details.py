@@ -116,6 +116,8 @@ def _groups(parse: Parse, vocabulary: Vocabulary) -> dict[str, list[Condition]]:
                 waiting = []
         return statements.conditions(spans, vocabulary)
 
+    if (left_out := parse.having("except")) and not parse.having(*STATEMENTS):
+        raise Contradictory(f"Which rows are to be left out, after “{left_out[0].text}”?")
     shared, first = picked("both"), picked("where")
     try:
         second = picked("vs")

@@ -17,6 +17,8 @@ WHAT_IFS = ("predict", "change_effect", "mask_effect")
 SHADES = ("assumed", "against", "order", "statistic", "reader", "length")
 """These colour a question without changing what it asks, so an operation may do without them."""
 
+_SIDE_BY_SIDE = ("drift", "compare_models")
+
 Fields = dict[str, Any]
 
 
@@ -24,11 +26,16 @@ def fitted(fields: Fields, vocabulary: Vocabulary) -> Request:
     fields = {name: value for name, value in fields.items() if value}
     names = list(dict.fromkeys(_twin(name, fields, vocabulary) for name in fields["operations"]))
     takes = {field for name in names for field in vocabulary.fields_of(name)}
+    is_a_test = any("labels" in OPERATIONS[name].needs for name in names if name != "labels")
     if vocabulary.predicted and "mistake" in names[0]:  # All of a regressor's answers are off.
         fields["filters"] = [each for each in fields.get("filters", []) if each != statements.WRONG]
     if vocabulary.predicted and (names[0] == "predict" or OPERATIONS[names[0]].explains):
         # "What drives the price?" names no column to ask about.
         fields["features"] = [f for f in fields.get("features", []) if f not in (SCORE, OUTCOME)]
+    if fields.get("source") == "reference" and not vocabulary.has_reference and not is_a_test:
+        del fields["source"]  # People call the only data that there is "the training data".
+    if names[0] in _SIDE_BY_SIDE:
+        fields.pop("source", None)
     if "replacement" not in fields:
         fields.pop("place", None)
     _place_columns(fields, names)
@@ -56,6 +63,8 @@ def _twin(name: str, fields: Fields, vocabulary: Vocabulary) -> str:
         return "count"
     if name == "score" and has("goal"):
         return "threshold"
+    if name == "threshold" and has("source") and has("cut_off"):
+        return "score"
     if name == "calibration" and has("metric"):
         return "score"
     if name == "mistakes" and has("by", "versus"):

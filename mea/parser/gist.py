@@ -3,7 +3,7 @@
 from mea.parser.state import names_a_case
 from mea.parser.statements import WRONG
 from mea.parser.vocabulary import Vocabulary
-from mea.request import Condition, Filter, Request
+from mea.request import SCORE, Condition, Filter, Request
 
 _USUAL = {"metric": "accuracy", "order": "highest", "statistic": "mean"}
 """What an answer leads with, if the request does not say."""
@@ -25,7 +25,7 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
         if is_binary:
             fields.pop("against", None)
             names = {"most_responsible" if name == "distinctive" else name for name in names}
-    if is_binary and "score" in names and not request.assumed:
+    if is_binary and names & {"score", "threshold", "calibration"} and not request.assumed:
         fields["assumed"] = vocabulary.classes[vocabulary.positive].decision
     if is_binary and request.side and request.towards:
         is_first = request.towards == vocabulary.classes[0].decision
@@ -36,9 +36,20 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
         fields["filters"] = sorted(map(str, filters))
     if names == {"fairness"} and request.by and not request.features:
         fields["features"] = [fields.pop("by")]
+    if names == {"drift"} and request.features == [SCORE]:  # Any drift report starts with it.
+        del fields["features"]
     if request.goal and "flip" in names:  # To reach a value is to go no further.
         fields["goal"] = sorted(request.goal.model_dump(exclude_defaults=True).values())
     return str(sorted((fields | {"operations": sorted(names)}).items()))
+
+
+def is_alike(one: Request, other: Request, vocabulary: Vocabulary) -> bool:
+    """Whether they differ only in that one narrows an answer, and the other gives all of it."""
+    if one.operations != other.operations:
+        return False
+    fields = ["check"] if "score" in one.operations else ["check", "metric"]
+    unset = {name: None for name in fields if None in (getattr(one, name), getattr(other, name))}
+    return len({gist(each.model_copy(update=unset), vocabulary) for each in (one, other)}) == 1
 
 
 def _are_mistakes(conditions: list[Condition]) -> bool:

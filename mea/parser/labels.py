@@ -20,6 +20,7 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "length": ("short", "long"),
     "check": get_args(Check),
     "place": ("before", "after"),
+    "source": ("reference", "challenger"),
 }
 """A message has one value of each, or none."""
 

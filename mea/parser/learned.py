@@ -10,7 +10,7 @@ from mea.parser.asking import UNSURE, Contradictory, Reading, Unclear, Unmatched
 from mea.parser.composing import Incomplete, compose
 from mea.parser.context import context_of
 from mea.parser.decoding import Decoder, Weighted
-from mea.parser.gist import gist
+from mea.parser.gist import gist, is_alike
 from mea.parser.labels import Parse
 from mea.parser.message import message
 from mea.parser.state import State
@@ -22,6 +22,7 @@ from mea.results import Answer
 
 _MOST_CHOICES = 3
 _WORTH_OFFERING = 0.03
+_PLAINLY_ASKED = 0.5
 _REFUSED = 0.2  # People mostly ask what can be answered, so a reading that cannot counts for less.
 _STRAY = 0.25  # A reading that lost, and makes no sense, mostly comes of a stray span.
 
@@ -59,9 +60,10 @@ class LearnedParser:
         others = [each for each in likely if isinstance(each, Request)]
         # In doubt about a message to a model of texts, it may be a text itself.
         is_text = self.vocabulary.input == "text" and not best.parse.having("row", "text", "word")
+        is_text &= best.probability < _PLAINLY_ASKED or not isinstance(best.result, Request)
         as_text = [Request(operations=["predict"], texts=[question])] if is_text else []
         if isinstance(best.result, Request):
-            choices = self._valid([best.result, *as_text, *others])
+            choices = self._valid([best.result, *others[:2], *as_text, *others])
             if not choices:
                 return Reading(best.result)  # The validation will say what is wrong with it.
             return Reading(Request(unclear=_unsure(choices)), choices)
@@ -107,8 +109,17 @@ class LearnedParser:
             if isinstance(each.result, Unmatched | Contradictory):
                 each.probability *= _STRAY
         ranked.sort(key=lambda each: -each.probability)
+        best, others = ranked[0], ranked[1:]
+        alike = [each for each in others if self._are_alike(best, each)]
+        best.probability += sum(each.probability for each in alike)
+        ranked = [best, *(each for each in others if each not in alike)]
         total = sum(each.probability for each in ranked)
         return [replace(each, probability=each.probability / total) for each in ranked]
+
+    def _are_alike(self, one: Meaning, other: Meaning) -> bool:
+        if isinstance(one.result, Request) and isinstance(other.result, Request):
+            return is_alike(one.result, other.result, self.vocabulary)
+        return False
 
     def _ways_on(
         self, unclear: Unclear, parse: Parse, state: State

@@ -201,18 +201,25 @@ def _require_one_statement(span: Span, column: Column, vocabulary: Vocabulary) -
     own = {*stems(f"{column.name} {column.description}")}
     own |= {word for level in column.levels for word in stems(f"{level.label} {level.value}")}
     rest = [word for word in stems(span.text) if word not in own]
-    if span.link and span.link.level:
-        is_two = numbers.comparison(span.text) and any(word[0].isdigit() for word in rest)
+    classes = (stems(name) for each in vocabulary.classes for name in (each.decision, each.outcome))
+    has_number = any(word[0].isdigit() for word in rest)
+    if span.role == "where" and any(_is_telling(name, rest[-1:]) for name in classes):
+        is_two = not vocabulary.predicted and len(stems(span.text)) > 2
+    elif span.link and span.link.level:
+        is_named = column.kind == "category" and not re.search(r"\d", span.link.level.label)
+        is_two = has_number and bool(is_named or numbers.comparison(span.text))
     else:
         others = (each for each in vocabulary.columns if each.kind == "category")
         labels = (stems(level.label) for each in others for level in each.levels[:30])
-        is_two = any(
-            len(label) == 1 and len(label[0]) > 3 and [*label] == rest[:1] for label in labels
-        )
+        is_two = any(_is_telling(label, rest[:1]) for label in labels)
     if is_two:
         raise Contradictory(
             f"“{span.text}” seems to say two things. Please put 'and' between them."
         )
+
+
+def _is_telling(name: Sequence[str], words: Sequence[str]) -> bool:
+    return [*name] == words and len(name) == 1 and len(name[0]) > 3
 
 
 def _as_written(span: Span, column: Column) -> Span:

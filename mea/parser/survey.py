@@ -39,6 +39,7 @@ def survey(dataset: Dataset) -> Vocabulary:
         text_columns=texts,
         predicted=_predicted(dataset.quantity) if dataset.is_regression else None,
         lengths=_lengths(dataset) if texts else Vocabulary.lengths,
+        has_reference=dataset.has_reference,
     )
 
 

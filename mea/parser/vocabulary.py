@@ -91,6 +91,7 @@ class Vocabulary:
     text_columns: Sequence[str] = field(default_factory=list)
     predicted: Column | None = None
     """The number that a regressor predicts."""
+    has_reference: bool = True
     lengths: Sequence[float] = (10, 30, 100)
     """The quartiles of the number of words in a text."""
 

@@ -19,7 +19,7 @@ _TWINS = {"change_effect": "predict", "distinctive": "most_responsible"}
 _OF_A_CLASS = ("score", "ranking")
 _AS_GIVEN = (
     *("new_case", "by", "bands", "top", "box", "cut_off", "costs", "significance", "directions"),
-    *("reader", "length", "statistic", "goal", "check", "place"),
+    *("reader", "length", "statistic", "goal", "check", "place", "source"),
 )
 
 
