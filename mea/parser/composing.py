@@ -239,7 +239,9 @@ def _subject(
         )
     fields = {name: getattr(case, name) for name in case_of(case).model_dump(exclude_defaults=True)}
     # A full what-if starts afresh, unless it says that it adds. A typed case keeps its facts.
-    is_fresh = edit == "reset" or (edit != "also" and bool(said.keys() & {*_SUPPOSED}))
+    # What a person is told is of the decision that was made, whatever has been supposed since.
+    is_told = operation.name == "letter" or said.get("reader") == "customer"
+    is_fresh = edit == "reset" or (edit != "also" and bool(is_told or said.keys() & {*_SUPPOSED}))
     if (is_fresh and not case.new_case) or not takes & {"changes", "replacement"}:
         fields = {name: value for name, value in fields.items() if name in CASE or case.new_case}
     if said.keys() & {"words", "replacement"}:

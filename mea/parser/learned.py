@@ -79,10 +79,13 @@ class LearnedParser:
     def _after_a_guess(self, question: str, state: State, best: Meaning) -> list[Request]:
         """A follow-up to a message that was asked back may lean on that one, or on an earlier."""
         is_again = best.parse.operations[0] == "again"
-        leans = is_again or best.parse.options.get("about") in ("focus", "group")
         is_reply = is_again and (state.pending or best.parse.having("nth", "option"))
-        if not (state.guess and leans) or is_reply:
+        if not state.guess or is_reply or best.parse.operations[0] == "yes":
             return []
+        with suppress(Unclear):
+            is_own = best.parse.options.get("about") not in ("focus", "group")
+            if is_own and compose(best.parse, self.vocabulary, State()) == best.result:
+                return []  # It leans on nothing.
         other = None
         if state.guess.operations:
             guess = state.guess.model_copy(update={"unclear": None})

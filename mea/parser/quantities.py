@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from mea.parser import numbers
@@ -185,12 +185,24 @@ def _vague(span: Span, column: Column) -> Unclear:
 
 def _periods(span: Span, column: Column) -> list[numbers.Period]:
     try:
-        found = numbers.periods(span.text)
+        found = numbers.periods(span.text) or _in_the_only_year(span, column)
     except (ValueError, OverflowError):
         found = []
     if not found:
         raise Unclear(f"Which date is “{span.text}”? Give {column.name} as in 2024-03-31.")
     return found
+
+
+def _in_the_only_year(span: Span, column: Column) -> list[numbers.Period]:
+    """ "November" needs no year if the data has only one."""
+    if column.low < 1 or column.high - column.low > 2 * 366:
+        return []
+    first, last = (date.fromordinal(int(end)) for end in (column.low, column.high))
+    years = range(first.year, last.year + 1)
+    found = [each for year in years for each in numbers.periods(f"{span.text} {year}")]
+    inside = [each for each in found if each.first <= last and first <= each.last]
+    is_a_month = all((each.last - each.first).days < 100 for each in found)
+    return inside if is_a_month and len(inside) == 1 else []
 
 
 def _date_bounds(span: Span, column: Column) -> list[Bound]:

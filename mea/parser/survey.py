@@ -14,6 +14,7 @@ from mea.parser.vocabulary import ENDS, Class, Column, Input, Level, Vocabulary,
 from mea.quantity import Quantity
 from mea.request import LENGTH, RowId
 
+_FEW_LEVELS = 12  # A column with more may hold names, though many rows share each.
 _MOST_LEVELS = 2000
 _SAMPLE = 1000
 
@@ -23,7 +24,8 @@ def survey(dataset: Dataset) -> Vocabulary:
     texts = [str(name) for name in dataset.input_columns if dataset.input_kind == "text"]
     kind: Input = "pair" if len(texts) == 2 else dataset.input_kind
     target = [] if dataset.target is None else [str(dataset.target)]
-    searched = [*dataset.input_columns, *(c.name for c in columns if c.kind == "text")]
+    naming = (c.name for c in columns if c.kind == "text" or len(c.levels) > _FEW_LEVELS)
+    searched = [*dataset.input_columns, *naming]
     if kind == "image":  # What a picture shows is known only by its file's name and its label.
         searched += target
     return Vocabulary(
@@ -130,16 +132,23 @@ def _numeric(frame: pd.DataFrame, sample: np.ndarray, about: dict[str, str]) -> 
     return columns
 
 
+def _dates(name: str, description: str, days: pd.Series) -> Column:
+    if days.isna().all():
+        return Column(name, "date", description)
+    return Column(name, "date", description, (), days.min().toordinal(), days.max().toordinal())
+
+
 def _other(series: pd.Series, description: str) -> Column:
     name = str(series.name)
     if is_datetime64_any_dtype(series):
-        return Column(name, "date", description)
+        return _dates(name, description, series)
     try:
         values = series.value_counts().index.tolist()
     except TypeError:  # Cells such as lists cannot be counted, or asked about.
         values = []
     if values and all(re.match(r"\d{4}-\d\d-\d\d", str(value)) for value in values[:_SAMPLE]):
-        return Column(name, "date", description)
+        days = pd.Series(values).astype(str).str[:10]
+        return _dates(name, description, pd.to_datetime(days, format="ISO8601", errors="coerce"))
     is_wordy = values and np.mean([len(str(value).split()) for value in values[:_SAMPLE]]) > 4
     if len(values) > (30 if is_wordy else max(10, series.count() / 2)):
         return Column(name, "text", description)

@@ -30,7 +30,10 @@ class Level:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """The `levels` of a flag are yes, then no. A number has them if its codes are described."""
+    """The `levels` of a flag are yes, then no. A number has them if its codes are described.
+
+    The `low` and `high` of dates are days, as `date.toordinal` counts them.
+    """
 
     name: str
     kind: Kind

@@ -34,6 +34,7 @@ MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
             "most_responsible changes=duration:36 row_ids=7",
         ),
         ([WHAT_IF, "predict +focus +reset :: as it was"], "predict row_ids=7"),
+        ([WHAT_IF, "letter +focus :: write to her"], "letter row_ids=7"),
         ([WHAT_IF, "contrast +focus :: and [9](row)"], "contrast row_ids=7,9"),
         (
             ["predict :: [7](row) [twice the amount](set amount += 100%)"],
@@ -52,6 +53,8 @@ MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
             [MEN, "score +group :: [retired](where employment = retired)"],
             "score filters=sex==male,age>40,employment==retired",
         ),
+        (["count source=reference :: size of the training data"], "count"),
+        (["score source=reference :: on the training data"], "score source=reference"),
         ([MEN, "again +reset :: overall"], "count"),
         ([MEN, "count +group :: [women](where sex = female)"], "count filters=age>40,sex==female"),
         (
@@ -123,6 +126,9 @@ def test_a_request_stands_alone(rows, expected):
         ("most_responsible :: the [second](nth)", "no list"),
         ("count :: [retired over 70](where employment = retired)", "two things"),
         ("count :: [retired over 70](where age > 70)", "two things"),
+        ("count :: [women who repaid](where sex = female)", "two things"),
+        ("predict +new :: a [woman of 35](set sex = female)", "two things"),
+        ("score :: [excluding](except) duplicates", "left out"),
         ("again :: and [men](where sex = male)", "no earlier question"),
     ],
 )
@@ -139,10 +145,20 @@ def test_an_added_word_stays_for_a_why_and_goes_with_the_next_what_if():
     assert swapped == "change_effect replacement=bad row_ids=1 words=good"
 
 
+def dated(days):
+    data = pd.DataFrame({"opened": pd.date_range("2023-06-01", periods=days), "size": range(days)})
+    return mea.Agent(lambda rows: rows["size"].to_numpy() / days, data, llm="none")
+
+
+def test_a_month_needs_no_year_unless_the_data_has_it_twice():
+    november = "count :: [in November](where opened in 2023-11-01..2023-11-30)"
+    assert composed(dated(400), november) == "count filters=opened>=2023-11-01,opened<2023-12-01"
+    with pytest.raises(Unclear, match="Which date"):
+        composed(dated(600), november)
+
+
 def test_a_month_alone_is_of_the_year_that_was_last_asked_about():
-    days = pd.date_range("2023-01-01", periods=1000)
-    data = pd.DataFrame({"opened": days, "size": range(1000)})
-    agent = mea.Agent(lambda rows: rows["size"].to_numpy() / 1000, data, llm="none")
+    agent = dated(1000)
     january = "count :: [in January 2024](where opened in 2024-01-01..2024-01-31)"
     found = composed(agent, january, "again :: [feb](where opened in 2024-02-01..2024-02-29)")
     assert found == "count filters=opened>=2024-02-01,opened<2024-03-01"

@@ -115,7 +115,7 @@ def test_about_texts(turns, expected):
 @pytest.mark.parametrize(
     ("turns", "asked"),
     [
-        ("How many applicants are bankrupt?", "Do you mean"),
+        ("How many applicants are bankrupt?", "“bankrupt”"),
         ("Why row 11? >> Why was Pat Nobody refused?", "no row for “Pat Nobody”"),
         ("How many applicants are without a college degree?", "schooling"),
         ("Would I be approved?", "Which case"),
