@@ -44,7 +44,7 @@ UNITS: dict[str, tuple[str, float]] = {
             "cm centimetre centimeter": 0.01, "metre meter": 1, "km kilometre kilometer": 1000,
             "inch inche": 0.0254, "foot feet ft": 0.3048, "mile mi": 1609.344,
         },
-        "million, month or metre": {"m": 1},
+        "million, month or metre": {"m": 1.0},
         "share": {"% percent pct percentage": 0.01},
     }.items()
     for names, size in sizes.items()

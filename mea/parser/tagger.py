@@ -101,7 +101,7 @@ class Tagger(nn.Module):
 
     def operation(self, encoded: Encoded) -> Tensor:
         """Logits, as messages by operations."""
-        return self.whole(encoded.whole)[:, : len(self.operations)]  # type: ignore[no-any-return]
+        return self.whole(encoded.whole)[:, : len(self.operations)]
 
     def words(self, encoded: Encoded, operations: Sequence[str]) -> Tensor:
         """Their vectors given each operation, as operations by words by width."""
@@ -132,7 +132,7 @@ class Tagger(nn.Module):
 
 def _summed(table: nn.EmbeddingBag, bags: Sequence[Sequence[int]]) -> Tensor:
     offsets = torch.tensor([0, *accumulate(map(len, bags[:-1]))])
-    return table(torch.tensor([row for bag in bags for row in bag]), offsets)  # type: ignore[no-any-return]
+    return table(torch.tensor([row for bag in bags for row in bag]), offsets)
 
 
 def _scaled(*vectors: Tensor) -> Tensor:
