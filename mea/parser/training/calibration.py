@@ -13,7 +13,8 @@ from mea.parser.vocabulary import Vocabulary
 from mea.parser.weights import Weights
 from mea.request import Request
 
-_MOST_MISREAD = 0.03
+# Half of the 3% that is aimed at, since strangers are less like the training questions than these.
+_MOST_MISREAD = 0.015
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from mea.parser.labels import OPTIONS, Link, Span
 from mea.parser.training.corpus import Line, Model
 from mea.parser.vocabulary import Vocabulary
 
-_FEWEST_LINES = 150  # for each operation, so that a new one is not drowned out
+_FEWEST_LINES = 400  # for each operation, so that a new one is not drowned out
 _TIMES = 2
 
 

@@ -57,9 +57,9 @@ def tasks(models: Sequence[Model]) -> list[Task]:
     return found
 
 
-def losses(model: Linker, work: Sequence[Task], steps: int, seed: int) -> Iterator[Tensor]:
+def losses(model: Linker, models: Sequence[Model], steps: int, seed: int) -> Iterator[Tensor]:
     """One for each step."""
-    shuffler = random.Random(seed)
+    shuffler, work = random.Random(seed), tasks(models)
     for task in shuffler.choices(work, [len(task.queries) for task in work], k=steps):
         some = shuffler.sample(range(len(task.queries)), min(_QUERIES, len(task.queries)))
         logits = scores(model, task, some)

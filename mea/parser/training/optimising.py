@@ -12,6 +12,9 @@ _WARM_UP = 0.05  # of the steps
 
 def fit(model: nn.Module, losses: Iterable[Tensor], steps: int, pace: float) -> None:
     """`pace` multiplies the learning rates."""
+    if not steps:
+        model.eval()
+        return
     adapter = [each for name, each in model.named_parameters() if name.startswith("encoder.")]
     heads = [each for name, each in model.named_parameters() if not name.startswith("encoder.")]
     groups = [{"params": adapter, "lr": _ADAPTER_RATE}, {"params": heads, "lr": _HEADS_RATE}]
