@@ -276,6 +276,8 @@ class Agent:
     def _request(self, kind: str, rows: Any, details: Mapping[str, Any]) -> Request:
         for name in details.keys() - Request.model_fields.keys():
             raise unknown("argument", name, Request.model_fields)
+        if details.keys() & {"operations", "row_ids"}:
+            raise MeaError("Give the kind and the rows as the first two arguments.")
         ids = self.dataset.ids
         named = [ids.values[ids.position(row)] for row in np.atleast_1d(np.array(rows, object))]
         try:

@@ -71,8 +71,9 @@ def _in_the_same_year(span: Span, state: State) -> Span:
     column = span.link and span.link.column
     if not column or column.kind != "date" or not state.last or re.search(r"\d{4}", span.text):
         return span
-    earlier = [each.value for each in leaves(state.last.filters) if each.feature == column.name]
-    return replace(span, text=f"{span.text} {str(earlier[0])[:4]}") if any(earlier) else span
+    starts = (c for c in leaves(state.last.filters) if c.feature == column.name and c.op == ">=")
+    year = next((str(each.value)[:4] for each in starts), "")
+    return replace(span, text=numbers.in_year(span.text, int(year))) if year.isdecimal() else span
 
 
 def _is_aim(span: Span, vocabulary: Vocabulary) -> bool:
@@ -207,7 +208,7 @@ def _numbered(span: Span, vocabulary: Vocabulary) -> list[RowId]:
     ):
         return [*found]
     is_spelt = len(found) == 1 and not re.search(r"\d", span.text)
-    if is_spelt or re.fullmatch(r"\W*\d+(?:st|nd|rd|th)?\W*", span.text):
+    if found and (is_spelt or re.fullmatch(r"\W*\d+(?:st|nd|rd|th)?\W*", span.text)):
         return [found[0]]
     matches = vocabulary.search_rows(span.text)
     return matches if len(matches) == 1 else [span.text]

@@ -17,7 +17,7 @@ WHAT_IFS = ("predict", "change_effect", "mask_effect")
 SHADES = ("assumed", "against", "order", "statistic", "reader", "length")
 """These colour a question without changing what it asks, so an operation may do without them."""
 
-_SIDE_BY_SIDE = ("drift", "compare_models")
+_SIDE_BY_SIDE = (("drift", "reference"), ("compare_models", "challenger"))
 
 Fields = dict[str, Any]
 
@@ -34,8 +34,8 @@ def fitted(fields: Fields, vocabulary: Vocabulary) -> Request:
         fields["features"] = [f for f in fields.get("features", []) if f not in (SCORE, OUTCOME)]
     if fields.get("source") == "reference" and not vocabulary.has_reference and not is_a_test:
         del fields["source"]  # People call the only data that there is "the training data".
-    if names[0] in _SIDE_BY_SIDE:
-        fields.pop("source", None)
+    if (names[0], fields.get("source")) in _SIDE_BY_SIDE:
+        del fields["source"]
     if "replacement" not in fields:
         fields.pop("place", None)
     _place_columns(fields, names)

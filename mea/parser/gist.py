@@ -20,7 +20,8 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
     names = {twins.get(name, name) for name in request.operations}
     if names & {"most_responsible", "distinctive", "flip"}:
         names -= {"predict"}  # A reason comes with its decision.
-    if is_case or names <= {"predict", "flip"} or (is_binary and names == {"sweep"}):
+    is_of_all = is_binary and names <= {"predict", "sweep"}  # One class's output gives the other's.
+    if is_of_all or names == {"flip"} or (is_case and names != {"predict"}):
         fields.pop("assumed", None)
         if is_binary:
             fields.pop("against", None)
@@ -38,8 +39,6 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
         fields["features"] = [fields.pop("by")]
     if names == {"drift"} and request.features == [SCORE]:  # Any drift report starts with it.
         del fields["features"]
-    if request.goal and "flip" in names:  # To reach a value is to go no further.
-        fields["goal"] = sorted(request.goal.model_dump(exclude_defaults=True).values())
     return str(sorted((fields | {"operations": sorted(names)}).items()))
 
 

@@ -44,7 +44,7 @@ UNITS: dict[str, tuple[str, float]] = {
             "cm centimetre centimeter": 0.01, "metre meter": 1, "km kilometre kilometer": 1000,
             "inch inche": 0.0254, "foot feet ft": 0.3048, "mile mi": 1609.344,
         },
-        "million, month or metre": {"m": 1.0},
+        "million, metre, month or minute": {"m": 1.0},
         "share": {"% percent pct percentage": 0.01},
     }.items()
     for names, size in sizes.items()
@@ -128,7 +128,8 @@ def amounts(text: str) -> list[Amount]:
         ):
             unit = unit_of(words[at + 1]) if words[at + 1 :] and _takes_unit(words, at) else None
         found.append(Amount(amount.value, unit, amount.kind))
-    if len(found) > 1 and words[-1] == "one" and not {"and", "or", "to"} & {*words[-2:]}:
+    is_pronoun = words[-1:] == ["one"] and not {"and", "or", "to"} & {*words[-2:]}
+    if len(found) > 1 and is_pronoun and found[-1].value == 1:
         found.pop()  # as in "the 9 year old one"
     plain = [each for each in found if each.kind == "number"]  # as in "my second loan, of 500"
     return plain or found or [Amount(1, unit) for unit in _lone_units(words)][:1]
@@ -165,7 +166,7 @@ def rate(text: str) -> float | None:
 
 def ratio(text: str) -> float | None:
     """2 for "doubled" or "2x", and 0.5 for "halved"."""
-    if times := re.search(r"([\d.]*\d) ?(?:x\b|×|times (?:as|the|higher|larger))", text):
+    if times := re.search(r"(\d+(?:\.\d+)?) ?(?:x\b|×|times (?:as|the|higher|larger))", text):
         return float(times[1])
     return next((n for stem, n in _RATIOS.items() if re.search(rf"\b{stem}", text.lower())), None)
 
@@ -188,6 +189,12 @@ def periods(text: str) -> list[Period]:
     if re.search(r"\b\d\d?[/.]\d\d?[/.]\d{2,4}\b", text):
         raise ValueError("the day and the month could be either way round")
     return [_period(match) for match in _DATE.finditer(text.casefold())]
+
+
+def in_year(text: str, year: int) -> str:
+    """With the year after each month or quarter, as in "from March 2024 to May 2024"."""
+    day = r"(?: \d\d?(?:st|nd|rd|th)?\b)?"
+    return re.sub(rf"\b(?:(?:{_MONTH})\b{day}|q[1-4]\b)", rf"\g<0> {year}", text.casefold())
 
 
 def _period(match: re.Match[str]) -> Period:

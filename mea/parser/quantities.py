@@ -21,10 +21,7 @@ _MOST_COUNTED = 30
 
 def in_unit_of(column: Column, amount: Amount) -> Number:
     """3 years as 36 for a column of months, and 80% as 0.8 for one of shares."""
-    if amount.unit == "m":  # Only the column can tell a million from a month or a metre.
-        is_time = column.unit and UNITS[column.unit][0] == "time"
-        is_million = not column.unit and column.high * column.scale >= 10**5
-        amount = Amount(amount.value * 10 ** (6 * is_million), "month" if is_time else "metre")
+    amount = _of_m(column, amount.value) if amount.unit == "m" else amount
     value: float = amount.value
     if amount.unit and column.unit and UNITS[amount.unit][0] == UNITS[column.unit][0]:
         value *= UNITS[amount.unit][1] / UNITS[column.unit][1]
@@ -101,12 +98,21 @@ def change(span: Span, column: Column) -> Change:
 def is_one_step(span: Span, column: Column) -> bool:
     """As in "had another child", said of something that is counted in small numbers."""
     is_counted = column.kind == "number" and column.high <= _MOST_COUNTED and column.high % 1 == 0
-    has_article = re.search(r"\b(?:an?|another)\b", span.text.casefold())
+    vague = r"lot|few|bit|little|\w+er \w"  # "a few more", "a bigger family"
+    has_article = re.search(rf"\b(?:an?|another) (?!{vague})", span.text.casefold())
     return bool(span.relation in ("+=", "-=") and is_counted and column.high > 1 and has_article)
 
 
 def filters(column: str, held: list[Bound]) -> list[Filter]:
     return [Filter(on="feature", feature=column, op=op, value=value) for op, value in held]  # type: ignore[arg-type]
+
+
+def _of_m(column: Column, value: Number) -> Amount:
+    """Only the column can tell what the "m" of "2m" stands for."""
+    if column.unit is None:
+        return Amount(value * 10**6 if column.high * column.scale >= 10**5 else value)
+    dimension, size = UNITS[column.unit]
+    return Amount(value, "metre" if dimension != "time" else "minute" if size < 1 else "month")
 
 
 def _change(column: Column, action: Any, value: float, percent: bool = False) -> Change:
@@ -136,7 +142,8 @@ def _amounts(span: Span, column: Column) -> list[Amount]:
     scales = (1000 if low.value < 1000 <= high.value else 1, 1)
     is_short = re.search(r"(?:\d ?k|thousand|grand)\b", span.text.lower())
     scale = next(s for s in scales if s == 1 or (is_short and low.value * s < high.value))
-    return [Amount(low.value * scale, low.unit or high.unit), high]
+    unit = low.unit or (high.unit if low.value * scale <= high.value else None)  # "500k to 2m"
+    return [Amount(low.value * scale, unit), high]
 
 
 def _without_name(text: str, column: Column) -> str:
@@ -188,7 +195,7 @@ def _periods(span: Span, column: Column) -> list[numbers.Period]:
         found = numbers.periods(span.text) or _in_the_only_year(span, column)
     except (ValueError, OverflowError):
         found = []
-    if not found:
+    if not found or found[-1].last == date.max or found[0].first > found[-1].last:
         raise Unclear(f"Which date is “{span.text}”? Give {column.name} as in 2024-03-31.")
     return found
 
@@ -199,10 +206,9 @@ def _in_the_only_year(span: Span, column: Column) -> list[numbers.Period]:
         return []
     first, last = (date.fromordinal(int(end)) for end in (column.low, column.high))
     years = range(first.year, last.year + 1)
-    found = [each for year in years for each in numbers.periods(f"{span.text} {year}")]
-    inside = [each for each in found if each.first <= last and first <= each.last]
-    is_a_month = all((each.last - each.first).days < 100 for each in found)
-    return inside if is_a_month and len(inside) == 1 else []
+    found = [numbers.periods(numbers.in_year(span.text, year)) for year in years]
+    inside = [each for each in found if each and each[0].first <= last and first <= each[-1].last]
+    return inside[0] if len(inside) == 1 else []
 
 
 def _date_bounds(span: Span, column: Column) -> list[Bound]:

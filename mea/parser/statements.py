@@ -325,7 +325,8 @@ def _exclude(one: list[Condition], other: list[Condition]) -> bool:
                 return len(one) == len(other) == 1 and a.value != b.value
             for low, high in ((a, b), (b, a)):
                 is_apart = low.op in ("<", "<=") and high.op in (">", ">=")
-                if is_apart and low.value <= high.value:  # type: ignore[operator]
+                is_shared = (low.op, high.op) == ("<=", ">=") and low.value == high.value
+                if is_apart and not is_shared and low.value <= high.value:  # type: ignore[operator]
                     return True
     return False
 

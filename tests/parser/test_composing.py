@@ -5,6 +5,9 @@ import pytest
 
 import mea
 from mea.parser.asking import Unclear
+from mea.parser.labels import Span
+from mea.parser.quantities import bounds
+from mea.parser.vocabulary import Column
 from tests.parser.made_up import composed, lender, reviewer
 
 WHAT_IF = "predict :: [7](row) [in 3 years](set duration = 36)"
@@ -55,6 +58,21 @@ MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
         ),
         (["count source=reference :: size of the training data"], "count"),
         (["score source=reference :: on the training data"], "score source=reference"),
+        (
+            [
+                "count :: [60 or more](where age >= 60)",
+                "count +group :: [at most 60](where age <= 60)",
+            ],
+            "count filters=age>=60,age<=60",
+        ),
+        (
+            ["predict :: [7](row) [from eighteen to twenty one](set age = 21)"],
+            "predict changes=age:21 row_ids=7",
+        ),
+        (
+            ["predict :: [7](row) [there a lot longer](set residence += 1)"],
+            "sweep directions=residence:increase features=residence row_ids=7",
+        ),
         ([MEN, "again +reset :: overall"], "count"),
         ([MEN, "count +group :: [women](where sex = female)"], "count filters=age>40,sex==female"),
         (
@@ -153,6 +171,8 @@ def dated(days):
 def test_a_month_needs_no_year_unless_the_data_has_it_twice():
     november = "count :: [in November](where opened in 2023-11-01..2023-11-30)"
     assert composed(dated(400), november) == "count filters=opened>=2023-11-01,opened<2023-12-01"
+    autumn = "count :: [from September to November](where opened in 2023-09-01..2023-11-30)"
+    assert composed(dated(400), autumn) == "count filters=opened>=2023-09-01,opened<2023-12-01"
     with pytest.raises(Unclear, match="Which date"):
         composed(dated(600), november)
 
@@ -162,3 +182,18 @@ def test_a_month_alone_is_of_the_year_that_was_last_asked_about():
     january = "count :: [in January 2024](where opened in 2024-01-01..2024-01-31)"
     found = composed(agent, january, "again :: [feb](where opened in 2024-02-01..2024-02-29)")
     assert found == "count filters=opened>=2024-02-01,opened<2024-03-01"
+    with pytest.raises(Unclear, match="Which date"):
+        composed(agent, january, "again :: [last month](where opened in 2023-12-01..2023-12-31)")
+
+
+@pytest.mark.parametrize(
+    ("column", "said", "ends"),
+    [
+        (Column("price", "number", high=5e6), "between 500k and 2m", [500_000, 2_000_000]),
+        (Column("price", "number", high=5e6), "1 to 2m", [1_000_000, 2_000_000]),
+        (Column("call_minutes", "number", high=90), "10 to 30m", [10, 30]),
+        (Column("height_cm", "number", high=250), "1 to 2m", [100, 200]),
+    ],
+)
+def test_the_column_says_what_m_stands_for(column, said, ends):
+    assert [value for _, value in bounds(Span("where", said, relation="in"), column)] == ends
