@@ -1,5 +1,6 @@
 """The likeliest parses of a message, each with its probability."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ from mea.parser.places import literal, rejoined, text_of
 from mea.parser.tagger import Encoded, Tagger
 from mea.parser.taggings import TAGS, Place, taggings
 from mea.parser.vocabulary import Vocabulary
+from mea.parser.words import stems
 
 T = TypeVar("T")
 Weighted = list[tuple[float, T]]
@@ -129,6 +131,8 @@ class Decoder:
             role, text, about = places[at].role, texts[at], subjects[at]
             if name is not None:
                 text, about = f"{texts[name]} {text}", (subjects[name] + about) / 2
+            if role in CLASS_ROLES and message.is_regression:  # as in "bring row 3 down"
+                text = " ".join(t for t, p in zip(texts, places, strict=True) if p.role == role)
             span = Span(role, text, literal=literal(message, places[at], is_literal))
             query = Query(text, role, filler, before, message.context)
             found.append(_Tagged(span, query, about, relations[at]))
@@ -167,6 +171,9 @@ class Decoder:
             return [(1.0, None)]
         meanings = self._embed([each.text for each in candidates])
         logits = self.linker(vector[None], meanings, linker.evidence(query, candidates)[None])
+        if of_classes and len(self.vocabulary.classes) > 2:
+            kin = _kin(query, candidates)
+            logits[0, kin] = logits[0, kin].logsumexp(0) - math.log(max(len(kin), 1))
         links = [*(each.link for each in candidates), None]
         return _summed(list(zip(logits[0].softmax(0).tolist(), links, strict=True)))
 
@@ -187,6 +194,15 @@ def _left_out(message: Message, places: Sequence[Place]) -> int:
         for at, (start, _) in enumerate(message.words)
         if at not in used
     )
+
+
+def _kin(query: Query, candidates: Sequence[Candidate]) -> list[int]:
+    """The classes that share the words that were said: "a cat" fits each kind of cat."""
+    said = {*stems(query.text)}
+    names = {at: {*each.stems[2]} for at, each in enumerate(candidates) if not each.link.negated}
+    most = max((said & name for name in names.values()), key=len)
+    kin = [at for at, name in names.items() if most and said & name == most]
+    return [] if any(names[at] == most for at in kin) else kin
 
 
 def _names_a_class(subject: str, is_column: bool) -> bool:

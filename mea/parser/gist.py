@@ -3,7 +3,8 @@
 from mea.parser.state import names_a_case
 from mea.parser.statements import WRONG
 from mea.parser.vocabulary import Vocabulary
-from mea.request import SCORE, Condition, Filter, Request
+from mea.parser.words import stems
+from mea.request import SCORE, Bracket, Condition, Filter, Request
 
 _USUAL = {"metric": "accuracy", "order": "highest", "statistic": "mean"}
 """What an answer leads with, if the request does not say."""
@@ -14,7 +15,7 @@ _OF_A_GROUP = {"importance": "most_responsible", "shared_mistake": "mistake_patt
 def gist(request: Request, vocabulary: Vocabulary) -> str:
     """The same for requests that differ only in how the answer would be put."""
     fields = _USUAL | request.model_dump(exclude_defaults=True, exclude={"reader", "length"})
-    is_case, filters = names_a_case(request), [*request.filters]
+    is_case, filters = names_a_case(request), [*map(_plain, request.filters)]
     is_binary = len(vocabulary.classes) == 2 and not vocabulary.predicted
     twins = _OF_A_CASE if is_case else _OF_A_GROUP
     names = {twins.get(name, name) for name in request.operations}
@@ -34,7 +35,15 @@ def gist(request: Request, vocabulary: Vocabulary) -> str:
     if not any(each.join == "or" for each in filters):
         if names in ({"show"}, {"count"}, {"mistakes"}) and _are_mistakes(filters):
             names, filters = {"mistakes"}, [each for each in filters if each != WRONG]
+        if names == {"mistake_patterns"}:
+            filters = [each for each in filters if each != WRONG]
         fields["filters"] = sorted(map(str, filters))
+    if names == {"define"} and (column := _column_called(request.term or "", vocabulary)):
+        names, fields["features"] = {"describe"}, [column]
+        del fields["term"]
+    if names == {"ranking"} and is_binary and request.features == [SCORE] and not request.assumed:
+        fields["assumed"] = vocabulary.classes[vocabulary.positive].decision
+        del fields["features"]
     if names == {"fairness"} and request.by and not request.features:
         fields["features"] = [fields.pop("by")]
     if names == {"drift"} and request.features == [SCORE]:  # Any drift report starts with it.
@@ -49,6 +58,19 @@ def is_alike(one: Request, other: Request, vocabulary: Vocabulary) -> bool:
     fields = ["check"] if "score" in one.operations else ["check", "metric"]
     unset = {name: None for name in fields if None in (getattr(one, name), getattr(other, name))}
     return len({gist(each.model_copy(update=unset), vocabulary) for each in (one, other)}) == 1
+
+
+def _plain(condition: Condition) -> Condition:
+    """All but one category is the same as not that one."""
+    if isinstance(condition, Bracket) and condition.negated and len(condition.filters) == 1:
+        only = condition.filters[0]
+        if isinstance(only, Filter) and only.op == "==":
+            return only.model_copy(update={"op": "!=", "join": condition.join})
+    return condition
+
+
+def _column_called(term: str, vocabulary: Vocabulary) -> str | None:
+    return next((each.name for each in vocabulary.columns if stems(each.name) == stems(term)), None)
 
 
 def _are_mistakes(conditions: list[Condition]) -> bool:

@@ -11,7 +11,6 @@ from tests.parser.made_up import brief, last, lender, photographer, reviewer
 
 pytestmark = pytest.mark.slow
 
-UNSURE = pytest.mark.xfail(reason="It should be answered, but is asked back.", strict=True)
 TYPED = "New applicant: age 30, female"
 WHAT_IF = "What if the duration of row 11 were 12?"
 FLIP = "What would change the decision for row 11?"
@@ -72,9 +71,7 @@ FLIP = "What would change the decision for row 11?"
             "How many are men over 40 or women under 30?",
             ["sex==male,age>40|(sex==female,age<30)"],
         ),
-        pytest.param(
-            "How many were declined at this bank?", ["count filters=prediction==1"], marks=UNSURE
-        ),
+        ("How many were declined at this bank?", ["count filters=prediction==1"]),
         ("Is it calibrated?", ["calibration"]),
         ("Any missing values?", ["data_quality"]),
         ("What is SHAP?", ["define term=SHAP"]),
@@ -115,7 +112,7 @@ def test_about_texts(turns, expected):
 @pytest.mark.parametrize(
     ("turns", "asked"),
     [
-        ("How many applicants are bankrupt?", "“bankrupt”"),
+        ("How many applicants are bankrupt?", "Do you mean"),
         ("Why row 11? >> Why was Pat Nobody refused?", "no row for “Pat Nobody”"),
         ("How many applicants are without a college degree?", "schooling"),
         ("Would I be approved?", "Which case"),

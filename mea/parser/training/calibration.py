@@ -13,8 +13,8 @@ from mea.parser.vocabulary import Vocabulary
 from mea.parser.weights import Weights
 from mea.request import Request
 
-# Half of the 3% that is aimed at, since strangers are less like the training questions than these.
-_MOST_MISREAD = 0.015
+# Under the 3% that is aimed at, since strangers are less like the training questions than these.
+_MOST_MISREAD = 0.0175
 
 
 @dataclass(frozen=True)
