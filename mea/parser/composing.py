@@ -14,6 +14,7 @@ from mea.parser.state import State, case_of, names_a_case, stacked
 from mea.parser.vocabulary import Vocabulary
 from mea.request import HIGH, LOW, Change, Filter, Request
 
+_WHAT_IS_THIS = ("model_info", "describe", "help", "show")
 _OF_A_COLUMN = ("statistic", "sweep")
 _SUPPOSED = ("changes", "words", "replacement", "place")
 _LISTED = 5  # rows in a list whose length was not given
@@ -47,10 +48,10 @@ def compose(parse: Parse, vocabulary: Vocabulary, state: State) -> Request:
         parse = replace(parse, spans=tuple(span for span in parse.spans if span.role != "name"))
     if state.is_upload and first != "again" and not parse.spans:
         # "What is this?", sent with a picture, is about that picture.
-        is_taken = "new_case" in vocabulary.fields_of(first)
-        if is_taken or first == "model_info":
-            operations = parse.operations if is_taken else ("predict",)
-            parse = Parse(operations, parse.options | {"about": "focus"}, ())
+        if first in _WHAT_IS_THIS:
+            parse = Parse(("predict",), {"about": "focus"}, ())
+        elif "new_case" in vocabulary.fields_of(first):
+            parse = Parse(parse.operations, parse.options | {"about": "focus"}, ())
     said = details(parse, vocabulary, state)
     if spans := parse.having("option"):
         option = pick(spans[0], state.options, "list of options")

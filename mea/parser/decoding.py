@@ -131,8 +131,6 @@ class Decoder:
             role, text, about = places[at].role, texts[at], subjects[at]
             if name is not None:
                 text, about = f"{texts[name]} {text}", (subjects[name] + about) / 2
-            if role in CLASS_ROLES and message.is_regression:  # as in "bring row 3 down"
-                text = " ".join(t for t, p in zip(texts, places, strict=True) if p.role == role)
             span = Span(role, text, literal=literal(message, places[at], is_literal))
             query = Query(text, role, filler, before, message.context)
             found.append(_Tagged(span, query, about, relations[at]))

@@ -24,7 +24,7 @@ _MOST_CHOICES = 3
 _WORTH_OFFERING = 0.03
 _PLAINLY_ASKED = 0.5
 _REFUSED = 0.2  # People mostly ask what can be answered, so a reading that cannot counts for less.
-_STRAY = 0.25  # A reading that lost, and makes no sense, mostly comes of a stray span.
+_STRAY = 0.25  # A reading that lost, and makes no sense, mostly comes of a stray or a lost span.
 
 
 @dataclass
@@ -109,7 +109,7 @@ class LearnedParser:
             meanings.setdefault(key, Meaning(0, parse, result)).probability += probability
         ranked = sorted(meanings.values(), key=lambda each: -each.probability)
         for each in ranked[1:]:
-            if isinstance(each.result, Unmatched | Contradictory):
+            if isinstance(each.result, Unmatched | Contradictory | Incomplete):
                 each.probability *= _STRAY
         ranked.sort(key=lambda each: -each.probability)
         best, others = ranked[0], ranked[1:]

@@ -1,6 +1,7 @@
 """What every request must pass before it is answered, whichever parser made it."""
 
 from mea.errors import MeaError, unknown
+from mea.explainers.groups.columns import label_of
 from mea.inputs.dataset import Dataset
 from mea.operations.answering import refuse
 from mea.parser.vocabulary import Vocabulary
@@ -16,7 +17,9 @@ def validate(request: Request, dataset: Dataset, vocabulary: Vocabulary) -> None
     columns = [*request.features, *request.frozen, *request.directions, request.by]
     columns += [each.feature for each in conditions] + [each.feature for each in request.changes]
     for name in filter(None, columns):
-        if not (name.startswith("@") or vocabulary.column(name) or name in dataset.frame):
+        if name.startswith("@"):
+            label_of(dataset, name)  # Among many classes, a score must say which it is of.
+        elif not (vocabulary.column(name) or name in dataset.frame):
             raise unknown("column", name, [column.name for column in vocabulary.columns])
     for condition in conditions:
         _check_value(condition, vocabulary)
