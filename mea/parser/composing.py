@@ -200,6 +200,8 @@ def _subject(
         return {}
     if about == "new" and said.get("changes"):
         return {"new_case": True}
+    if edit == "also" and not about and state.last and state.last.changes:
+        about = "focus" if names_a_case(state.last) else "group"
     if about == "new":
         case, about = state.own, "focus"
     if (
@@ -240,8 +242,8 @@ def _subject(
         )
     fields = {name: getattr(case, name) for name in case_of(case).model_dump(exclude_defaults=True)}
     # A full what-if starts afresh, unless it says that it adds. A typed case keeps its facts.
-    # What a person is told is of the decision that was made, whatever has been supposed since.
-    is_told = operation.name == "letter" or said.get("reader") == "customer"
+    # A file, and what a person is told, are as on record, whatever has been supposed since.
+    is_told = operation.name in ("letter", "show") or said.get("reader") == "customer"
     is_fresh = edit == "reset" or (edit != "also" and bool(is_told or said.keys() & {*_SUPPOSED}))
     if (is_fresh and not case.new_case) or not takes & {"changes", "replacement"}:
         fields = {name: value for name, value in fields.items() if name in CASE or case.new_case}

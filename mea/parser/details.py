@@ -24,7 +24,8 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
         for name, value in parse.options.items()
         if name not in ("about", "edit", "extra")
     }
-    parse = replace(parse, spans=tuple(_in_the_same_year(span, state) for span in parse.spans))
+    spans = (_of_the_same_words(_in_the_same_year(s, state), state) for s in _rewritten(parse))
+    parse = replace(parse, spans=tuple(spans))
     if vocabulary.predicted and (aims := [s for s in parse.spans if _is_aim(s, vocabulary)]):
         found |= goals.goal(aims, statements.column_of(aims[0], vocabulary))
         parse = replace(parse, spans=tuple(span for span in parse.spans if span not in aims))
@@ -64,6 +65,25 @@ def details(parse: Parse, vocabulary: Vocabulary, state: State) -> dict[str, Any
     found |= _split(parse, vocabulary, state)
     found["significance"] = parse.options.get("extra") == "sure"
     return {name: value for name, value in found.items() if value}
+
+
+def _rewritten(parse: Parse) -> Sequence[Span]:
+    """New words for a table's column of text, with no old ones named, are all that it is to say."""
+    new, sets = parse.having("into"), parse.having("set")
+    cells = [s for s in sets if s.link and s.link.column and s.link.column.kind == "text"]
+    if len(new) != 1 or len(cells) != 1 or parse.having("word") or "place" in parse.options:
+        return parse.spans
+    whole = replace(cells[0], relation="=", literal=new[0].text)
+    return [whole if span in cells else span for span in parse.spans if span not in new]
+
+
+def _of_the_same_words(span: Span, state: State) -> Span:
+    """In "and those without it?", "it" is what the last request looked for."""
+    is_pronoun = span.literal.casefold() in ("it", "that", "them")
+    if not is_pronoun or not state.last or re.search("[\"'“‘]", span.text):
+        return span
+    sought = (c.value for c in leaves(state.last.filters) if c.op in ("has", "lacks"))
+    return replace(span, literal=str(next(sought, next(iter(state.last.words), ""))))
 
 
 def _in_the_same_year(span: Span, state: State) -> Span:

@@ -13,6 +13,7 @@ from mea.parser.decoding import Decoder, Weighted
 from mea.parser.gist import gist, is_alike
 from mea.parser.labels import Parse
 from mea.parser.message import message
+from mea.parser.omissions import ways_round
 from mea.parser.state import State
 from mea.parser.vocabulary import Vocabulary
 from mea.parser.weights import Weights
@@ -55,6 +56,8 @@ class LearnedParser:
         if rivals := self._after_a_guess(question, state, best):
             return Reading(Request(unclear=_unsure(rivals)), rivals)
         if isinstance(best.result, Request) and best.probability >= self.threshold:
+            if ways := self._valid(ways_round(question, best.parse, best.result, self.vocabulary)):
+                return Reading(Request(unclear=_unsure(ways)), ways)
             return Reading(best.result)
         likely = [each.result for each in meanings if each.probability >= _WORTH_OFFERING]
         others = [each for each in likely if isinstance(each, Request)]

@@ -38,6 +38,11 @@ MEN = "count :: [men](where sex = male) [over 40](where age > 40)"
         ),
         ([WHAT_IF, "predict +focus +reset :: as it was"], "predict row_ids=7"),
         ([WHAT_IF, "letter +focus :: write to her"], "letter row_ids=7"),
+        ([WHAT_IF, "show +focus :: her file"], "show row_ids=7"),
+        (
+            ["predict :: [4k](set amount = 4000)", "predict +also :: [30](set age = 30) too"],
+            "predict changes=amount:4000,age:30",
+        ),
         ([WHAT_IF, "contrast +focus :: and [9](row)"], "contrast row_ids=7,9"),
         (
             ["predict :: [7](row) [twice the amount](set amount += 100%)"],
@@ -161,6 +166,14 @@ def test_an_added_word_stays_for_a_why_and_goes_with_the_next_what_if():
     assert why == "most_responsible place=before replacement=not row_ids=1 words=good"
     swapped = composed(reviewer(), added, "change_effect +focus :: [good](word) to [bad](into)")
     assert swapped == "change_effect replacement=bad row_ids=1 words=good"
+
+
+def test_a_pronoun_stands_for_the_words_that_were_last_looked_for():
+    without = "again :: and [without it](where @text lacks it)"
+    found = composed(reviewer(), "score :: [with soup](where @text has soup)", without)
+    assert found == "score filters=textlackssoup"
+    with pytest.raises(Unclear, match="Which words"):
+        composed(reviewer(), "score :: accuracy", without)
 
 
 def dated(days):

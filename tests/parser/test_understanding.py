@@ -72,6 +72,10 @@ FLIP = "What would change the decision for row 11?"
             ["sex==male,age>40|(sex==female,age<30)"],
         ),
         ("How many were declined at this bank?", ["count filters=prediction==1"]),
+        (
+            'What if the notes for row 3 said "all fine"?',
+            ["predict changes=notes:all fine row_ids=3"],
+        ),
         ("Is it calibrated?", ["calibration"]),
         ("Any missing values?", ["data_quality"]),
         ("What is SHAP?", ["define term=SHAP"]),
@@ -115,6 +119,7 @@ def test_about_texts(turns, expected):
         ("How many applicants are bankrupt?", "Do you mean"),
         ("Why row 11? >> Why was Pat Nobody refused?", "no row for “Pat Nobody”"),
         ("How many applicants are without a college degree?", "schooling"),
+        ("How many did we decline this week?", "Do you mean"),
         ("Would I be approved?", "Which case"),
         ("What will the weather be tomorrow?", "I cannot"),
         ("Warum wurde dieser Antrag abgelehnt?", "I cannot"),
