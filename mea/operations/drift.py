@@ -337,14 +337,16 @@ def _word_performance(result: Drift) -> list[str]:
     clearest = min(result.performance, key=lambda line: line.gap.p_value or 0)
     metric, quantity = clearest.metric, result.quantity
     before, after = (stated(metric, e.value, quantity) for e in (clearest.before, clearest.after))
-    chance = min(1, (clearest.gap.p_value or 0) * len(result.performance))
+    tests = len(result.performance)
+    chance = min(1, (clearest.gap.p_value or 0) * tests)
+    corrected = f", corrected for {tests} comparisons" if tests > 1 else ""
     verdict = "is **unlikely to be chance**" if chance < LEVEL else "**could be chance**"
     of = f" for {class_name(result.rival)}" if result.rival and metric != "accuracy" else ""
     lead = (
         f"The {metric_name(metric)}{of} is {before} on "
         f"{escape(_baseline(result))} and {after} "
         f"{f'where {escape(clearest.group)}' if clearest.group else 'here'}. The gap {verdict} "
-        f"({p_value(chance)})."
+        f"({p_value(chance)}{corrected})."
     )
     if any(flag.kind == "overfitting" for flag in result.flags()):
         lead += " If the model was trained on the reference, a gap so large suggests overfitting."
