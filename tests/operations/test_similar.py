@@ -91,6 +91,7 @@ def test_pictures_go_by_the_networks_own_features(tmp_path):
     import torch
     from torch import nn
 
+    torch.manual_seed(0)
     blind_to_blue = nn.Conv2d(3, 2, 1, bias=False)
     blind_to_blue.weight.data = torch.eye(2, 3).reshape(2, 3, 1, 1)
     network = nn.Sequential(blind_to_blue, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(2, 2))
